@@ -1,0 +1,1 @@
+"""Ask once: functionz writes, tests and stores a function. Ask again: it runs that function, sandboxed."""

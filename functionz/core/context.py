@@ -1,0 +1,284 @@
+"""The context: one run, seen from one place in its term tree."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from shlex import quote
+from typing import Any, TypeVar
+
+from functionz.core.gate import Confirm, Decision, Gate, Rule, Verdict
+from functionz.core.grants import Grants, GrantsLike
+from functionz.core.masking import Masker
+from functionz.core.messages import ToolCall, Usage
+from functionz.core.ports import Host, Journal, Library, Model, ModelLike
+from functionz.core.run import Budget, Run, Span, new_run_id, spent
+from functionz.core.term import Args, Term
+from functionz.errors import ConfigError, FunctionzError, explain
+from functionz.events import END, ERROR, START, Event, Sink, Trace, format_tree
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whoever is acting, when that is not the library's owner: stored code, or a remote client."""
+
+    name: str
+    grants: Grants = Grants()
+    remedy: str = ""
+    """How to allow a refused `{grant}`, where `functionz grant` is not the way."""
+
+
+class Context:
+    """Make one to set how terms run and to read their trace: `ctx = Context(); term(x, ctx)`.
+
+    Each top-level call on it is a run of its own. Inside `apply`, a term gets the context of its span.
+
+    Args:
+        library: Where names resolve and runs are logged. By default, the default library.
+        model: For terms that name none, in place of the library's.
+        confirm: Asks the user when the gate says so. Without it, such calls are refused.
+        grants: Lent to every function of the run, as `ask --file` lends a file.
+        caller: Whose grants host functions check. `None` is the owner, who needs none.
+        environment: Objects that terms find by type.
+        log: Whether the library stores the run.
+        trace: Whether `ctx.trace` keeps it.
+    """
+
+    def __init__(
+        self,
+        library: Library | None = None,
+        *,
+        model: ModelLike = None,
+        budget: Budget | None = None,
+        confirm: Confirm | None = None,
+        grants: GrantsLike = None,
+        caller: Caller | None = None,
+        sinks: Iterable[Sink] = (),
+        environment: Iterable[object] = (),
+        journal: Journal | None = None,
+        run_id: str | None = None,
+        log: bool = True,
+        trace: bool = True,
+    ) -> None:
+        self.trace = Trace()
+        self.gate = Gate(confirm=confirm)
+        self.grants = Grants.of(grants)
+        self.caller = caller
+        self._library = library
+        self._model = model
+        self._budget = budget or Budget()
+        self._sinks: tuple[Sink, ...] = (self.trace, *sinks) if trace else tuple(sinks)
+        self._environment: Mapping[type, object] = {type(item): item for item in environment}
+        self._journal = journal
+        self._log = log
+        self._next_run_id = run_id
+        self._last_run_id = run_id or ""
+        self._span = Span("")  # outside a run, this only adds up what its runs spent
+        self._run: Run | None = None
+
+    # Where this is
+
+    @property
+    def library(self) -> Library:
+        if self._library is None:  # the one place where the core reaches up, for `term(x)` with no context
+            self._library = import_module("functionz.library").default_library()
+        return self._library
+
+    @property
+    def host(self) -> Host:
+        return self.library.host
+
+    @property
+    def run(self) -> Run:
+        if self._run is None:
+            raise ConfigError("This context is not inside a run.", hint="Use `await ctx.call(term, x)`.")
+        return self._run
+
+    @property
+    def running(self) -> bool:
+        return self._run is not None
+
+    @property
+    def run_id(self) -> str:
+        """This run's id or, from outside, that of the latest run."""
+        return self._run.id if self._run else self._last_run_id
+
+    @property
+    def path(self) -> str:
+        return self._span.path
+
+    @property
+    def usage(self) -> Usage:
+        """Tokens spent so far in this span and below it."""
+        return self._span.usage
+
+    @property
+    def model_calls(self) -> int:
+        return self._span.model_calls
+
+    def print_trace(self) -> None:
+        print(format_tree(self.trace))
+
+    # Running things
+
+    async def call(self, term: Term, x: Any, key: str | int | None = None) -> Any:
+        """Run `term` in a span of its own. Concurrent calls must each pass a different, stable `key`."""
+        async with self.span(term.label, key, **term.span_data(x)) as ctx:
+            result = await term.apply(x, ctx)
+            ctx.note(result=result)
+            return result
+
+    async def invoke(self, tool: Term | str, call: Args, key: str | int | None = None, id: str = "") -> Any:
+        """Call a term or a record for a model or for stored code: through the gate, with arguments."""
+        term = self.resolve(tool) if isinstance(tool, str) else tool
+        if self.gate.rule is not None:
+            signature = term.signature()
+            await self.gate.check(ToolCall(signature.name, call.named(signature.parameters), id), self.emit)
+        return await self.call(term, term.accept(call), key)
+
+    @asynccontextmanager
+    async def span(self, name: str, key: str | int | None = None, /, **data: Any) -> AsyncIterator[Context]:
+        """A step that is not a term of its own. From outside a run, this starts one."""
+        if self._run is None:
+            async with self._new_run(name) as root, root._reported(data), root._on_time():
+                yield root
+        else:
+            ctx = copy.copy(self)
+            ctx._span = self._span.child(name, name if key is None else key)
+            async with ctx._reported(data):
+                yield ctx
+
+    async def effect(
+        self, action: Callable[[], Awaitable[T]], request: Any = None, *, repeatable: bool = False
+    ) -> T:
+        """Do something that is not deterministic, once: a resumed run gets the result from its journal.
+
+        The result must be a value that `functionz.values` can encode. `request` is what decides it, for a
+        replay to compare. An effect that was cut off runs again only if it is `repeatable`.
+        """
+        if self.run.journal is None:
+            return await action()
+        path = self._span.place("!")
+        result: T = await self.run.journal.once(path, action, request, repeatable=repeatable)
+        return result
+
+    def resolve(self, reference: str) -> Term:
+        resolved = self.run.resolved
+        if reference not in resolved:
+            resolved[reference] = self.host.resolve(reference)
+        return resolved[reference]
+
+    def model(self, wanted: ModelLike = None) -> Model:
+        return self.host.model(self._model if wanted is None else wanted)
+
+    async def require(self, grant: str) -> None:
+        """Return if whoever is calling holds `grant` or the user agrees now. Otherwise raise `Denied`."""
+        caller = self.caller
+        if caller is None or (caller.grants | self.grants).covers(grant):
+            return
+        remedy = caller.remedy.replace("{grant}", grant)
+        hint = remedy or f"Allow it with: functionz grant {quote(caller.name)} {quote(grant)}"
+        decision = Decision(Verdict.ASK, f"{caller.name} lacks the grant {grant}", hint, {"grant": grant})
+        await self.gate.enforce(ToolCall(self._span.name, {}), decision, self.emit)
+
+    # Reporting
+
+    def emit(self, kind: str, /, **data: Any) -> None:
+        run, span = self.run, self._span
+        masked = {key: run.mask(value) for key, value in data.items()}
+        event = Event(kind, run.id, span.path, span.name, time.time(), masked)
+        for sink in self._sinks:
+            sink(event)
+
+    def note(self, **data: Any) -> None:
+        """Add to what this span's closing event says."""
+        self._span.notes.update(data)
+
+    def charge(self, usage: Usage = Usage(), calls: int = 0) -> None:
+        self._span.charge(usage, calls)
+
+    # The same place, with something changed for whatever runs below
+
+    def narrowed(self, rule: Rule, confirm: Confirm | None = None) -> Context:
+        return self._with(gate=self.gate.narrowed(rule, confirm))
+
+    def acting_for(self, caller: Caller) -> Context:
+        return self._with(caller=caller)
+
+    def using(self, model: ModelLike) -> Context:
+        return self if model is None else self._with(_model=model)
+
+    def watched_by(self, *sinks: Sink) -> Context:
+        return self._with(_sinks=(*self._sinks, *sinks))
+
+    def providing(self, *objects: object) -> Context:
+        """Put objects in the environment, one a type."""
+        return self._with(_environment={**self._environment, **{type(item): item for item in objects}})
+
+    def find(self, kind: type[T]) -> T | None:
+        """The environment's object of this type, or else the latest one of a subclass."""
+        for item in (self._environment.get(kind), *reversed(list(self._environment.values()))):
+            if isinstance(item, kind):
+                return item
+        return None
+
+    def _with(self, **changes: Any) -> Context:
+        ctx = copy.copy(self)
+        vars(ctx).update(changes)
+        return ctx
+
+    @asynccontextmanager
+    async def _new_run(self, name: str) -> AsyncIterator[Context]:
+        self._last_run_id, self._next_run_id = self._next_run_id or new_run_id(), None
+        root = Span(name, parent=self._span)
+        run = Run(self._last_run_id, self._budget, Masker(self.host.secret_values()), self._journal, root)
+        ctx = self._with(_run=run, _span=root)
+        if not self._log:
+            yield ctx
+            return
+        log = self.host.open_log()
+        try:
+            yield ctx.watched_by(log)
+        finally:
+            await log.flush()
+
+    @asynccontextmanager
+    async def _reported(self, data: dict[str, Any]) -> AsyncIterator[None]:
+        span, began = self._span, time.perf_counter()
+
+        def close(kind: str, **outcome: Any) -> None:
+            if span.model_calls:
+                outcome |= {"model_calls": span.model_calls, "tokens": span.usage.total_tokens}
+            self.emit(kind, **{**data, **span.notes, **outcome, "seconds": time.perf_counter() - began})
+
+        self.emit(START, **data)
+        try:
+            yield
+        except (asyncio.CancelledError, GeneratorExit):
+            close(ERROR, error="Cancelled.", cancelled=True)
+            raise
+        except Exception as error:
+            self.run.mask.scrub(error)
+            if isinstance(error, FunctionzError):
+                span.notes.update(code=error.code.value, details=error.context)
+            close(ERROR, error=explain(error))
+            raise
+        close(END)
+
+    @asynccontextmanager
+    async def _on_time(self) -> AsyncIterator[None]:
+        seconds = self._budget.seconds
+        try:
+            async with asyncio.timeout(seconds) as limit:
+                yield
+        except TimeoutError:
+            if seconds is None or not limit.expired():
+                raise
+            raise spent(seconds, "seconds") from None

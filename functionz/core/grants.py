@@ -1,0 +1,146 @@
+"""What a function may reach: its grants, and the policy of its sandbox."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from functionz.errors import InputError, did_you_mean
+
+KINDS = ("read", "write", "host", "secret", "call")
+
+
+@dataclass(frozen=True)
+class Grants:
+    """A set of `kind:target` strings.
+
+    | Grant | Allows |
+    |---|---|
+    | `read:PATH` | reading a file, or anything under a folder |
+    | `write:PATH` | reading and writing the same |
+    | `host:NAME`, `host:*.NAME`, `host:NAME:PORT` | HTTP requests, which the host makes |
+    | `secret:NAME` | receiving that secret |
+    | `call:NAME` | calling that function, where it runs in the host |
+    """
+
+    items: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, given: GrantsLike) -> Grants:
+        """From one string, several, or a mapping such as `{"read": ["data"]}`. Paths become absolute."""
+        if isinstance(given, Grants):
+            return given
+        if isinstance(given, Mapping):
+            given = [
+                f"{kind}:{target}"
+                for kind, targets in given.items()
+                for target in ([targets] if isinstance(targets, (str, os.PathLike)) else targets)
+            ]
+        return cls(frozenset(map(_normalise, [given] if isinstance(given, str) else given or ())))
+
+    def targets(self, kind: str) -> tuple[str, ...]:
+        return tuple(item[len(kind) + 1 :] for item in self if item.startswith(f"{kind}:"))
+
+    def covers(self, grant: str) -> bool:
+        """Whether `grant` is allowed. Paths are compared after resolving `..` and symlinks."""
+        kind, _, target = _normalise(grant).partition(":")
+        if kind in ("read", "write"):
+            roots = self.targets("write") + (self.targets("read") if kind == "read" else ())
+            return any(Path(target).is_relative_to(root) for root in roots)
+        if kind == "host":
+            return any(_host_matches(pattern, target) for pattern in self.targets("host"))
+        return f"{kind}:{target}" in self.items
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self.items))
+
+    def __bool__(self) -> bool:
+        return bool(self.items)
+
+    def __or__(self, other: Grants) -> Grants:
+        return Grants(self.items | other.items)
+
+    def __sub__(self, other: Grants) -> Grants:
+        return Grants(self.items - other.items)
+
+
+GrantsLike = Grants | str | Iterable[str] | Mapping[str, Any] | None
+
+
+def _normalise(grant: str) -> str:
+    kind, _, target = str(grant).partition(":")
+    if kind not in KINDS or not target or "\x00" in target:
+        raise InputError(
+            f"{grant!r} is not a grant.",
+            hint="Write read:PATH, write:PATH, host:NAME, secret:NAME or call:NAME.",
+        )
+    if kind in ("read", "write"):
+        target = os.path.realpath(os.path.expanduser(target))  # noqa: PTH111 - Path raises on an unknown ~user
+    elif kind == "host":
+        if "/" in target:
+            raise InputError(f"{grant!r} is not a grant.", hint="Name only the host: host:api.example.com.")
+        target = target.lower().rstrip(".")
+    return f"{kind}:{target}"
+
+
+def _host_matches(pattern: str, target: str) -> bool:
+    name, _, port = target.rpartition(":")
+    names = (target, name) if port.isdigit() else (target,)
+    return any(item == pattern or (pattern.startswith("*.") and item.endswith(pattern[1:])) for item in names)
+
+
+@dataclass(frozen=True)
+class SandboxPolicy:
+    """The limits of one sandboxed call. Start from a preset: `SandboxPolicy.strict(timeout=2)`."""
+
+    timeout: float = 30
+    """Seconds on the clock."""
+    memory_mb: int = 256
+    open_files: int = 256
+    file_mb: int = 256
+    """The largest file that the code may write."""
+    network: bool = False
+    subprocess: bool = False
+    restricted: bool = False
+    """Also compile the code with RestrictedPython."""
+
+    def __post_init__(self) -> None:
+        for name in ("timeout", "memory_mb", "open_files", "file_mb"):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, (int, float)) or not 0 < value < 2**31:
+                raise InputError(f"A sandbox policy's {name} must be a number above zero, not {value!r}.")
+
+    @classmethod
+    def strict(cls, **changes: Any) -> SandboxPolicy:
+        return replace(cls(timeout=10, memory_mb=128, restricted=True), **changes)
+
+    @classmethod
+    def default(cls, **changes: Any) -> SandboxPolicy:
+        return cls(**changes)
+
+    @classmethod
+    def permissive(cls, **changes: Any) -> SandboxPolicy:
+        return replace(cls(timeout=60, memory_mb=512, network=True, subprocess=True), **changes)
+
+    @classmethod
+    def of(cls, given: PolicyLike) -> SandboxPolicy:
+        """From a policy, a preset's name, or a mapping of fields."""
+        if isinstance(given, SandboxPolicy):
+            return given
+        if isinstance(given, Mapping):
+            known = [field.name for field in fields(cls)]
+            if unknown := sorted(set(given) - set(known)):
+                raise InputError(
+                    f"A sandbox policy has no {unknown[0]!r}.", hint=did_you_mean(unknown[0], known)
+                )
+            return cls(**given)
+        presets = {"strict": cls.strict, "default": cls.default, "permissive": cls.permissive}
+        if (given or "default") not in presets:
+            raise InputError(f"There is no policy {given!r}.", hint="Use strict, default or permissive.")
+        return presets[given or "default"]()
+
+
+PolicyLike = SandboxPolicy | str | Mapping[str, Any] | None

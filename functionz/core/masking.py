@@ -1,0 +1,75 @@
+"""Keeping secret values out of events, errors and prompts."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from functionz import values
+from functionz.errors import FunctionzError
+
+MASK = "[secret]"
+_SHORTEST = 4  # masking "1" or "no" would blank out ordinary text, and so give the secret away
+
+
+class Masker:
+    """Replaces known secrets, also as JSON, `repr` and URLs spell them."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._spellings: list[str] = []
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        found = {
+            spelling
+            for secret in secrets
+            if len(secret) >= _SHORTEST
+            for spelling in (secret, json.dumps(secret)[1:-1], repr(secret)[1:-1], _quoted(secret))
+        }
+        if found:  # longest first, since one secret may contain another
+            self._spellings = sorted(found.union(self._spellings), key=len, reverse=True)
+
+    def __call__(self, value: Any) -> Any:
+        """`value` itself when it holds no secret, or else a masked copy."""
+        if not self._spellings:
+            return value
+        if isinstance(value, str):
+            return self._text(value)
+        data = values.encode(value, lenient=True)
+        masked = self._walk(data)
+        return value if masked == data else values.decode(masked)
+
+    def scrub(self, error: BaseException) -> None:
+        """Mask one of our errors in place."""
+        if self._spellings and isinstance(error, FunctionzError):
+            error.message, error.hint = self._text(error.message), self._text(error.hint)
+            error.args, error.context = (error.message,), self(error.context)
+
+    def _text(self, text: str) -> str:
+        for spelling in self._spellings:
+            if spelling in text:
+                text = text.replace(spelling, MASK)
+        return text
+
+    def _walk(self, data: Any) -> Any:
+        if isinstance(data, str):
+            return self._text(data)
+        if isinstance(data, list):
+            return [self._walk(item) for item in data]
+        if not isinstance(data, Mapping):
+            return data
+        if "$" not in data:
+            return {self._text(key): self._walk(item) for key, item in data.items()}
+        if data["$"] in ("bytes", "bytearray", "path"):
+            value = values.decode(data)
+            text = str(value) if data["$"] == "path" else value.decode(errors="replace")
+            return data if self._text(text) == text else self._text(text)
+        if data["$"] in ("dict", "tuple", "set", "frozenset"):
+            return {**data, "v": self._walk(data["v"])}
+        return data
+
+
+def _quoted(secret: str) -> str:
+    return quote(secret, safe="", errors="replace")

@@ -1,0 +1,134 @@
+"""What is sent to a model, and what comes back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Message = dict[str, Any]
+"""One message in the OpenAI chat format, which is also how users read and seed a history."""
+
+Schema = Mapping[str, Any]
+"""A JSON Schema."""
+
+
+@dataclass(frozen=True)
+class Signature:
+    """How something is called: what a model is shown of a tool."""
+
+    name: str
+    description: str
+    parameters: Schema
+    pure: bool = False
+    """Equal arguments give an equal result and change nothing, so a call may be cached or repeated."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Mapping[str, Any]
+    id: str = ""
+    malformed: str | None = None
+    """What the model wrote as arguments, when that was not a JSON object."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    @property
+    def total_tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens, self.completion_tokens + other.completion_tokens
+        )
+
+    def to_dict(self) -> dict[str, int]:
+        return {**asdict(self), "total_tokens": self.total_tokens}
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Per-request model parameters. What is `None` is not sent."""
+
+    temperature: float | None = None
+    max_tokens: int | None = None
+    top_p: float | None = None
+    stop: tuple[str, ...] = ()
+    reasoning: str | None = None
+    """Reasoning effort, such as "low" or "high"."""
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    """Which model, and how to reach it. Text fields may hold `${VAR}`, expanded when a request is made."""
+
+    name: str | None = None
+    """`provider/name`, a bare name, or `provider/` for its default. `None` is the library's default."""
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    timeout: float | None = None
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that one provider needs in every request, such as DashScope's `enable_thinking`."""
+    tool_calls: Literal["native", "text"] | None = None
+    """How tools are offered. `None` takes the provider's way."""
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    tools: Sequence[Signature] = ()
+    tool_choice: Literal["auto", "required"] = "auto"
+    """Only a wish: some providers cannot force a call."""
+    schema: Schema | None = None
+    """Ask for JSON of this shape. Only a wish too: the caller validates."""
+    sampling: Sampling = Sampling()
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    usage: Usage = Usage()
+    finish_reason: str = "stop"
+
+    def message(self) -> Message:
+        """The reply as the next message of a history."""
+        if not self.tool_calls:
+            return {"role": "assistant", "content": self.text}
+        calls = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)},
+            }
+            for call in self.tool_calls
+        ]
+        # DeepSeek refuses a history whose tool calls come back without the reasoning that led to them.
+        reasoning = {"reasoning_content": self.reasoning} if self.reasoning else {}
+        return {"role": "assistant", "content": self.text or None, "tool_calls": calls, **reasoning}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Reply:
+        """The inverse of `dataclasses.asdict`, for a reply that comes back from a journal."""
+        calls = tuple(ToolCall(**call) for call in data["tool_calls"])
+        return cls(**{**data, "tool_calls": calls, "usage": Usage(**data["usage"])})
+
+
+def system(text: str) -> Message:
+    return {"role": "system", "content": text}
+
+
+def user(text: str) -> Message:
+    return {"role": "user", "content": text}
+
+
+def assistant(text: str) -> Message:
+    return {"role": "assistant", "content": text}

@@ -1,0 +1,179 @@
+"""Records: what a library stores. Data only; the registry acts on it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.messages import Schema, Signature
+from functionz.core.term import Args
+
+BUILTIN = "builtin."
+"""The namespace of what ships with functionz. A user's name shadows the short form."""
+
+_HASH_VERSION = 1
+
+
+class BodyKind(StrEnum):
+    CODE = "code"
+    """Python source, run only in the sandbox."""
+    TERM = "term"
+    """Tagged JSON, loaded through an allow-list."""
+    NATIVE = "native"
+    """A key that the host program registered. Never an import path."""
+
+
+class Evidence(StrEnum):
+    """Why a version may be believed, weakest first."""
+
+    UNTESTED = "untested"
+    """A person's own code that has no examples. Generated code is never stored at this level."""
+    CHECKED = "checked"
+    TESTED = "tested"
+    CONFIRMED = "confirmed"
+
+    @property
+    def rank(self) -> int:
+        return list(Evidence).index(self)
+
+
+class Origin(StrEnum):
+    USER = "user"
+    GENERATED = "generated"
+    """Written by a model or sent by a remote client: it gets nothing that the user has not granted."""
+    BUILTIN = "builtin"
+
+
+@dataclass(frozen=True, order=True)
+class Import:
+    """A module that code needs. `lib` is the package that provides it, when that has another name."""
+
+    name: str
+    lib: str = ""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """All that decides a record's behaviour, and so all that its hash covers."""
+
+    kind: BodyKind
+    body: str
+    parameters: Schema
+    dependencies: tuple[str, ...] = ()
+    imports: tuple[Import, ...] = ()
+    secrets: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    """Grants that it asks for. Asking gives nothing: see `Record.granted`."""
+    pure: bool = False
+
+    @cached_property
+    def hash(self) -> str:
+        content = [
+            _HASH_VERSION,
+            self.kind.value,
+            self.body,
+            self.parameters,
+            sorted(self.dependencies),
+            sorted([item.name, item.lib] for item in self.imports),
+            sorted(self.secrets),
+            sorted(self.needs),
+            self.pure,
+        ]
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def wanted(self) -> Grants:
+        """Everything that it asks for, secrets included."""
+        return Grants(frozenset((*self.needs, *(f"secret:{name}" for name in self.secrets))))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    origin: Origin = Origin.USER
+    author: str = ""
+    """The model, client or file that it came from."""
+    request: str = ""
+    run_id: str = ""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A call and its result. A user's example binds every later version; a model's is only evidence."""
+
+    call: Args
+    expected: Any
+    binding: bool = True
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What to save. A field left `None` keeps what the record has."""
+
+    name: str
+    definition: Definition
+    description: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    tags: tuple[str, ...] | None = None
+    triggers: tuple[str, ...] | None = None
+    examples: tuple[Example, ...] = ()
+    """Added to those that the record has."""
+    evidence: Evidence = Evidence.UNTESTED
+    provenance: Provenance = Provenance()
+    granted: Grants = Grants()
+    policy: SandboxPolicy | None = None
+    provisional: bool | None = None
+    parent: int | None = None
+    """The active version that this is based on, or 0 for "the name is free". Otherwise: `Conflict`."""
+    declared: bool = False
+    """From a script that may run again. If it says what it said last time, a rollback since then stands."""
+
+    @property
+    def ref(self) -> str:
+        return BUILTIN + self.name if self.provenance.origin is Origin.BUILTIN else self.name
+
+
+@dataclass(frozen=True)
+class Record:
+    """One version of a name. Tags, triggers and the two flags belong to the name."""
+
+    name: str
+    version: int
+    definition: Definition
+    description: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    evidence: Evidence = Evidence.UNTESTED
+    provenance: Provenance = Provenance()
+    granted: Grants = Grants()
+    """What the user allowed this version. No other version inherits it."""
+    policy: SandboxPolicy = SandboxPolicy()  # noqa: RUF009 - frozen
+    created: datetime | None = None
+    active: bool = True
+    tags: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
+    """It runs after each of these succeeds."""
+    archived: bool = False
+    provisional: bool = False
+    """Built for an imagined request, and not yet used by a real one."""
+
+    @property
+    def builtin(self) -> bool:
+        return self.provenance.origin is Origin.BUILTIN
+
+    @property
+    def ref(self) -> str:
+        """The name that nothing shadows."""
+        return BUILTIN + self.name if self.builtin else self.name
+
+    @property
+    def kind(self) -> BodyKind:
+        return self.definition.kind
+
+    def signature(self) -> Signature:
+        return Signature(self.name, self.description, self.definition.parameters, self.definition.pure)

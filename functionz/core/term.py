@@ -1,0 +1,116 @@
+"""The term: frozen data with one method. Everything runnable is one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from functionz.core.blocking import block
+from functionz.core.messages import Schema, Signature
+from functionz.errors import InvalidArguments
+
+if TYPE_CHECKING:
+    from functionz.core.context import Context
+
+ONE_INPUT: Schema = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+
+
+@dataclass(frozen=True)
+class Args:
+    """A call's arguments as one input, for a term that is a function of several."""
+
+    args: tuple[Any, ...] = ()
+    kwargs: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, x: Any, parameters: Schema) -> Args:
+        """How a function takes a term's one input.
+
+        A mapping whose keys are its parameters, or a tuple when it needs several, is spread. A function
+        of no parameters ignores the input. Anything else is the first argument.
+        """
+        if isinstance(x, Args):
+            return x
+        names, required = parameters.get("properties", {}), parameters.get("required", ())
+        if not names and not parameters.get("additionalProperties"):
+            return cls()
+        if isinstance(x, Mapping) and x and set(required) <= set(x) <= set(names):
+            return cls(kwargs=dict(x))
+        if isinstance(x, tuple) and 1 < len(required) <= len(x) <= len(names):
+            return cls(x)
+        return cls((x,))
+
+    def named(self, parameters: Schema) -> dict[str, Any]:
+        """Every argument under its parameter's name, for a log or a rule. The rest go under `*args`."""
+        names = [name for name in parameters.get("properties", {}) if name not in self.kwargs]
+        rest = {"*args": self.args[len(names) :]} if len(self.args) > len(names) else {}
+        return {**dict(zip(names, self.args, strict=False)), **rest, **self.kwargs}
+
+
+class Term(ABC):
+    """Subclass it as a frozen dataclass and write `apply`.
+
+    Run one with `term(x)`, or from async code with `await Context().call(term, x)`.
+    """
+
+    @abstractmethod
+    async def apply(self, x: Any, ctx: Context) -> Any:
+        """Do the work. Run other terms through `ctx.call`, and anything not deterministic in `ctx.effect`."""
+
+    @property
+    def label(self) -> str:
+        """Its name in traces."""
+        return str(getattr(self, "name", "") or type(self).__name__)
+
+    def signature(self) -> Signature:
+        """How a model or a function calls it."""
+        return Signature(self.label, str(getattr(self, "description", "") or ""), ONE_INPUT)
+
+    def accept(self, call: Args) -> Any:
+        """The input for a call with these arguments. A term that is a function returns `call` itself."""
+        if len(call.args) + len(call.kwargs) == 1 and set(call.kwargs) <= {"input"}:
+            return call.args[0] if call.args else call.kwargs["input"]
+        if call.args and call.kwargs:
+            raise InvalidArguments(f"{self.label} takes one input, but was given positional and named ones.")
+        return call.args or dict(call.kwargs) or ""
+
+    def span_data(self, x: Any) -> dict[str, Any]:
+        """What the `start` event says of this call."""
+        return {"op": type(self).__name__, "input": x}
+
+    def __call__(self, input: Any = "", ctx: Context | None = None) -> Any:
+        from functionz.core.context import Context
+
+        return block((ctx or Context()).call(self, input))
+
+    # The operators build constructs from the layer above, which imports this one.
+    def __rshift__(self, other: Any) -> Term:
+        return _construct("Compose", self, other)
+
+    def __rrshift__(self, other: Any) -> Term:
+        return _construct("Compose", other, self)
+
+    def __or__(self, other: Any) -> Term:
+        return _construct("Par", self, other)
+
+
+def _construct(name: str, left: Any, right: Any) -> Term:
+    term: Term = getattr(import_module("functionz.terms"), name).joining(left, right)
+    return term
+
+
+@dataclass(frozen=True)
+class Ref(Term):
+    """The record of this name, whichever version is active when a run first needs it. `name@3` pins."""
+
+    name: str
+
+    async def apply(self, x: Any, ctx: Context) -> Any:
+        term = ctx.resolve(self.name)
+        return await ctx.call(term, term.accept(x) if isinstance(x, Args) else x)
+
+    def accept(self, call: Args) -> Any:
+        return call

@@ -1,0 +1,19 @@
+"""The stated limits. Input past one is refused before any work is done on it."""
+
+from functionz.errors import TooLarge
+
+REQUEST_CHARS = 100_000
+SOURCE_CHARS = 1_000_000
+NAME_CHARS = 128
+VALUE_BYTES = 64 * 2**20
+OUTPUT_CHARS = 1_000_000
+TEXT_FILE_BYTES = 16 * 2**20
+DATA_FILE_BYTES = 256 * 2**20
+NESTING = 100
+CALL_DEPTH = 64
+
+
+def check(what: str, size: int, limit: int, unit: str) -> None:
+    """Raise `TooLarge` when `size` is past `limit`."""
+    if size > limit:
+        raise TooLarge(f"{what} has {size:,} {unit}; the limit is {limit:,}.", size=size, limit=limit)

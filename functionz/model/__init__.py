@@ -1,0 +1,1 @@
+"""Models: one client for every provider, the embedded model, and a scripted one for tests."""

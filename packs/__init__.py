@@ -1,0 +1,1 @@
+"""What ships in every library: built-in functions and prompts."""

@@ -1,0 +1,1 @@
+"""The library on disk: tables, queries and migrations, for SQLite and PostgreSQL alike."""
