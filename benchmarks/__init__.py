@@ -1,0 +1,1 @@
+"""Speed and quality, each as a figure measured beside its baseline in one run."""
