@@ -1,0 +1,98 @@
+"""How providers differ, as data. They all speak the OpenAI chat protocol."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Provider:
+    """One row of the table. A quirk that is not listed is learned from the server's first refusal."""
+
+    name: str
+    url: str = ""
+    default_model: str = ""
+    key_variable: str = ""
+    url_variable: str = ""
+    """The provider's own usual setting for another URL."""
+    prefixes: tuple[str, ...] = ()
+    """How its models' names begin, which places a bare name."""
+    max_tokens_field: str = "max_tokens"
+    schemas: bool = True
+    """Whether the server holds a reply to `response_format`. Otherwise the schema goes in the prompt."""
+    native_tools: bool = True
+    forced_tools: bool = True
+    reasoning_in_history: bool = True
+    """Whether `reasoning_content` may come back in an assistant message."""
+    timeout: float = 120
+    """The longest silence, in seconds, before a request counts as lost."""
+
+
+_LOADS_ON_THIS_MACHINE = 600
+
+LOCAL = Provider(
+    "local", default_model="HuggingFaceTB/SmolLM2-1.7B-Instruct", native_tools=False, timeout=1800
+)
+COMPATIBLE = Provider("compatible", timeout=_LOADS_ON_THIS_MACHINE)
+"""Any other server, given by its URL."""
+
+# With no model set, the first provider here whose key is set serves.
+PROVIDERS = {
+    provider.name: provider
+    for provider in (
+        Provider(
+            "openai",
+            "https://api.openai.com/v1",
+            "gpt-4o",
+            "OPENAI_API_KEY",
+            url_variable="OPENAI_BASE_URL",
+            prefixes=("gpt-", "chatgpt-", "o1", "o3", "o4"),
+            max_tokens_field="max_completion_tokens",
+            timeout=300,  # its reasoning models are silent while they think
+        ),
+        Provider(
+            "anthropic",
+            "https://api.anthropic.com/v1",
+            "claude-sonnet-4-6",
+            "ANTHROPIC_API_KEY",
+            prefixes=("claude-",),
+            schemas=False,
+            reasoning_in_history=False,
+        ),
+        Provider(
+            "dashscope",
+            "https://dashscope.aliyuncs.com/compatible-mode/v1",
+            "qwen-max",
+            "DASHSCOPE_API_KEY",
+            prefixes=("qwen", "qwq"),
+            schemas=False,
+            forced_tools=False,
+        ),
+        Provider(
+            "deepseek",
+            "https://api.deepseek.com",
+            "deepseek-v4-flash",
+            "DEEPSEEK_API_KEY",
+            prefixes=("deepseek-",),
+            schemas=False,
+            forced_tools=False,
+        ),
+        Provider(
+            "ollama",
+            "http://127.0.0.1:11434/v1",
+            "llama3.2",
+            url_variable="OLLAMA_HOST",
+            forced_tools=False,
+            timeout=_LOADS_ON_THIS_MACHINE,
+        ),
+        LOCAL,
+        COMPATIBLE,
+    )
+}
+
+
+def provider_of(bare_name: str) -> Provider | None:
+    """The provider whose models are named like this, if any."""
+    if ":" in bare_name:  # `qwen3:8b` is an Ollama tag, not a DashScope model
+        return None
+    return next((row for row in PROVIDERS.values() if bare_name.startswith(row.prefixes)), None)
