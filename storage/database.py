@@ -1,0 +1,229 @@
+"""Opening a library's database, keeping its schema current, and saying what went wrong with it."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+
+from functionz.errors import ConfigError, StorageError, missing_extra
+from functionz.storage import tables
+
+_LOCK_WAIT_SECONDS = 30
+_MIGRATION_LOCK = 0x66756E637A  # any number that other programs on the server are unlikely to use
+_alembic_lock = threading.Lock()  # Alembic keeps its context in module globals
+_open: weakref.WeakSet[Database] = weakref.WeakSet()
+
+_NEXT_GENERATION = (
+    tables.library.update()
+    .values(generation=tables.library.c.generation + 1)
+    .returning(tables.library.c.generation)
+)
+
+
+class Database:
+    """One library's database. Safe to share between threads. Every failure is a `StorageError`."""
+
+    def __init__(self, url: str | os.PathLike[str], *, lock_wait: float = _LOCK_WAIT_SECONDS) -> None:
+        """`url` is a SQLAlchemy URL, or the path of a SQLite file."""
+        self.url = _parse(os.fspath(url))
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self._lock_wait = lock_wait
+        with self._explained():
+            self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
+            try:
+                self._make_current()
+            except BaseException:
+                self.close()
+                raise
+        _open.add(self)
+
+    @property
+    def location(self) -> str:
+        """The file, or the URL without its password."""
+        if self.is_sqlite:
+            return str(self.url.database)
+        return self.url.difference_update_query(["password"]).render_as_string(hide_password=True)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        with self._explained(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction, for what no cache depends on, such as the log."""
+        with self._explained(), self.engine.begin() as connection:
+            yield connection
+
+    @contextmanager
+    def change(self) -> Iterator[tuple[sa.Connection, int]]:
+        """A transaction on records or secrets, with its generation. Only one is open at a time anywhere."""
+        with self.write() as connection:
+            yield connection, connection.execute(_NEXT_GENERATION).scalar_one()
+
+    def generation(self) -> int:
+        """A number that grows with every `change`, in any process."""
+        with self.read() as connection:
+            return int(connection.exec_driver_sql("SELECT generation FROM library").scalar_one())
+
+    def insert(self, table: sa.Table) -> Any:
+        """This dialect's INSERT, which has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+        return import_module(f"sqlalchemy.dialects.{self.engine.dialect.name}").insert(table)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _sqlite_engine(self) -> sa.Engine:
+        path = Path(self.location)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+        engine = sa.create_engine(self.url, connect_args={"timeout": self._lock_wait}, max_overflow=-1)
+
+        @sa.event.listens_for(engine, "connect")
+        def configure(connection: sqlite3.Connection, _: object) -> None:
+            # Under WAL, NORMAL survives a killed process. A power cut can lose the last commits, no more.
+            connection.execute("PRAGMA synchronous=NORMAL")
+            connection.execute("PRAGMA foreign_keys=ON")
+
+        return engine
+
+    def _postgres_engine(self) -> sa.Engine:
+        try:
+            return sa.create_engine(self.url, connect_args={"connect_timeout": 10}, pool_pre_ping=True)
+        except ImportError as error:
+            raise missing_extra("postgres", "A PostgreSQL library") from error
+
+    def _make_current(self) -> None:
+        with self.engine.connect() as connection:
+            if self._revision(connection) == tables.REVISION:
+                return
+        from functionz.storage import migrations
+
+        with _alembic_lock, self.engine.connect() as connection:
+            if self._revision(connection) not in (None, *migrations.revisions()):
+                raise StorageError(
+                    f"The library at {self.location} was made by a newer release of functionz.",
+                    hint="Upgrade functionz to open it. It has not been changed.",
+                )
+            if self.is_sqlite:
+                self._use_wal(connection)
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            migrations.upgrade(connection)
+            connection.commit()
+
+    def _revision(self, connection: sa.Connection) -> str | None:
+        present = set(sa.inspect(connection).get_table_names())
+        if {"alembic_version", "library"} <= present:
+            return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        if "function_versions" in present:
+            raise StorageError(
+                f"{self.location} is a BabyAGI database, not a functionz library.",
+                hint=f"Bring it into a library with: functionz import {self.location}",
+            )
+        if present if self.is_sqlite else present & {"alembic_version", *tables.metadata.tables}:
+            raise StorageError(
+                f"{self.location} holds another program's tables, not a functionz library.",
+                hint="Point FUNCTIONZ_DB at a new or empty database. This one has not been changed.",
+            )
+        return None
+
+    def _use_wal(self, connection: sa.Connection) -> None:
+        # SQLite does not wait for a lock while it changes the journal mode, so first starts that race must.
+        deadline = time.monotonic() + self._lock_wait
+        while True:
+            try:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL").close()
+                return
+            except DBAPIError as error:
+                if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.StatementError as error:
+            if not isinstance(error, DBAPIError) and error.orig is not None:
+                raise error.orig from None  # a column type refused a value, and says why
+            raise self._failure(str(error.orig)) from error
+        except SQLAlchemyError as error:
+            raise self._failure(str(error)) from error
+        except OSError as error:
+            if error.errno is None:
+                raise
+            raise self._failure(f"{error.strerror}: {error.filename}") from error
+
+    def _failure(self, cause: str) -> StorageError:
+        cause = cause.strip().splitlines()[0].rstrip(".")
+        hint = next((hint for sign, hint in _REMEDIES if sign in cause.lower()), _CHECK_LOCATION)
+        return StorageError(f"Cannot use the library at {self.location}: {cause}.", hint=hint)
+
+
+_CHECK_LOCATION = "Check FUNCTIONZ_DB and FUNCTIONZ_HOME."
+_WRITABLE = "Make it writable, or set FUNCTIONZ_HOME to a folder that is."
+_REMEDIES = (
+    ("not a database", "Move the file away, or set FUNCTIONZ_DB to another. It has not been changed."),
+    ("malformed", "The file is damaged: restore it from a backup."),
+    ("locked", "Another program holds it open for writing. Close that and try again."),
+    ("is full", "Free some disk space and try again. What was saved before is intact."),
+    ("no space", "Free some disk space and try again. What was saved before is intact."),
+    ("readonly", _WRITABLE),
+    ("read-only", _WRITABLE),
+    ("permission denied", _WRITABLE),
+    ("unable to open", _WRITABLE),
+    ("connection", "Check that the server is running and that FUNCTIONZ_DB is right."),
+)
+
+
+def _parse(text: str) -> sa.URL:
+    try:
+        url = sa.make_url(text) if "://" in text else sa.URL.create("sqlite", database=text)
+    except (ArgumentError, ValueError) as error:
+        raise ConfigError("The database URL cannot be read.", hint=_URL_FORMS) from error
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "postgresql":
+        return url
+    if url.get_backend_name() != "sqlite":
+        raise ConfigError(f"A library cannot live in {url.get_backend_name()}.", hint=_URL_FORMS)
+    if url.database in (None, "", ":memory:"):
+        return url.set(database=_throwaway_file())
+    return url.set(database=str(Path(url.database or "").expanduser().absolute()))
+
+
+_URL_FORMS = "Use a file's path, sqlite:///PATH or postgresql+psycopg://USER@HOST/NAME."
+
+
+def _throwaway_file() -> str:
+    """Stands in for `:memory:`, which threads cannot share."""
+    import atexit
+    import shutil
+    import tempfile
+
+    folder = tempfile.mkdtemp(prefix="functionz-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return str(Path(folder, "library.db"))
+
+
+def _drop_inherited_connections() -> None:
+    for database in _open:
+        database.engine.dispose(close=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_drop_inherited_connections)

@@ -1,0 +1,196 @@
+"""Storing runs as they happen.
+
+One thread writes for all of a library's runs, so concurrent runs share a commit and no event loop waits
+on the database. A run is stored before its caller gets the result; a long one also while it goes.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import logging
+import os
+import threading
+import time
+from concurrent.futures import Future
+from functools import cached_property
+from typing import Any
+
+from functionz import values
+from functionz.errors import StorageError
+from functionz.events import END, ERROR, START, TRANSIENT, Event
+from functionz.storage.database import Database
+from functionz.storage.tables import events, runs, tallies
+from functionz.text import shorten
+
+_TICK_SECONDS = 0.25
+_RETRY_SECONDS = 120  # long enough for a database server to restart
+_SUMMARY_CHARS = 200
+
+Row = dict[str, Any]
+logger = logging.getLogger("functionz")
+
+
+class LogWriter:
+    """A sink for the events of any number of runs."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._reset()
+
+    def __call__(self, event: Event) -> None:
+        if event.kind in TRANSIENT:
+            return
+        # Encoded now, while the values are as the step left them. Most spans close before they are
+        # written, so an opening event waits.
+        data = None if event.kind == START else values.dumps(event.data, lenient=True)
+        self._leave_parent_process()
+        with self._lock:
+            self._pending[(event.run_id, event.path) if event.is_span else object()] = (event, data)
+            self._ensure_thread()
+
+    async def flush(self) -> None:
+        await asyncio.wrap_future(self._written())
+
+    def drain(self) -> None:
+        """`flush`, for blocking code."""
+        self._written().result()
+
+    def _reset(self) -> None:
+        self._pid = os.getpid()
+        self._lock = threading.Lock()
+        self._wake = threading.Event()
+        self._pending: dict[object, tuple[Event, str | None]] = {}
+        self._waiting: list[Future[None]] = []
+        self._running = False
+        self._failing_since: float | None = None
+
+    def _leave_parent_process(self) -> None:
+        if self._pid != os.getpid():
+            self._reset()
+
+    def _written(self) -> Future[None]:
+        future: Future[None] = Future()
+        future.set_running_or_notify_cancel()
+        self._leave_parent_process()
+        with self._lock:
+            self._waiting.append(future)
+            self._ensure_thread()
+        self._wake.set()
+        return future
+
+    def _ensure_thread(self) -> None:
+        if not self._running:
+            self._running = True
+            threading.Thread(target=self._work, name="functionz-log", daemon=True).start()
+
+    def _work(self) -> None:
+        while True:
+            self._wake.wait(_TICK_SECONDS)
+            with self._lock:
+                self._wake.clear()
+                batch, waiting = self._pending, self._waiting
+                self._pending, self._waiting = {}, []
+                if not batch and not waiting:
+                    self._running = False
+                    return
+            try:
+                if batch:
+                    self._write(list(batch.values()))
+                self._failing_since = None
+            except StorageError as error:
+                self._keep_for_later(batch, error)
+            except Exception:
+                logger.exception("Part of the log could not be stored.")
+            for future in waiting:
+                future.set_result(None)
+
+    def _keep_for_later(self, batch: dict[object, tuple[Event, str | None]], error: StorageError) -> None:
+        """The work was done, so its caller still gets the result."""
+        if self._failing_since is None:
+            self._failing_since = time.monotonic()
+            logger.warning("The run is not logged yet. %s", error.explain())
+        if time.monotonic() - self._failing_since < _RETRY_SECONDS:
+            with self._lock:
+                self._pending = batch | self._pending
+
+    def _write(self, batch: list[tuple[Event, str | None]]) -> None:
+        rows = (
+            [_event_row(event, data) for event, data in batch],
+            [_run_row(event) for event, _ in batch if event.is_span and not event.path],
+            _tally_rows([event for event, _ in batch]),
+        )
+        with self._database.write() as connection:
+            for statement, items in zip(self._statements, rows, strict=True):
+                if items:
+                    connection.execute(statement, items)
+
+    @cached_property
+    def _statements(self) -> tuple[Any, Any, Any]:
+        event, run, tally = (self._database.insert(table) for table in (events, runs, tallies))
+        totals = {name: tallies.c[name] + tally.excluded[name] for name in ("calls", "failures", "seconds")}
+        return (
+            # A resumed run passes its finished spans again. The log keeps what really happened in them.
+            event.on_conflict_do_update(
+                index_elements=["run_id", "span"],
+                set_={name: event.excluded[name] for name in ("kind", "record", "time", "data")},
+                where=events.c.kind != END,
+            ),
+            run.on_conflict_do_update(
+                index_elements=["id"],
+                set_={name: run.excluded[name] for name in runs.c.keys() if name not in ("id", "started")},  # noqa: SIM118
+            ),
+            tally.on_conflict_do_update(
+                index_elements=["ref"], set_={**totals, "last_used": tally.excluded.last_used}
+            ),
+        )
+
+
+def span_key(path: str) -> str:
+    """A span's key in its run. Hashed, since PostgreSQL cannot index a long path."""
+    return hashlib.blake2b(path.encode(errors="backslashreplace"), digest_size=10).hexdigest()
+
+
+def _event_row(event: Event, data: str | None) -> Row:
+    return {
+        "run_id": event.run_id,
+        "span": span_key(event.path) if event.is_span else None,
+        "path": event.path,
+        "kind": event.kind,
+        "name": event.name,
+        "record": event.data.get("record") if event.is_span else None,
+        "time": event.time,
+        "data": data or values.dumps(event.data, lenient=True),
+    }
+
+
+def _run_row(root: Event) -> Row:
+    data = root.data
+    status = {START: "running", END: "ok", ERROR: "cancelled" if data.get("cancelled") else "failed"}
+    return {
+        "id": root.run_id,
+        "op": str(data.get("op", "")),
+        "name": root.name,
+        "status": status[root.kind],
+        "started": root.time - data.get("seconds", 0),
+        "seconds": data.get("seconds"),
+        "summary": shorten(values.as_text(data.get("input", "")), _SUMMARY_CHARS),
+        "error": shorten(data.get("error", ""), _SUMMARY_CHARS),
+        "model_calls": data.get("model_calls", 0),
+        "tokens": data.get("tokens", 0),
+        "outcome": data.get("outcome"),
+        "record": data.get("record") or data.get("function"),
+    }
+
+
+def _tally_rows(batch: list[Event]) -> list[Row]:
+    totals: dict[str, Row] = {}
+    for event in batch:
+        ref = event.data.get("record")
+        if event.kind in (END, ERROR) and ref and not event.data.get("cancelled"):
+            row = totals.setdefault(ref, {"ref": ref, "calls": 0, "failures": 0, "seconds": 0.0})
+            row["calls"] += 1
+            row["failures"] += event.kind == ERROR
+            row["seconds"] += event.data.get("seconds", 0)
+            row["last_used"] = event.time
+    return [totals[ref] for ref in sorted(totals)]  # one order everywhere, or two writers could deadlock

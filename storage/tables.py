@@ -1,0 +1,194 @@
+"""The schema. A change here needs a migration, and `REVISION` moved to it.
+
+`ref` is a record's full name (`builtin.slugify`). Times are seconds since the epoch.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from functionz.storage.columns import AnyText, Serial, Value
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _record(**options: Any) -> Column[Any]:
+    return Column("ref", AnyText, ForeignKey("records.ref"), nullable=False, **options)
+
+
+# One row. Every change to a record or a secret first raises `generation`, which both serialises writers
+# and tells readers that their caches are stale.
+library = Table(
+    "library",
+    metadata,
+    _required("id", Integer, primary_key=True, autoincrement=False),
+    _required("generation", BigInteger),
+    _required("builtins", Text),  # a digest of the packs that were last installed
+)
+
+records = Table(
+    "records",
+    metadata,
+    _required("ref", AnyText, primary_key=True),
+    _required("active", Integer),  # one column, so there can never be two active versions
+    _required("archived", Boolean),
+    _required("provisional", Boolean),
+    _required("declared", Text),  # the hash that a script last registered
+    _required("changed", BigInteger, index=True),  # the generation of its last change
+    _required("created", Double, index=True),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    _record(primary_key=True),
+    _required("number", Integer, primary_key=True, autoincrement=False),
+    _required("hash", Text),
+    _required("kind", Text),
+    _required("evidence", Text),
+    _required("origin", Text),
+    _required("created", Double),
+    _required("description", AnyText),
+    _required("author", AnyText),
+    _required("request", AnyText),
+    _required("run_id", Text),
+    _required("granted", Value),
+    _required("policy", Value),
+    _required("metadata", Value),
+    _required("parameters", Value),
+    _required("dependencies", Value),
+    _required("imports", Value),
+    _required("secrets", Value),
+    _required("needs", Value),
+    _required("pure", Boolean),
+    _required("body", AnyText),
+)
+
+# The active version's dependencies, for finding dependents. A target need not exist yet.
+dependencies = Table(
+    "dependencies",
+    metadata,
+    _record(primary_key=True),
+    _required("target", AnyText, primary_key=True, index=True),
+)
+
+# `ref` runs after `source` succeeds.
+triggers = Table(
+    "triggers",
+    metadata,
+    _record(primary_key=True),
+    _required("source", AnyText, primary_key=True, index=True),
+)
+
+tags = Table(
+    "tags",
+    metadata,
+    _record(primary_key=True),
+    _required("tag", AnyText, primary_key=True, index=True),
+)
+
+examples = Table(
+    "examples",
+    metadata,
+    _required("id", Serial, primary_key=True),
+    _record(),
+    _required("digest", Text),  # of the arguments
+    _required("args", Value),
+    _required("kwargs", Value),
+    _required("expected", Value),
+    _required("binding", Boolean),
+    UniqueConstraint("ref", "digest", name="uq_examples_call"),
+)
+
+# Solved requests, and how to read arguments from another one of the same shape.
+wordings = Table(
+    "wordings",
+    metadata,
+    _required("key", Text, primary_key=True),
+    _required("shape", Text, index=True),
+    _record(index=True),
+    _required("request", AnyText),
+    _required("pattern", Value),
+    _required("created", Double),
+)
+
+embeddings = Table(
+    "embeddings",
+    metadata,
+    _required("embedder", AnyText, primary_key=True),
+    _record(primary_key=True),
+    _required("digest", Text),  # of the texts that were embedded
+    _required("vectors", LargeBinary),
+)
+
+secrets = Table(
+    "secrets",
+    metadata,
+    _required("name", AnyText, primary_key=True),
+    _required("token", Text),
+    _required("updated", Double),
+)
+
+# A summary of each run's root span, for lists and totals.
+runs = Table(
+    "runs",
+    metadata,
+    _required("id", Text, primary_key=True),
+    _required("op", Text),
+    _required("name", AnyText),
+    _required("status", Text),
+    _required("started", Double, index=True),
+    Column("seconds", Double),
+    _required("summary", AnyText),
+    _required("error", AnyText),
+    _required("model_calls", Integer),
+    _required("tokens", BigInteger),
+    Column("outcome", Text),  # of a request: built, reused or answered
+    Column("record", AnyText),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _required("id", Serial, primary_key=True),
+    _required("run_id", Text),
+    Column("span", Text),  # set for spans only: a span's closing event replaces its opening one
+    _required("path", AnyText),
+    _required("kind", Text),
+    _required("name", AnyText),
+    Column("record", AnyText),
+    _required("time", Double),
+    _required("data", Text),  # tagged JSON
+    UniqueConstraint("run_id", "span", name="uq_events_span"),
+    Index("ix_events_record", "record", "id"),
+)
+
+# Running totals, so that a page never counts log rows and pruning the log forgets no use.
+tallies = Table(
+    "tallies",
+    metadata,
+    _required("ref", AnyText, primary_key=True),
+    _required("calls", BigInteger),
+    _required("failures", BigInteger),
+    _required("seconds", Double),
+    _required("last_used", Double),
+)
