@@ -10,7 +10,7 @@ from functionz.text import printable, shorten
 from functionz.values import as_text, plain
 
 START, END, ERROR = "start", "end", "error"
-TRANSIENT = frozenset({"text", "reasoning", "progress"})
+TRANSIENT = frozenset({"text", "reasoning", "progress", "tool_call", "tool_output"})
 """Kinds that only matter while they happen. No trace or log keeps them."""
 
 _FIELDS = ("kind", "run_id", "path", "name", "time")
@@ -28,6 +28,7 @@ class Event:
     | `start` | `op` (what sort of step), `input`; for a record, `record` and `version` |
     | `end`, `error` | the same, `seconds`, `result` or `error`, and what the step noted, such as `output` |
     | `text`, `reasoning` | `delta`: the next piece of a model's reply |
+    | `tool_call`, `tool_output` | `id`, `tool`, and `arguments` or `output`: as a turn's model sees them |
     | `progress` | `task`, `done`, `total`, `unit` |
     | `notice` | `message`: something that the user should know |
     | `gate` | `tool`, `arguments`, `verdict`, `reason`, `allowed` |

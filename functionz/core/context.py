@@ -135,13 +135,18 @@ class Context:
             ctx.note(result=result)
             return result
 
-    async def invoke(self, tool: Term | str, call: Args, key: str | int | None = None, id: str = "") -> Any:
+    async def invoke(self, tool: Term | str, call: Args, key: str | int | None = None) -> Any:
         """Call a term or a record for a model or for stored code: through the gate, with arguments."""
         term = self.resolve(tool) if isinstance(tool, str) else tool
+        await self.pass_gate(term, call)
+        return await self.call(term, term.accept(call), key)
+
+    async def pass_gate(self, term: Term, call: Args, call_id: str = "") -> None:
+        """Return if `term` may be called so, or raise `Denied`."""
         if self.gate.rule is not None:
             signature = term.signature()
-            await self.gate.check(ToolCall(signature.name, call.named(signature.parameters), id), self.emit)
-        return await self.call(term, term.accept(call), key)
+            named = call.named(signature.parameters)
+            await self.gate.check(ToolCall(signature.name, named, call_id), self.emit)
 
     @asynccontextmanager
     async def span(self, name: str, key: str | int | None = None, /, **data: Any) -> AsyncIterator[Context]:
@@ -243,7 +248,7 @@ class Context:
         if not self._log:
             yield ctx
             return
-        log = self.host.open_log()
+        log = self.host.log
         try:
             yield ctx.watched_by(log)
         finally:

@@ -42,7 +42,7 @@ class Journal(Protocol):
 
 
 class RunLog(Protocol):
-    """A sink that stores one run."""
+    """The sink that stores runs."""
 
     def __call__(self, event: Event) -> None: ...
 
@@ -65,7 +65,8 @@ class Host(Protocol):
     def secret_values(self) -> Sequence[str]:
         """What has to be masked."""
 
-    def open_log(self) -> RunLog: ...
+    @property
+    def log(self) -> RunLog: ...
 
 
 class Library(Protocol):
