@@ -1,0 +1,347 @@
+"""Cutting a function out of its module, with just the helpers, constants and imports that it needs."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import inspect
+import linecache
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+from functionz.errors import InputError, NotAdmitted
+from functionz.source.statements import (
+    OUR_PACKAGES,
+    Statement,
+    cut,
+    first_line,
+    library_names,
+    registration,
+    statement,
+)
+from functionz.source.syntax import FunctionNode, last_name, literal, normalise, parse
+
+_OPTIONS = ("metadata", "imports", "dependencies", "triggers", "key_dependencies")
+_UNKNOWN = object()
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """A function as a module of its own."""
+
+    name: str
+    code: str
+    dependencies: tuple[str, ...] = ()
+    """The functions that it uses and that are records of their own."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments of its `register_function` decorator, by name."""
+    line: int = 0
+
+
+def split_module(text: str, where: str = "The file") -> list[Extracted]:
+    """The functions of a file, which is not run: those with `register_function`, or else all public ones."""
+    module = _Module(normalise(text), where)
+    functions = {node.name: node for node in module.tree.body if isinstance(node, FunctionNode)}
+    chosen = {name: node for name, node in functions.items() if registration(node)} or {
+        name: node for name, node in functions.items() if not name.startswith("_")
+    }
+    found = []
+    for name, node in chosen.items():
+        options = _options(node, module, where)
+        gathered = _Gathering(chosen.keys() - {name}, options.get("key_dependencies") or ())
+        gathered.add(module, node)
+        found.append(Extracted(name, gathered.code(), gathered.dependencies(), options, node.lineno))
+    return found
+
+
+def source_of(function: Callable[..., Any]) -> str:
+    """A self-contained module for a live function."""
+    return extract(function).code
+
+
+def extract(function: Callable[..., Any], secrets: Collection[str] = ()) -> Extracted:
+    """A live function as a module. Variables named in `secrets` are left out, with their values.
+
+    Raises `InputError` for a lambda, a method, a closure over live state, or a function with no source.
+    """
+    inner = inspect.unwrap(function)
+    if not isinstance(inner, FunctionType) or inner.__name__ == "<lambda>":
+        raise InputError(
+            f"{getattr(inner, '__name__', 'This')} cannot be stored: it is not a plain function.",
+            hint="Write it with `def`, outside any class.",
+        )
+    module, node = _locate(inner)
+    gathered = _Gathering(set(), secrets, inner)
+    gathered.add(module, node)
+    return Extracted(node.name, gathered.code(), gathered.dependencies(), line=node.lineno)
+
+
+class _Module:
+    def __init__(self, text: str, where: str) -> None:
+        with_await = ast.PyCF_ONLY_AST | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as a notebook's cell may have
+        self.tree = parse(text, where) if where else compile(text, "", "exec", with_await, dont_inherit=True)
+        self.lines = text.split("\n")
+        self.libraries = library_names(self.tree)
+        self._cut: dict[ast.stmt, list[Statement]] = {}
+
+    def statements(self, node: ast.stmt) -> list[Statement]:
+        if node not in self._cut:
+            self._cut[node] = cut(node, self.lines, self.libraries)
+        return self._cut[node]
+
+    @cached_property
+    def future(self) -> list[Statement]:
+        nodes = [node for node in self.tree.body if getattr(node, "module", "") == "__future__"]
+        return [item for node in nodes for item in self.statements(node)]
+
+    @cached_property
+    def mentions(self) -> dict[str, set[ast.stmt]]:
+        """For each name, the statements that might give it. Cutting every one out would be slow."""
+        found: dict[str, set[ast.stmt]] = {}
+        for node in ast.walk(self.tree):
+            if isinstance(node, (FunctionNode, ast.ClassDef)):
+                found.setdefault(node.name, set()).add(node)
+            elif isinstance(node, ast.stmt):
+                for item in ast.walk(node):
+                    name = getattr(item, "id", "") or getattr(item, "asname", "") or getattr(item, "name", "")
+                    found.setdefault((name or "").partition(".")[0], set()).add(node)
+        return found
+
+    def scopes(self, target: ast.stmt) -> list[tuple[ast.AST, list[ast.stmt]]]:
+        """The functions around `target`, innermost first, then the module: each with its statements."""
+        scopes: list[tuple[ast.AST, list[ast.stmt]]] = [(self.tree, [])]
+        block = self.tree.body
+        while block:
+            around = next((node for node in block if node is not target and _holds(node, target)), None)
+            scopes[0][1].extend(node for node in block if node is not around and not _is_main(node))
+            if isinstance(around, (FunctionNode, ast.ClassDef)):
+                scopes.insert(0, (around, []))
+            block = next((body for body in _blocks(around) if any(_holds(n, target) for n in body)), [])
+        return [scope for scope in scopes if not isinstance(scope[0], ast.ClassDef)]
+
+
+class _Gathering:
+    """The statements that one function needs. Its source decides, and live values fill in the rest."""
+
+    def __init__(self, records: set[str], secrets: Collection[str], live: FunctionType | None = None) -> None:
+        self._records, self._live = records, live
+        self._seen = {"func", *([secrets] if isinstance(secrets, str) else secrets)}
+        self._called: set[str] = set()
+        self._future: list[Statement] = []
+        self._earlier: list[Statement] = []
+        self._own: dict[Statement, None] = {}
+        self._enclosed: set[str] = set()
+
+    def add(self, module: _Module, node: FunctionNode | ast.ClassDef) -> None:
+        self._name = node.name
+        self._seen.add(node.name)
+        self._future = module.future
+        scopes = module.scopes(node)
+        if any(isinstance(item, ast.Nonlocal) for item in node.body):
+            raise self._closure(next(item.names[0] for item in node.body if isinstance(item, ast.Nonlocal)))
+        waiting = list(module.statements(node))
+        while waiting:
+            item = waiting.pop()
+            self._own[item] = None
+            for name in sorted(item.takes - self._seen):
+                self._seen.add(name)
+                waiting += self._find(name, module, scopes)
+        for item in self._own:
+            if shared := item.changes & self._enclosed:
+                raise self._closure(min(shared))
+
+    def dependencies(self) -> tuple[str, ...]:
+        return tuple(sorted(self._called))
+
+    def code(self) -> str:
+        ordered = [*self._future, *self._earlier, *sorted(self._own, key=lambda item: (item.line, item.text))]
+        code, previous = "", ""
+        for text in dict.fromkeys(item.text for item in ordered):
+            kinds = {_kind(previous), _kind(text)}
+            code += ("" if not code else "\n\n" if "def" in kinds else "\n" * (len(kinds) - 1)) + text + "\n"
+            previous = text
+        return code
+
+    def _find(
+        self, name: str, module: _Module, scopes: list[tuple[ast.AST, list[ast.stmt]]]
+    ) -> list[Statement]:
+        value = self._live.__globals__.get(name, _UNKNOWN) if self._live else _UNKNOWN
+        if name in module.libraries:
+            return []
+        for owner, body in scopes:
+            nodes = [node for node in body if node in module.mentions.get(name, ())]
+            if name in self._records or any(registration(node) for node in nodes):
+                self._called.add(name)
+                return []
+            if owner is not module.tree:
+                if found := self._enclosing(name, module, owner, nodes):
+                    return found
+            elif _is_record(value) and getattr(value, "__name__", "") == name:
+                self._called.add(name)
+                return []
+            elif found := [item for node in nodes for item in module.statements(node) if name in item.gives]:
+                return found
+        if value is not _UNKNOWN:
+            self._from_value(name, value)
+        elif not hasattr(builtins, name):
+            return [item for node in module.mentions.get("*", ()) for item in module.statements(node)]
+        return []
+
+    def _enclosing(self, name: str, module: _Module, owner: Any, nodes: list[ast.stmt]) -> list[Statement]:
+        """What a function around ours defines: anything but a variable that is set as it runs."""
+        stores = [
+            item
+            for node in (owner.args, *owner.body)
+            if not isinstance(node, (FunctionNode, ast.ClassDef))
+            for item in _outside_functions(node)
+            if (getattr(item, "arg", None) == name and isinstance(item, ast.arg)) or _stores(item, name)
+        ]
+        simple = (FunctionNode, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
+        found = [
+            item
+            for node in nodes
+            if isinstance(node, simple)
+            for item in module.statements(node)
+            if name in item.gives
+        ]
+        if stores:
+            if len(stores) > 1 or len(found) != 1:
+                raise self._closure(name)
+            self._enclosed.add(name)
+        return found
+
+    def _from_value(self, name: str, value: Any) -> None:
+        """For a name that the function's own file does not define: one from another cell of a notebook."""
+        assert self._live is not None
+        home, own_name = getattr(value, "__module__", None) or "", getattr(value, "__name__", "")
+        if isinstance(value, ModuleType):
+            text = f"import {own_name}" + ("" if own_name == name else f" as {name}")
+        elif home.partition(".")[0] in OUR_PACKAGES:
+            return
+        elif home != self._live.__module__ and getattr(sys.modules.get(home), own_name, None) is value:
+            text = f"from {home} import {own_name}" + ("" if own_name == name else f" as {name}")
+        elif callable(value) and own_name == name:
+            inner = _Gathering(self._records, (), self._live)
+            inner._seen, inner._called = self._seen, self._called
+            inner.add(*_locate(inspect.unwrap(value)))
+            self._earlier += [*inner._earlier, *sorted(inner._own, key=lambda item: (item.line, item.text))]
+            return
+        elif not (text := _constant(name, value)):
+            raise self._closure(name)
+        self._earlier.insert(0, statement(text))
+
+    def _closure(self, name: str) -> InputError:
+        return InputError(
+            f"{self._name} cannot be stored: it uses `{name}`, which exists only in the running program.",
+            hint="Pass it as an argument, or make it a constant at the top of the module.",
+            variable=name,
+        )
+
+
+def _constant(name: str, value: Any) -> str:
+    """An assignment that gives this value, or "" when no literal does."""
+    text = repr(value)
+    if isinstance(value, set) and value:  # the order of a set changes from one process to the next
+        text = "{" + ", ".join(sorted(map(repr, value))) + "}"
+    try:
+        same = bool(ast.literal_eval(text) == value)
+    except (SyntaxError, ValueError, TypeError):
+        same = False
+    return f"{name} = {text}" if same else ""
+
+
+def _locate(target: Any) -> tuple[_Module, FunctionNode | ast.ClassDef]:
+    """The definition of a function, or of a class from a notebook, which remembers no place."""
+    if code := getattr(target, "__code__", None):
+        linecache.checkcache(code.co_filename)
+        texts = ["".join(linecache.getlines(code.co_filename, target.__globals__))]
+    else:
+        cells = [entry for entry in linecache.cache.values() if len(entry) == 4 and entry[1] is None]
+        texts = [text for cell in reversed(cells) if f"class {target.__name__}" in (text := "".join(cell[2]))]
+    for text in texts:
+        try:
+            module = _live_module(text)
+        except SyntaxError:  # the file was edited after it was imported
+            continue
+        for node in module.mentions.get(code.co_name if code else target.__name__, ()):
+            if isinstance(node, (FunctionNode, ast.ClassDef)) and (
+                code is None or first_line(node) == code.co_firstlineno
+            ):
+                return module, node
+    raise InputError(
+        f"The source of {target.__name__} is not available.",
+        hint="Define it in a file or a notebook, or pass its text to add_function(name, code=...).",
+    )
+
+
+@lru_cache(maxsize=8)
+def _live_module(text: str) -> _Module:
+    return _Module(text.lstrip("\ufeff"), "")
+
+
+def _options(node: FunctionNode, module: _Module, where: str) -> dict[str, Any]:
+    decorator = registration(node)
+    if not isinstance(decorator, ast.Call):
+        return {}
+    given = [
+        *zip(_OPTIONS, decorator.args, strict=False),
+        *((item.arg, item.value) for item in decorator.keywords),
+    ]
+    constants = {
+        item.targets[0].id: item.value
+        for item in module.tree.body
+        if isinstance(item, ast.Assign) and isinstance(item.targets[0], ast.Name)
+    }
+    options = {}
+    for option, expression in given:
+        value = literal(constants.get(getattr(expression, "id", ""), expression), _UNKNOWN)
+        if option is None or value is _UNKNOWN:
+            raise NotAdmitted(
+                f"{where}, line {expression.lineno}: the {option or 'arguments'} of {node.name} "
+                "cannot be read without running the file.",
+                hint=f"Write the arguments of {last_name(decorator)} as plain literals.",
+                line=expression.lineno,
+            )
+        options[option] = value
+    return options
+
+
+def _is_record(value: Any) -> bool:
+    """Whether this is what `register_function` returns."""
+    maker = getattr(value, "__globals__", {}).get("__name__") or type(value).__module__
+    return hasattr(value, "__wrapped__") and maker.startswith(("functionz.library", "functionz.registry"))
+
+
+def _stores(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name and not isinstance(node.ctx, ast.Load)
+
+
+def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, (FunctionNode, ast.ClassDef, ast.Lambda, ast.comprehension)):
+            yield from _outside_functions(child)
+
+
+def _holds(outer: ast.stmt, inner: ast.stmt) -> bool:
+    return outer.lineno <= inner.lineno <= (outer.end_lineno or 0)
+
+
+def _blocks(node: ast.AST | None) -> list[list[ast.stmt]]:
+    clauses = [*getattr(node, "handlers", ()), *getattr(node, "cases", ())]
+    return [getattr(node, part, []) for part in ("body", "orelse", "finalbody")] + [c.body for c in clauses]
+
+
+def _is_main(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+
+
+def _kind(text: str) -> str:
+    word = text.partition(" ")[0]
+    if word in ("def", "async", "class") or word.startswith("@"):
+        return "def"
+    return "import" if word in ("import", "from") else "other"
