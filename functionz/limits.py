@@ -12,6 +12,7 @@ DATA_FILE_BYTES = 256 * 2**20
 TABLE_CELLS = 50_000_000
 NESTING = 100
 CALL_DEPTH = 64
+TERM_DEPTH = 50
 
 
 def check(what: str, size: int, limit: int, unit: str) -> None:
