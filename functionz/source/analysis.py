@@ -16,7 +16,17 @@ from functionz.core.records import BodyKind, Definition, Import
 from functionz.errors import InputError
 from functionz.source import schema
 from functionz.source.annotations import parameters_of
-from functionz.source.syntax import dotted, entry, global_names, literal, normalise, parse
+from functionz.source.syntax import (
+    SCOPES,
+    binds,
+    dotted,
+    entry,
+    global_names,
+    literal,
+    normalise,
+    parse,
+    same_scope,
+)
 
 T = TypeVar("T")
 ImportLike = str | Import | Mapping[str, str | None]
@@ -117,7 +127,7 @@ class _Uses:
         self.through_globals: set[str] = set()
         self.star_import = False
         self._chains: dict[str, set[str]] = {}
-        shadowed = _lines_with_a_func_parameter(tree)
+        shadowed = _lines_with_a_local_func(tree)
         for node in ast.walk(tree):
             match node:
                 case ast.Call(ast.Name(name)):
@@ -152,13 +162,13 @@ class _Uses:
         return found - {name} or found
 
 
-def _lines_with_a_func_parameter(tree: ast.Module) -> set[int]:
-    """Where `func` is not the library but an argument, as it so often is in a decorator."""
+def _lines_with_a_local_func(tree: ast.Module) -> set[int]:
+    """Where `func` is not the library but a variable, as it so often is in a decorator or a loop."""
     return {
         line
         for node in ast.walk(tree)
-        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda))
-        and any(isinstance(item, ast.arg) and item.arg == "func" for item in ast.walk(node.args))
+        if isinstance(node, SCOPES)
+        and any(binds(item, "func") for part in ast.iter_child_nodes(node) for item in same_scope(part))
         for line in range(node.lineno, (node.end_lineno or 0) + 1)
     }
 

@@ -7,7 +7,7 @@ import builtins
 import inspect
 import linecache
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from types import FunctionType, ModuleType
@@ -23,7 +23,7 @@ from functionz.source.statements import (
     registration,
     statement,
 )
-from functionz.source.syntax import FunctionNode, last_name, literal, normalise, parse
+from functionz.source.syntax import FunctionNode, binds, last_name, literal, normalise, parse, same_scope
 
 _OPTIONS = ("metadata", "imports", "dependencies", "triggers", "key_dependencies")
 _UNKNOWN = object()
@@ -194,11 +194,7 @@ class _Gathering:
     def _enclosing(self, name: str, module: _Module, owner: Any, nodes: list[ast.stmt]) -> list[Statement]:
         """What a function around ours defines: anything but a variable that is set as it runs."""
         stores = [
-            item
-            for node in (owner.args, *owner.body)
-            if not isinstance(node, (FunctionNode, ast.ClassDef))
-            for item in _outside_functions(node)
-            if (getattr(item, "arg", None) == name and isinstance(item, ast.arg)) or _stores(item, name)
+            item for node in (owner.args, *owner.body) for item in same_scope(node) if binds(item, name)
         ]
         simple = (FunctionNode, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
         found = [
@@ -314,17 +310,6 @@ def _is_record(value: Any) -> bool:
     """Whether this is what `register_function` returns."""
     maker = getattr(value, "__globals__", {}).get("__name__") or type(value).__module__
     return hasattr(value, "__wrapped__") and maker.startswith(("functionz.library", "functionz.registry"))
-
-
-def _stores(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Name) and node.id == name and not isinstance(node.ctx, ast.Load)
-
-
-def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, (FunctionNode, ast.ClassDef, ast.Lambda, ast.comprehension)):
-            yield from _outside_functions(child)
 
 
 def _holds(outer: ast.stmt, inner: ast.stmt) -> bool:

@@ -13,6 +13,7 @@ from functionz import limits
 from functionz.errors import InputError, NotAdmitted, TooLarge, did_you_mean
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+SCOPES = (FunctionNode, ast.ClassDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 _MODULE_NAMES = frozenset({"__builtins__", "__class__", "__file__", "__annotations__"})
 
@@ -83,6 +84,22 @@ def global_names(code: str) -> tuple[set[str], set[str]]:
                 if symbol.is_referenced():
                     read.add(symbol.get_name())
     return bound, read - _MODULE_NAMES
+
+
+def same_scope(node: ast.AST) -> Iterator[ast.AST]:
+    """`ast.walk`, but not into a function, a class or a comprehension."""
+    waiting = [node]
+    while waiting:
+        if not isinstance(node := waiting.pop(), SCOPES):
+            yield node
+            waiting += ast.iter_child_nodes(node)
+
+
+def binds(node: ast.AST, name: str) -> bool:
+    """Whether `node` is a parameter or an assigned variable of this name."""
+    if isinstance(node, ast.Name):
+        return node.id == name and not isinstance(node.ctx, ast.Load)
+    return isinstance(node, ast.arg) and node.arg == name
 
 
 def dotted(node: ast.AST) -> str:

@@ -30,6 +30,7 @@ def needs(code, **declared):
         ("import json; return json.dumps(x)", ([], ["json"], [])),
         ("return [y for y in x if (z := y)], z, lambda q: q(x), len(x)", ([], [], [])),
         ("return (lambda func: func.cache_info())(x)", ([], [], [])),
+        ("return [func.get('name') for func in x]", ([], [], [])),
         ("global n; n = 1; return n", ([], [], [])),
     ],
 )
