@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from functionz.errors import InputError, did_you_mean
 from functionz.tables.dates import SERIAL_DAYS, Date, from_serial, read_date
-from functionz.tables.numbers import Number, is_identifier, read_number
+from functionz.tables.numbers import Number, is_identifier, plain_numbers, read_number
 from functionz.tables.options import TableOptions, settle_with
 from functionz.tables.rows import Grid, fold
 from functionz.text import shorten
@@ -40,6 +40,8 @@ class _Survey:
     numbers: Mapping[str, Number]
     dates: Mapping[str, Date]
     booleans: Mapping[str, bool]
+    plain: list[int | float | None] | None = None
+    """The whole column, where it holds plain numbers only. This saves most of the time and memory."""
 
 
 _TEXT = _Survey({}, {}, {})
@@ -53,17 +55,20 @@ def type_columns(grid: Grid, options: TableOptions) -> list[Typed]:
             raise InputError(f"{grid.source} has no column {name!r}.", hint=did_you_mean(name, grid.names))
     missing = MISSING | {word.strip().casefold() for word in options.missing}
     surveys = [
-        _TEXT if fold(name) in as_text else _survey(grid, index, missing)
+        _TEXT if fold(name) in as_text else _survey(grid, index, missing, options)
         for index, name in enumerate(grid.names)
     ]
     marks = _shown(number for survey in surveys for number in survey.numbers.values())
+    marks |= {"." for survey in surveys if float in map(type, survey.plain or ())}
     orders = _shown(date for survey in surveys for date in survey.dates.values())
     typed = []
     for index, (cells, survey) in enumerate(zip(grid.columns, surveys, strict=True)):
         if survey.dates:
             typed.append(Typed("date", _replaced(cells, _dates(grid, index, survey.dates, orders, options))))
             continue
-        if survey.numbers:
+        if survey.plain:
+            values = survey.plain
+        elif survey.numbers:
             values = _replaced(cells, _numbers(grid, index, survey.numbers, marks, options))
         elif survey.booleans:
             values = _replaced(cells, survey.booleans)
@@ -76,8 +81,10 @@ def type_columns(grid: Grid, options: TableOptions) -> list[Typed]:
     return typed
 
 
-def _survey(grid: Grid, index: int, missing: frozenset[str]) -> _Survey:
+def _survey(grid: Grid, index: int, missing: frozenset[str], options: TableOptions) -> _Survey:
     cells = grid.columns[index]
+    if options.decimal != "," and not options.missing and (plain := plain_numbers(cells)):
+        return _Survey({}, {}, {}, plain)
     counts = Counter(cell for cell in cells if type(cell) is str)
     written = {cell: count for cell, count in counts.items() if cell.casefold() not in missing}
     if all(cell.lower() in _BOOLEANS for cell in written):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 UNIT = (
@@ -50,6 +51,19 @@ class Number(NamedTuple):
 def is_identifier(cell: str) -> bool:
     """Whether these digits name something, so that a number would lose part of them."""
     return _IDENTIFIER.fullmatch(cell) is not None
+
+
+def plain_numbers(cells: Sequence[object]) -> list[int | float | None] | None:
+    """The values of a column that a program wrote, which needs none of the care below. Otherwise `None`."""
+    values: list[int | float | None] = []
+    for cell in cells:
+        if cell == "":
+            values.append(None)
+        elif type(cell) is str and (plain := _PLAIN.fullmatch(cell)):
+            values.append(float(cell) if plain[1] else int(cell))
+        else:
+            return None
+    return values
 
 
 def read_number(cell: str) -> Number | None:
