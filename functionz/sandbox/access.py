@@ -1,0 +1,97 @@
+"""A program's grants and policy, as the limits and paths that its child confines itself to."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import math
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from functionz.core.grants import Grants
+from functionz.sandbox import reach
+from functionz.sandbox.program import Program
+
+_CPUS = os.cpu_count() or 1
+
+
+def confinement(program: Program) -> dict[str, Any]:
+    """The fields of `inside.child.Confinement`."""
+    policy = program.policy
+    read, write = program.grants.targets("read"), program.grants.targets("write")
+    return {
+        "read": [
+            *read,
+            *(reach.for_network() if policy.network else ()),
+            *(reach.for_programs() if policy.subprocess else ()),
+        ],
+        "write": list(write),
+        "folder": working_folder() if read or write else "",
+        "network": bool(policy.network),
+        "subprocess": bool(policy.subprocess),
+        "seconds": math.ceil(policy.timeout),
+        "cpus": _CPUS,
+        "memory": int(policy.memory_mb * 2**20),
+        "open_files": int(policy.open_files),
+        "file_size": int(policy.file_mb * 2**20),
+    }
+
+
+def working_folder() -> str:
+    try:
+        return str(Path.cwd())
+    except OSError:  # it was deleted
+        return ""
+
+
+def locate(module: str) -> Path | None:
+    """The file or folder of a top-level module that the host could import, found without running it."""
+    if not module.isidentifier() or module in sys.stdlib_module_names:
+        return None
+    try:
+        spec = importlib.util.find_spec(module)
+    except (ImportError, ValueError):
+        return None
+    places = [*(spec.submodule_search_locations or ()), spec.origin] if spec else []
+    return Path(places[0]).resolve() if places and places[0] else None
+
+
+def granted_modules(program: Program) -> dict[str, str]:
+    """Where to find those of its imports that are the user's own code, if it may read them."""
+    if not program.grants:
+        return {}
+    names = {item.name.partition(".")[0] for item in program.imports}
+    places = {name: locate(name) for name in names}
+    return {
+        name: str(path) for name, path in places.items() if path and program.grants.covers(f"read:{path}")
+    }
+
+
+@contextlib.contextmanager
+def placeholders(grants: Grants) -> Iterator[None]:
+    """Make each `write:` path that does not exist, since Landlock can only open up what does.
+
+    A name with an extension becomes a file and any other a folder. Those left untouched are removed.
+    """
+    made: list[Path] = []
+    for path in map(Path, grants.targets("write")):
+        with contextlib.suppress(OSError):  # it exists, or the code will meet the same error
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.suffix:
+                path.touch(exist_ok=False)
+                os.utime(path, (0, 0))
+            else:
+                path.mkdir()
+            made.append(path)
+    try:
+        yield
+    finally:
+        for path in made:
+            with contextlib.suppress(OSError):
+                if path.is_dir():
+                    path.rmdir()
+                elif path.stat().st_mtime == 0:
+                    path.unlink()

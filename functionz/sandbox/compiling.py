@@ -1,0 +1,37 @@
+"""Compiling a program in the host, once, so that no child pays for it. Nothing here runs the code."""
+
+from __future__ import annotations
+
+import ast
+import marshal
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+
+from functionz import limits
+from functionz.errors import FunctionError
+
+
+@dataclass(frozen=True, slots=True)
+class Compiled:
+    code: bytes
+    is_async: bool
+
+
+@lru_cache(maxsize=512)
+def compiled(name: str, source: str, restricted: bool) -> Compiled:
+    limits.check(f"The source of {name}", len(source), limits.SOURCE_CHARS, "characters")
+    filename = f"<function {name}>"
+    try:
+        with warnings.catch_warnings(action="ignore"):  # such as an invalid escape: not the host's to print
+            tree = ast.parse(source, filename)
+            is_async = any(isinstance(node, ast.AsyncFunctionDef) and node.name == name for node in tree.body)
+            if restricted:
+                from functionz.sandbox.restricted import restrict
+
+                tree = restrict(name, tree)
+            code = compile(tree, filename, "exec", dont_inherit=True, optimize=0)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        detail = str(error) or "the code is nested too deeply"
+        raise FunctionError.raised(name, "SyntaxError", detail) from None
+    return Compiled(marshal.dumps(code), is_async)

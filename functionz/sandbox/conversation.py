@@ -1,0 +1,241 @@
+"""The host's side of one child: send it a job, serve its calls, and stop it on time."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import marshal
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from functionz import limits, values
+from functionz.core.context import Context
+from functionz.core.term import Args
+from functionz.sandbox import failures, processes
+from functionz.sandbox.access import confinement, granted_modules, placeholders
+from functionz.sandbox.compiling import compiled
+from functionz.sandbox.frames import BadFrame, Called, Died, Failed, FrameReader, Returned
+from functionz.sandbox.inside.link import framed
+from functionz.sandbox.isolation import Level
+from functionz.sandbox.program import Program
+from functionz.text import shorten
+
+_CALLS_AT_ONCE = 16
+_CALLS_WAITING = 1024
+_CHILDREN_AT_ONCE = 128
+_ERRORS_KEPT = 256
+
+
+@dataclass(eq=False)
+class _Job:
+    """One program running in a child."""
+
+    number: int
+    program: Program
+    ctx: Context
+    outcome: asyncio.Future[Returned | Failed]
+    output: bytes = b""
+    calls: int = 0
+    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_CALLS_AT_ONCE))
+
+
+@dataclass(eq=False)
+class _Visit:
+    """A call that a child is waiting on. The context carries it to the callee, which may run there."""
+
+    conversation: _Conversation
+    job: _Job
+    ticket: int
+    awaitable: bool = False
+
+
+class _Vanished(Exception):
+    """The child went without a word, even from the zygote. `started` is whether it had read its job."""
+
+    def __init__(self, started: bool) -> None:
+        self.started = started
+
+
+async def converse(program: Program, call: Args, ctx: Context, level: Level) -> Any:
+    """Run `program` in its caller's child if it may, or else in a fresh one."""
+    restricted = program.policy.restricted or level is Level.PROCESS
+    code = compiled(program.name, program.source, restricted)
+    order = {
+        "name": program.name,
+        "source": program.source,
+        "code": code.code,
+        "restricted": restricted,
+        "dependencies": list(program.dependencies),
+        "imports": [item.name for item in program.imports],
+        "modules": granted_modules(program),
+        "secrets": dict(program.secrets),
+        "arguments": values.dumps([list(call.args), dict(call.kwargs)]),
+    }
+    visit = ctx.find(_Visit)
+    # Only a direct callee: code that a host function is testing must be out of its caller's reach.
+    if visit and (ctx.run, ctx.path.rpartition("/")[0]) == (visit.job.ctx.run, visit.job.ctx.path):
+        visit.awaitable = code.is_async
+        if visit.conversation.has_room(visit.job, program):
+            return await visit.conversation.nest(program, order, ctx, visit.ticket)
+    family = visit.conversation.family if visit else set()
+    if len(family) >= _CHILDREN_AT_ONCE:
+        raise failures.too_many_children(program, _CHILDREN_AT_ONCE)
+    try:
+        async with asyncio.timeout(program.policy.timeout) as clock:
+            with placeholders(program.grants):
+                return await _in_fresh_child(program, order, ctx, level, family)
+    except TimeoutError:
+        if not clock.expired():
+            raise
+        raise failures.out_of_time(program) from None
+
+
+async def _in_fresh_child(
+    program: Program, order: dict[str, Any], ctx: Context, level: Level, family: set[_Conversation]
+) -> Any:
+    policy = program.policy
+    harmless = level is Level.KERNEL and not (program.grants or policy.network or policy.subprocess)
+    for _ in range(3):
+        conversation = _Conversation(processes.take_child(level), level, family)
+        try:
+            return await conversation.lead(program, order, ctx)
+        except _Vanished as vanished:  # its zygote died: try another, unless that could repeat an effect
+            if vanished.started and (conversation.has_called or not harmless):
+                raise failures.died(program, None) from None
+    raise processes.unavailable(processes.last_words or "its process ended at once")
+
+
+class _Conversation:
+    def __init__(self, child: processes.Child, level: Level, family: set[_Conversation]) -> None:
+        self.family = family
+        """Every live child under the same top-level call."""
+        self.has_called = False
+        self._child = child
+        self._level = level
+        self._loop = asyncio.get_running_loop()
+        self._sending = asyncio.Lock()
+        self._stack: list[_Job] = []
+        self._jobs_begun = 0
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._errors: dict[str, Exception] = {}
+
+    async def lead(self, program: Program, order: dict[str, Any], ctx: Context) -> Any:
+        """Run the child's first job. The child ends with it."""
+        self.family.add(self)
+        try:
+            with self._job(program, ctx) as job:
+                try:
+                    await self._send(confinement(program), job.number, order)
+                    if self._level is Level.KERNEL:
+                        processes.keep_spares()
+                    await self._listen(job)
+                except ConnectionError:  # what was sent lay unread
+                    raise _Vanished(started=self.has_called) from None
+                except BadFrame as error:
+                    raise failures.broke_protocol(program, str(error)) from None
+                return self._result(job)
+        finally:
+            self.family.discard(self)
+            for task in self._tasks:
+                task.cancel()
+            self._child.close()
+            if self._tasks:  # so that their spans close before this one
+                await asyncio.wait(self._tasks)
+
+    def has_room(self, caller: _Job, program: Program) -> bool:
+        """Whether `program` can run here: its caller is waiting on it alone, and has the same access."""
+        return self._stack[-1:] == [caller] and caller.calls == 1 and caller.program.trusts(program)
+
+    async def nest(self, program: Program, order: dict[str, Any], ctx: Context, ticket: int) -> Any:
+        """Run a job on the child's thread that waits for `ticket`."""
+        with self._job(program, ctx) as job:
+            await self._reply(ticket, "run", job.number, order)
+            await job.outcome
+            return self._result(job)
+
+    @contextlib.contextmanager
+    def _job(self, program: Program, ctx: Context) -> Iterator[_Job]:
+        self._collect_output()
+        self._jobs_begun += 1
+        job = _Job(self._jobs_begun, program, ctx, self._loop.create_future())
+        self._stack.append(job)
+        try:
+            yield job
+        finally:
+            self._collect_output()
+            self._stack.remove(job)
+            if job.output:
+                ctx.note(output=shorten(job.output.decode(errors="replace"), limits.OUTPUT_CHARS))
+
+    def _collect_output(self) -> None:
+        if self._stack and (printed := self._child.take_output()):
+            job = self._stack[-1]
+            job.output += printed[: max(0, 4 * limits.OUTPUT_CHARS + 4 - len(job.output))]
+
+    def _result(self, job: _Job) -> Any:
+        outcome = job.outcome.result()
+        if isinstance(outcome, Returned):
+            return outcome.value
+        if outcome.cause == "nested" and outcome.subject in self._errors:
+            raise failures.passed_on(self._errors[outcome.subject], outcome)
+        raise failures.failed(job.program, outcome)
+
+    async def _listen(self, first: _Job) -> None:
+        reader = FrameReader()
+        while not first.outcome.done():
+            frame = reader.next()
+            if frame is None:
+                if not (data := await self._loop.sock_recv(self._child.link, 2**16)):
+                    raise _Vanished(started=True)
+                reader.feed(data)
+                if len(data) == 2**16:  # a child that never stops writing must not hold up the loop
+                    await asyncio.sleep(0)
+            elif isinstance(frame, Died):
+                raise failures.died(self._stack[-1].program, frame.status)
+            elif isinstance(frame, Called):
+                self._begin_call(frame)
+            elif (job := self._find(frame.job)) and not job.outcome.done():
+                job.outcome.set_result(frame)
+            else:
+                raise BadFrame("the result of a job that it was not running")
+
+    def _find(self, number: int) -> _Job | None:
+        return next((job for job in self._stack if job.number == number), None)
+
+    def _begin_call(self, frame: Called) -> None:
+        if len(self._tasks) >= _CALLS_WAITING:
+            raise BadFrame(f"more than {_CALLS_WAITING} calls at once")
+        self.has_called = True
+        job = self._find(frame.job) or self._stack[0]  # a thread may outlive the job that started it
+        job.calls += 1
+        task = self._loop.create_task(self._serve(job, frame))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _serve(self, job: _Job, frame: Called) -> None:
+        visit = _Visit(self, job, frame.ticket)
+        try:
+            limits.check("The function's name", len(frame.name), 2 * limits.NAME_CHARS, "characters")
+            async with job.turns:
+                result = await job.ctx.providing(visit).invoke(
+                    frame.name, Args(tuple(frame.args), frame.kwargs)
+                )
+            reply: tuple[Any, ...] = ("returned", values.dumps(result), visit.awaitable)
+        except Exception as error:
+            self._errors[str(frame.ticket)] = error
+            if len(self._errors) > _ERRORS_KEPT:
+                del self._errors[next(iter(self._errors))]
+            reply = ("raised", job.ctx.run.mask(failures.for_code(error)), visit.awaitable)
+        finally:
+            job.calls -= 1
+        await self._reply(frame.ticket, *reply)
+
+    async def _reply(self, ticket: int, *message: Any) -> None:
+        with contextlib.suppress(OSError):  # the child is gone, which `_listen` is about to report
+            await self._send(ticket, *message)
+
+    async def _send(self, *message: Any) -> None:
+        # marshal is safe in this direction only. What the child sends is JSON.
+        async with self._sending:
+            await self._loop.sock_sendall(self._child.link, framed(marshal.dumps(message)))

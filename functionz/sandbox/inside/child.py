@@ -1,0 +1,132 @@
+"""A child's life: wait for a job, confine itself, run the job, and end."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import _thread
+import contextlib
+import io
+import os
+import site
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
+
+from functionz import limits
+from functionz.sandbox.inside import jobs, watch
+from functionz.sandbox.inside.link import Link
+
+if sys.platform != "win32":
+    import resource
+
+_THREAD_STACK = 2 * 2**20  # each thread's stack counts as memory, and the usual size is 8 MB
+_MAPPINGS = 768 * 2**20  # room for shared libraries, which take address space but no memory of their own
+
+
+class Confinement(NamedTuple):
+    read: list[str]
+    write: list[str]
+    folder: str
+    """Where relative paths start, or "" for the scratch folder."""
+    network: bool
+    subprocess: bool
+    seconds: int
+    cpus: int
+    memory: int
+    open_files: int
+    file_size: int
+
+
+class _Output(io.RawIOBase):
+    """Standard output and error. Past the limit it drops text, so that a chatty function still finishes."""
+
+    room = 4 * limits.OUTPUT_CHARS + 4
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def write(self, data: Any) -> int:
+        if self.room > 0:
+            self.room -= os.write(1, data[: self.room])
+        return len(data)
+
+
+def prepare(packages: list[str]) -> None:
+    """Make this interpreter what code expects to find. In the zygote, this is done once for all children."""
+    sys.path += packages
+    sys.argv[:] = [""]
+    sys.dont_write_bytecode = True
+    site.setquit()
+    _thread.stack_size(_THREAD_STACK)
+    sys.stdout = sys.stderr = io.TextIOWrapper(
+        _Output(),  # type: ignore[type-var]
+        encoding="utf-8",
+        errors="backslashreplace",
+        newline="\n",
+        write_through=True,
+    )
+    if sys.platform != "win32":
+        _limit(resource.RLIMIT_CORE, 0)
+        resource.setrlimit(resource.RLIMIT_NOFILE, _as_many_files_as_allowed())
+
+
+def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> NoReturn:
+    """Run one top-level job. If confining fails, no code runs."""
+    os.chdir(scratch)
+    os.environ["HOME"] = os.environ["TMPDIR"] = scratch
+    fields, number, order = link.receive()
+    confinement = Confinement(**fields)
+    if confinement.folder:
+        with contextlib.suppress(OSError):
+            os.chdir(confinement.folder)
+    confine(confinement)
+    if sys.platform != "win32":
+        _set_limits(confinement)
+    sys.addaudithook(watch.remember)
+    jobs.run(link, number, order)
+    os._exit(0)
+
+
+def live_plain() -> NoReturn:
+    """The life of a child that the kernel does not confine."""
+    if sys.platform == "win32":
+        connection = _socket.socket(0, 0, 0, sys.stdin.buffer.read())
+    else:
+        connection = _socket.socket(fileno=os.dup(0))
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    link = Link(connection)
+    setup = link.receive()
+    prepare(setup["packages"])
+
+    def confine(confinement: Confinement) -> None:
+        from functionz.sandbox.inside.warden import Warden
+
+        if sys.platform != "win32":  # with no zygote, this is what ends it if the host is killed
+            _signal.alarm(min(confinement.seconds + 1, 2**31 - 1))
+        sys.addaudithook(Warden(confinement, setup["readable"], setup["folder"]))
+
+    live(link, setup["folder"], confine)
+
+
+def _set_limits(confinement: Confinement) -> None:
+    # The host keeps the time. This one stops a busy child even while the host's loop is blocked.
+    _limit(resource.RLIMIT_CPU, confinement.seconds * confinement.cpus + 1, grace=1)
+    _limit(resource.RLIMIT_NOFILE, confinement.open_files)
+    _limit(resource.RLIMIT_FSIZE, confinement.file_size)
+    _limit(resource.RLIMIT_DATA, confinement.memory)
+    _limit(resource.RLIMIT_AS, confinement.memory + _MAPPINGS)
+
+
+def _limit(kind: int, value: int, grace: int = 0) -> None:
+    # It is refused where the host's own limit is lower already, and for memory on macOS.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(kind, (value, value + grace))
+
+
+def _as_many_files_as_allowed() -> tuple[int, int]:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return (hard if sys.platform == "linux" else soft), hard

@@ -1,0 +1,177 @@
+"""Running one program in this process, and its calls to other functions."""
+
+from __future__ import annotations
+
+import builtins
+import itertools
+import marshal
+import os
+import sys
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from types import AsyncGeneratorType, CoroutineType, ModuleType
+from typing import Any
+
+from functionz import errors, limits, values
+from functionz.sandbox.inside import report
+from functionz.sandbox.inside.link import Link
+
+_tickets = itertools.count(1)
+
+
+def run(link: Link, number: int, order: dict[str, Any]) -> None:
+    """Run the job, and tell the host how it went."""
+    process = os.getpid()
+    try:
+        result = _Job(link, number, order).result()
+        try:
+            kind, fields = "returned", [values.dumps(result)]
+        except errors.InputError as error:
+            cause = "large result" if isinstance(error, errors.TooLarge) else "result"
+            raise report.Verdict(cause, error.explain()) from None
+    except BaseException as error:
+        kind, fields = "failed", [values.dumps(field) for field in report.describe(error)]
+    if os.getpid() != process:  # the code forked, and this is the copy
+        os._exit(0)
+    link.send(kind, str(number), *fields)
+
+
+class _Job:
+    def __init__(self, link: Link, number: int, order: dict[str, Any]) -> None:
+        self._link = link
+        self._number = number
+        self._order = order
+
+    def result(self) -> Any:
+        name = self._order["name"]
+        args, kwargs = values.loads(self._order.pop("arguments"))
+        entry = self._load().get(name)
+        if not callable(entry):
+            raise NameError(f"its code defines no function named {name}")
+        try:
+            result = entry(*args, **kwargs)
+        except TypeError:
+            _check_arguments(entry, args, kwargs)
+            raise
+        if isinstance(result, (CoroutineType, AsyncGeneratorType)):
+            result = _finish(result)
+        return list(result) if isinstance(result, Iterator) else result
+
+    def _load(self) -> dict[str, Any]:
+        order = self._order
+        report.sources[f"<function {order['name']}>"] = order["source"]
+        # Dataclasses and typing look a class's module up by name.
+        module = ModuleType(f"function_{self._number}")
+        sys.modules[module.__name__] = module
+        names = vars(module)
+        load: Callable[[str], Any] = __import__
+        if order["restricted"]:
+            from functionz.sandbox.inside import guards
+
+            names.update(guards.namespace())
+            load = guards.guarded_import
+        if order["modules"]:
+            from functionz.sandbox.inside.modules import GrantedModules
+
+            sys.meta_path.append(GrantedModules(order["modules"]))
+        names.update(datetime=datetime, func=_Library(self.call))
+        for reference in order["dependencies"]:
+            bare = reference.partition("@")[0].rpartition(".")[2]
+            names[bare] = _stand_in(self.call, reference, bare)
+        for name in order["imports"]:
+            names[name.partition(".")[0]] = load(name)
+        names.update(order["secrets"])
+        exec(marshal.loads(order["code"]), names)
+        return names
+
+    def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Have the host call `name`. It may answer by asking this thread to run that function."""
+        ticket = next(_tickets)
+        fields = [values.dumps(name), values.dumps(list(args)), values.dumps(kwargs)]
+        limits.check("The call", sum(map(len, fields)), limits.VALUE_BYTES, "bytes")
+        self._link.send("called", str(self._number), str(ticket), *fields)
+        kind, first, second = self._link.reply_to(ticket)
+        while kind == "run":
+            run(self._link, first, second)
+            kind, first, second = self._link.reply_to(ticket)
+
+        def outcome() -> Any:
+            if kind == "raised":
+                raise _rebuilt(ticket, *first)
+            return values.loads(first)
+
+        async def awaited() -> Any:
+            return outcome()
+
+        # Async code awaits an `async def`, as it would anywhere. Plain code just gets the value.
+        return awaited() if second and _in_event_loop() else outcome()
+
+
+_Call = Callable[[str, tuple[Any, ...], dict[str, Any]], Any]
+
+
+def _stand_in(call: _Call, reference: str, name: str) -> Callable[..., Any]:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        return call(reference, args, kwargs)
+
+    function.__name__ = function.__qualname__ = name
+    return function
+
+
+class _Library:
+    """`func`: each attribute is the library's function of that name."""
+
+    def __init__(self, call: _Call) -> None:
+        self.__call = call
+
+    def execute_function(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        if not isinstance(name, str):
+            raise TypeError(f"a function's name is text, not {type(name).__name__}")
+        return self.__call(name, args, kwargs)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return _stand_in(self.__call, name, name)
+
+
+def _rebuilt(ticket: int, name: str, base: str, text: str) -> BaseException:
+    """A nested call's error, catchable under its built-in class or under ours."""
+    parent = getattr(errors, base, None) or getattr(builtins, base, None)
+    if not (isinstance(parent, type) and issubclass(parent, Exception)) or parent is ExceptionGroup:
+        parent = Exception
+    members = {"__str__": lambda _: text, "__init__": BaseException.__init__, "__module__": "builtins"}
+    error: BaseException = type(name if name.isidentifier() else parent.__name__, (parent,), members)(text)
+    vars(error).update(_ticket=ticket, message=text, hint="", context={})
+    return error
+
+
+def _check_arguments(entry: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> None:
+    import inspect
+
+    try:
+        signature = inspect.signature(entry)
+    except (TypeError, ValueError):
+        return
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise report.Verdict("arguments", f"{error}. It takes {signature}") from None
+
+
+def _in_event_loop() -> bool:
+    return "asyncio" in sys.modules and sys.modules["asyncio"]._get_running_loop() is not None
+
+
+def _finish(work: Any) -> Any:
+    import asyncio
+
+    async def gather() -> Any:
+        return [item async for item in work] if isinstance(work, AsyncGeneratorType) else await work
+
+    if not _in_event_loop():
+        return asyncio.run(gather())
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:  # this thread's loop is blocked in the call that led here
+        return thread.submit(asyncio.run, gather()).result()

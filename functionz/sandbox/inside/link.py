@@ -1,0 +1,75 @@
+"""The child's end of its socket to the host. A frame is a four-byte length and then its body."""
+
+from __future__ import annotations
+
+import marshal
+import os
+from _thread import LockType, allocate_lock
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from _socket import socket
+
+HEADER = 4
+
+
+def framed(body: bytes) -> bytes:
+    return len(body).to_bytes(HEADER) + body
+
+
+class Link:
+    """Any thread may wait for a reply. There is no reader thread: whoever waits takes a turn at reading."""
+
+    def __init__(self, connection: socket) -> None:
+        self._connection = connection
+        self._sending = allocate_lock()
+        self._state = allocate_lock()
+        self._reading = False
+        self._mail: dict[int, list[Any]] = {}
+        self._sleepers: list[LockType] = []
+
+    def send(self, kind: str, *fields: str) -> None:
+        """Send a frame whose fields are JSON text already."""
+        frame = framed(f'["{kind}",{",".join(fields)}]'.encode())
+        with self._sending:
+            self._connection.sendall(frame)
+
+    def receive(self) -> Any:
+        return marshal.loads(self._read(int.from_bytes(self._read(HEADER))))
+
+    def reply_to(self, ticket: int) -> Any:
+        """The host's next message about `ticket`."""
+        while True:
+            with self._state:
+                if ticket in self._mail:
+                    return self._mail.pop(ticket)
+                alarm = allocate_lock() if self._reading else None
+                if alarm:
+                    alarm.acquire()
+                    self._sleepers.append(alarm)
+                self._reading = True
+            if alarm:
+                alarm.acquire()
+            else:
+                self._fetch_mail()
+
+    def _fetch_mail(self) -> None:
+        try:
+            ticket, *message = self.receive()
+            self._mail[ticket] = message
+        except MemoryError:  # part of the frame is unread, so the link is past saving
+            os.abort()
+        finally:
+            with self._state:
+                self._reading = False
+                while self._sleepers:
+                    self._sleepers.pop().release()
+
+    def _read(self, size: int) -> bytearray:
+        data = bytearray(size)
+        rest = memoryview(data)
+        while rest:
+            if not (count := self._connection.recv_into(rest)):
+                os._exit(0)  # the host hung up
+            rest = rest[count:]
+        return data

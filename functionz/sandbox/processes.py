@@ -1,0 +1,239 @@
+"""Getting a fresh child: forked by the zygote where the kernel confines, or else started from nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import marshal
+import os
+import signal
+import socket
+import sys
+import threading
+from array import array
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from weakref import WeakSet
+
+from functionz import limits
+from functionz.errors import ErrorCode, FunctionzError
+from functionz.sandbox import reach
+from functionz.sandbox.inside.link import framed
+from functionz.sandbox.isolation import Level
+
+_SPARES = 2
+_COMMAND = [sys.executable, "-I", "-S", "-X", "utf8", str(reach.PACKAGE / "sandbox/inside/boot.py")]
+_ENVIRONMENT = {
+    "LANG": "C.UTF-8",
+    "PATH": "/usr/local/bin:/usr/bin:/bin",
+    # Each arena and each BLAS thread reserves tens of megabytes, which the memory limit would count.
+    "MALLOC_ARENA_MAX": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+}
+# Python itself may not start without these. They say where it is, and nothing of the user.
+_INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
+
+
+class Child:
+    """The host's end of a sandbox process that has not run anything yet."""
+
+    def __init__(self, link: socket.socket, output: int, end: Callable[[], None] | None = None) -> None:
+        link.setblocking(False)
+        self.link = link
+        self._output = output
+        self._read = 0
+        self._end = end
+        _children.add(self)
+
+    def take_output(self) -> bytes:
+        """What it has printed since the last look, up to the limit."""
+        size = os.fstat(self._output).st_size if self._output >= 0 else 0
+        start, self._read = self._read, size
+        if size <= start:
+            return b""
+        os.lseek(self._output, start, os.SEEK_SET)
+        return os.read(self._output, min(size - start, 4 * limits.OUTPUT_CHARS + 4))
+
+    def close(self) -> None:
+        """Kill it and whatever it started. The zygote does that as soon as the link hangs up."""
+        with contextlib.suppress(OSError):
+            self.link.shutdown(socket.SHUT_RDWR)
+        self.disown()
+        if self._end:
+            self._end()
+
+    def disown(self) -> None:
+        self.link.close()
+        if self._output >= 0:
+            output, self._output = self._output, -1
+            os.close(output)
+
+
+class _Zygote:
+    """A small Python process that only forks. It is sent descriptors, and never anything about a call."""
+
+    def __init__(self) -> None:
+        self.spares: deque[Child] = deque()
+        self.folder = _new_folder_name()
+        self.control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self.log = os.memfd_create("functionz-zygote")
+        with theirs:
+            self.control.send(marshal.dumps(_setup(self.folder)))
+            streams = [
+                (os.POSIX_SPAWN_DUP2, *pair) for pair in ((theirs.fileno(), 0), (self.log, 1), (self.log, 2))
+            ]
+            self.pid = os.posix_spawn(
+                sys.executable, [*_COMMAND, "zygote"], _environment(), file_actions=streams, setsigmask=()
+            )
+
+    def fork(self) -> Child:
+        """Ask for a child. It can be written to at once, whether or not it exists yet."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            child = Child(ours, output := os.memfd_create("functionz-output"))
+            # A description of its own, so that the host's reads do not move the place where it writes.
+            writer = os.open(f"/proc/self/fd/{output}", os.O_WRONLY | os.O_APPEND)
+            try:
+                rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", [theirs.fileno(), writer]))
+                self.control.sendmsg([b"+"], [rights], socket.MSG_NOSIGNAL)
+            except OSError:
+                child.close()
+                raise
+            finally:
+                os.close(writer)
+        return child
+
+    def alive(self) -> bool:
+        try:
+            return self.control.recv(1, socket.MSG_DONTWAIT | socket.MSG_PEEK) != b""
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+
+    def bury(self) -> str:
+        """Clear up after its death, and return its last words."""
+        from functionz.sandbox.inside.scratch import remove
+
+        with contextlib.suppress(OSError):
+            os.waitpid(self.pid, 0)
+        for spare in self.spares:
+            spare.close()
+        words = os.pread(self.log, 2**16, 0).decode(errors="replace").strip()
+        self.disown()
+        remove(self.folder)
+        return words.rpartition("\n")[2]
+
+    def disown(self) -> None:
+        self.control.close()
+        os.close(self.log)
+
+
+_lock = threading.Lock()
+_zygote: _Zygote | None = None
+_children: WeakSet[Child] = WeakSet()
+last_words = ""
+"""What the latest zygote to die said, if anything."""
+
+
+def take_child(level: Level) -> Child:
+    """A child that nothing has run in. Never waits for it to start."""
+    try:
+        if level is Level.PROCESS:
+            return _start_plain()
+        with _lock:
+            zygote = _living_zygote()
+            return zygote.spares.popleft() if zygote.spares else zygote.fork()
+    except OSError as error:
+        raise unavailable(error.strerror or str(error)) from error
+
+
+def keep_spares() -> None:
+    """Have children forked ahead of need. A failure is left for the call that needs one to report."""
+    with _lock, contextlib.suppress(OSError):
+        zygote = _living_zygote()
+        while len(zygote.spares) < _SPARES:
+            zygote.spares.append(zygote.fork())
+
+
+def zygote_pid() -> int | None:
+    return _zygote.pid if _zygote else None
+
+
+def unavailable(reason: str) -> FunctionzError:
+    return FunctionzError(
+        f"The sandbox could not start: {reason.rstrip('.')}.",
+        hint="Check that the temporary folder is writable, and that memory and processes are to be had.",
+        code=ErrorCode.SANDBOX_UNAVAILABLE,
+    )
+
+
+def _living_zygote() -> _Zygote:
+    global _zygote, last_words
+    if _zygote is not None and not _zygote.alive():
+        dead, _zygote = _zygote, None
+        last_words = dead.bury()
+    if _zygote is None:
+        _zygote = _Zygote()
+    return _zygote
+
+
+def _start_plain() -> Child:
+    import subprocess
+
+    from functionz.sandbox.inside.scratch import remove
+
+    folder = Path(_new_folder_name())
+    (folder / "scratch").mkdir(0o700, parents=True)
+    folder.chmod(0o700)
+    ours, theirs = socket.socketpair()
+    with theirs, (folder / "output").open("ab") as output:
+        process = subprocess.Popen(
+            [*_COMMAND, "plain"],
+            stdin=subprocess.PIPE if sys.platform == "win32" else theirs.fileno(),
+            stdout=output,
+            stderr=output,
+            env=_environment(),
+            start_new_session=True,
+        )
+        if sys.platform == "win32":  # a socket is not a descriptor there
+            with process.stdin as pipe:
+                pipe.write(theirs.share(process.pid))
+    ours.sendall(framed(marshal.dumps(_setup(str(folder / "scratch")))))
+
+    def end() -> None:
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
+        remove(str(folder))
+
+    return Child(ours, os.open(folder / "output", os.O_RDONLY), end)
+
+
+def _setup(folder: str) -> dict[str, object]:
+    return {"folder": folder, "packages": reach.installed(), "readable": reach.always()}
+
+
+def _environment() -> dict[str, str]:
+    return _ENVIRONMENT | {name: os.environ[name] for name in _INHERITED if name in os.environ}
+
+
+def _new_folder_name() -> str:
+    import tempfile
+
+    return os.path.realpath(Path(tempfile.gettempdir(), f"functionz-{os.urandom(8).hex()}"))
+
+
+def _after_fork() -> None:
+    """A forked host starts a zygote of its own, and must not keep its parent's alive."""
+    global _zygote, _lock
+    for child in list(_children):
+        child.disown()
+    if _zygote is not None:
+        _zygote.disown()
+    _zygote, _lock = None, threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,30 @@
+"""What a sandbox is asked to run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.records import Import
+
+
+@dataclass(frozen=True)
+class Program:
+    """A module whose entry is the function `name`, with all that it may reach.
+
+    The code sees each import, dependency and secret under its bare name, unless it defines that name
+    itself. It also sees `datetime` (the class) and `func`, whose attributes call the library's functions.
+    """
+
+    name: str
+    source: str
+    dependencies: tuple[str, ...] = ()
+    imports: tuple[Import, ...] = ()
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    grants: Grants = Grants()
+    policy: SandboxPolicy = SandboxPolicy()  # noqa: RUF009 - frozen
+
+    def trusts(self, other: Program) -> bool:
+        """Whether the two may share a process: neither could take from the other what it lacks."""
+        return (self.secrets, self.grants, self.policy) == (other.secrets, other.grants, other.policy)

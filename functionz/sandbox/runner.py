@@ -1,0 +1,41 @@
+"""The way into the sandbox. Cheap to import, so that `warm_up` can come before everything else."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING, Any
+
+from functionz.errors import FunctionzError
+from functionz.sandbox import processes
+from functionz.sandbox.isolation import Level, isolation
+
+if TYPE_CHECKING:
+    from functionz.core.context import Context
+    from functionz.core.term import Args
+    from functionz.sandbox.program import Program
+    from functionz.settings import Settings
+
+_announced: set[str] = set()
+
+
+def warm_up(settings: Settings) -> None:
+    """Start the zygote without waiting for it. What goes wrong here is reported by the first call."""
+    with contextlib.suppress(FunctionzError):
+        if isolation(settings).level is Level.KERNEL:
+            processes.keep_spares()
+
+
+async def run_program(program: Program, call: Args, ctx: Context) -> Any:
+    """Call `program` in a confined child, from inside its own span, and note what it prints as `output`.
+
+    Raises `FunctionError` for what the code raised, `InvalidArguments` when `call` does not fit, and
+    `SandboxViolation` for a limit or a refusal. An error of a nested call that the code does not catch
+    comes out as itself. Cancelling kills the child.
+    """
+    from functionz.sandbox.conversation import converse
+
+    offered = isolation(ctx.host.settings)
+    if offered.level is Level.PROCESS and offered.description not in _announced:
+        _announced.add(offered.description)
+        ctx.emit("notice", message=f"Code is confined only by {offered.description}.")
+    return await converse(program, call, ctx, offered.level)

@@ -1,0 +1,91 @@
+import textwrap
+from dataclasses import dataclass, field
+
+import pytest
+
+from functionz.core.context import Context
+from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.records import Import
+from functionz.core.term import Args, Term
+from functionz.errors import NotFound
+from functionz.sandbox.program import Program
+from functionz.sandbox.runner import run_program
+from functionz.settings import Settings
+
+
+@dataclass(frozen=True)
+class Stored(Term):
+    program: Program
+
+    @property
+    def label(self):
+        return self.program.name
+
+    def accept(self, call):
+        return call
+
+    async def apply(self, x, ctx):
+        return await run_program(self.program, x, ctx)
+
+
+@dataclass
+class Box:
+    """The least that a sandbox needs around it: programs by name, and the context of the latest call."""
+
+    settings: Settings
+    terms: dict = field(default_factory=dict)
+
+    @property
+    def host(self):
+        return self
+
+    def secret_values(self):
+        return []
+
+    def resolve(self, name):
+        if name not in self.terms:
+            raise NotFound(f"There is no function {name}.")
+        return self.terms[name]
+
+    def add(self, name, source, *, grants=None, policy=None, imports=(), **fields):
+        imports = tuple(Import(item) if isinstance(item, str) else item for item in imports)
+        access = {"grants": Grants.of(grants), "policy": SandboxPolicy.of(policy)}
+        self.terms[name] = Stored(Program(name, textwrap.dedent(source), imports=imports, **access, **fields))
+        return self.terms[name]
+
+    def context(self):
+        self.ctx = Context(self, log=False)
+        return self.ctx
+
+    def call(self, name, /, *args, **kwargs):
+        return self.terms[name](Args(args, kwargs), self.context())
+
+    def run(self, source, *args, **options):
+        """Call the function `f` of `source`."""
+        self.add("f", source, **options)
+        return self.call("f", *args)
+
+
+def _box(level):
+    return Box(Settings({"FUNCTIONZ_ISOLATION": level}))
+
+
+@pytest.fixture
+def box():
+    """A sandbox that the kernel confines."""
+    from functionz.sandbox.isolation import isolation
+
+    offered = isolation(Settings({"FUNCTIONZ_ISOLATION": "auto"}))
+    if offered.level != "kernel":
+        pytest.skip(f"this host offers only {offered.description}")
+    return _box("kernel")
+
+
+@pytest.fixture
+def fallback():
+    return _box("process")
+
+
+@pytest.fixture(params=["box", "fallback"])
+def either(request):
+    return request.getfixturevalue(request.param)
