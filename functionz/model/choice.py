@@ -128,8 +128,8 @@ def describe(model: Model) -> Description:
             require_engine()
             path = weights_on_disk(endpoint.model, endpoint.settings)
             return Description(model.name, weights=str(path) if path else None)
-        key = endpoint.required_key()
-        return Description(model.name, shown(endpoint.url()), key.source if key else None)
+        address = endpoint.address()
+        return Description(model.name, shown(address.url), address.key.source if address.key else None)
     except ConfigError as error:
         return Description(model.name, problem=error.explain())
 
@@ -165,7 +165,7 @@ def _checked(model: Model) -> Model:
     if not callable(getattr(model, "respond", None)):
         raise ConfigError(
             f"A model cannot be a {type(model).__name__}.",
-            hint='Give a name such as "openai/gpt-4o", a ModelConfig, or an object with `name` and `respond`.',
+            hint='Give a name such as "openai/gpt-4o", a ModelConfig, or an object with `respond`.',
         )
     return model
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 from urllib.parse import urlsplit
 
 from functionz.core.messages import ModelConfig
@@ -25,6 +26,17 @@ class Key:
 
 
 @dataclass(frozen=True)
+class Address:
+    """Where one request goes."""
+
+    url: str = field(repr=False)
+    key: Key | None
+    key_variable: str = "FUNCTIONZ_API_KEY"
+    """What to set, should the server want a key."""
+    is_openai: bool = False
+
+
+@dataclass(frozen=True)
 class Endpoint:
     """One model of one provider. `config.name` is not read: `model` is what the server is asked for."""
 
@@ -37,6 +49,34 @@ class Endpoint:
     @property
     def name(self) -> str:
         return f"{self.provider.name}/{self.model}"
+
+    def address(self) -> Address:
+        """Raises `ConfigError` where a request could not succeed, or is not allowed."""
+        url = self.url()
+        if not is_loopback(url):
+            require_online(self.settings, f"The model {self.name}")
+        variable = self.provider.key_variable or "FUNCTIONZ_API_KEY, or the model's api_key"
+        return Address(url, self._required_key(url), variable, self.provider.name == "openai")
+
+    def dialect(self) -> Provider:
+        """The provider's row, as this config changes it."""
+        provider, wish = self.provider, self.config.tool_calls
+        if wish not in (None, "native", "text"):
+            raise ConfigError(f"tool_calls is {wish!r}, but must be 'native' or 'text'.")
+        if provider.url and self.url() != provider.url:  # other servers ignore newer names without a word
+            provider = replace(provider, max_tokens_field="max_tokens")
+        return replace(provider, native_tools=wish == "native") if wish else provider
+
+    def timeout(self) -> float:
+        return self.config.timeout or self.settings.number("FUNCTIONZ_TIMEOUT", 0) or self.provider.timeout
+
+    def extra_body(self) -> dict[str, Any]:
+        def expanded(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {key: expanded(item) for key, item in value.items()}
+            return self.settings.expand(value) if isinstance(value, str) else value
+
+        return dict(expanded(self.config.extra_body))
 
     def url(self) -> str:
         url = self.settings.expand(self.config.base_url or "") or self._usual_url()
@@ -52,8 +92,7 @@ class Endpoint:
             )
         return url.rstrip("/").removesuffix("/chat/completions")
 
-    def key(self) -> Key | None:
-        """The key to send, if there is one."""
+    def _key(self) -> Key | None:
         if given := self.config.api_key:
             variable = re.fullmatch(r"\$\{(\w+)\}", given)
             return Key(
@@ -61,10 +100,9 @@ class Endpoint:
             )
         return provider_key(self.provider, self.settings, self.stored_secret)
 
-    def required_key(self) -> Key | None:
-        """As `key`, but an error where the request is sure to be refused."""
-        key, variable = self.key(), self.provider.key_variable
-        if key is None and variable and self.url() == self.provider.url:
+    def _required_key(self, url: str) -> Key | None:
+        key, variable = self._key(), self.provider.key_variable
+        if key is None and variable and url == self.provider.url:
             raise ConfigError(
                 f"{self.name} needs a key, and {variable} is not set.",
                 hint="Set it in the environment or in .env, or use the model `local`, which needs none.",
@@ -90,7 +128,7 @@ class Endpoint:
 
 
 def provider_key(provider: Provider, settings: Settings, stored_secret: StoredSecret) -> Key | None:
-    """The provider's key from the settings, or else from the library, where BabyAGI names it in lower case."""
+    """The provider's key from the settings, or else from the library, where BabyAGI uses lower case."""
     if not (variable := provider.key_variable):
         return None
     if value := settings.get(variable):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,16 @@ class Provider:
     schemas: bool = True
     """Whether the server holds a reply to `response_format`. Otherwise the schema goes in the prompt."""
     native_tools: bool = True
-    forced_tools: bool = True
-    reasoning_in_history: bool = True
-    """Whether `reasoning_content` may come back in an assistant message."""
+    unsent: frozenset[str] = frozenset()
+    """Request fields that it refuses."""
+    reasoning_in_history: Literal["kept", "dropped", "required"] = "kept"
+    """What becomes of `reasoning_content` in the assistant messages that are sent back."""
     timeout: float = 120
     """The longest silence, in seconds, before a request counts as lost."""
 
 
 _LOADS_ON_THIS_MACHINE = 600
+_NO_FORCED_TOOLS = frozenset({"tool_choice"})
 
 LOCAL = Provider(
     "local", default_model="HuggingFaceTB/SmolLM2-1.7B-Instruct", native_tools=False, timeout=1800
@@ -57,7 +60,7 @@ PROVIDERS = {
             "ANTHROPIC_API_KEY",
             prefixes=("claude-",),
             schemas=False,
-            reasoning_in_history=False,
+            reasoning_in_history="dropped",
         ),
         Provider(
             "dashscope",
@@ -66,7 +69,7 @@ PROVIDERS = {
             "DASHSCOPE_API_KEY",
             prefixes=("qwen", "qwq"),
             schemas=False,
-            forced_tools=False,
+            unsent=_NO_FORCED_TOOLS,
         ),
         Provider(
             "deepseek",
@@ -75,14 +78,14 @@ PROVIDERS = {
             "DEEPSEEK_API_KEY",
             prefixes=("deepseek-",),
             schemas=False,
-            forced_tools=False,
+            unsent=_NO_FORCED_TOOLS,
         ),
         Provider(
             "ollama",
             "http://127.0.0.1:11434/v1",
             "llama3.2",
             url_variable="OLLAMA_HOST",
-            forced_tools=False,
+            unsent=_NO_FORCED_TOOLS,
             timeout=_LOADS_ON_THIS_MACHINE,
         ),
         LOCAL,

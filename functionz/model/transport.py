@@ -1,0 +1,188 @@
+"""One try at a request, over the `openai` package's connection. Importing this takes a second."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import time
+from collections.abc import AsyncGenerator, Callable, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx2
+import openai
+
+from functionz import limits
+from functionz.model.endpoint import Address, is_loopback
+from functionz.model.failures import Failure
+from functionz.text import printable, shorten
+
+_CONNECT_SECONDS = 10
+_DRAIN_SECONDS = 0.5
+
+# A connection belongs to the loop that opened it.
+_Clients = dict[Address, openai.AsyncOpenAI]
+_pools: dict[asyncio.AbstractEventLoop, tuple[_Clients, AsyncGenerator[None, None]]] = {}
+
+
+async def exchange(
+    address: Address, body: Mapping[str, Any], timeout: float, take: Callable[[Mapping[str, Any]], None]
+) -> bool:
+    """Pass each chunk to `take`, or raise `Failure`. The result is whether the server marked the end.
+
+    `timeout` bounds each wait for a chunk. The SDK's typed calls are passed by: they cost more than the
+    request itself on loopback, and cannot read a whole completion where a stream was asked for.
+    """
+    client = await _client(address)
+    content = json.dumps(body, ensure_ascii=False, default=dict).encode(errors="replace")
+    headers: dict[str, Any] = {"Authorization": f"Bearer {address.key.value}" if address.key else openai.omit}
+    response, ended = None, False
+    try:
+        async with asyncio.timeout(timeout) as silence:
+            stream = await client.post(
+                "/chat/completions",
+                cast_to=object,
+                content=content,
+                options={"headers": headers},
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
+            )
+            response, pending, clock = stream.response, b"", asyncio.get_running_loop().time
+            is_stream = None
+            async for piece in response.aiter_bytes():
+                pending += piece
+                if len(pending) > limits.VALUE_BYTES:
+                    raise Failure("garbled", "a reply with no end")
+                if is_stream is None and len(opening := pending.lstrip()) >= 6:
+                    is_stream = opening.startswith((b"data:", b"event:", b"id:", b"retry:", b":"))
+                if is_stream:
+                    *lines, pending = pending.split(b"\n")
+                    if events := [line[5:].strip() for line in lines if line.startswith(b"data:")]:
+                        ended = ended or _take_events(events, take)
+                        # Reading on to the end of the body frees the connection for the next request.
+                        silence.reschedule(clock() + (_DRAIN_SECONDS if ended else timeout))
+            if not is_stream:
+                _take(pending, take, whole=True)
+                return True
+            return ended or pending.replace(b" ", b"").strip() == b"data:[DONE]" or _take_last(pending, take)
+    except openai.APIStatusError as error:
+        reply = error.response
+        raise Failure(
+            "refused", _complaint(reply.text), reply.status_code, _retry_after(reply.headers)
+        ) from None
+    except (TimeoutError, openai.APIConnectionError, httpx2.HTTPError, OSError) as error:
+        if ended:
+            return True
+        raise _lost(error, timeout) from None
+    finally:
+        if response is not None:
+            await response.aclose()
+
+
+def _take_events(events: list[bytes], take: Callable[[Mapping[str, Any]], None]) -> bool:
+    for event in filter(None, events):
+        if event == b"[DONE]":
+            return True
+        _take(event, take)
+    return False
+
+
+def _take_last(line: bytes, take: Callable[[Mapping[str, Any]], None]) -> bool:
+    """An event that the stream ended on without a line break counts only if it is whole."""
+    if line.startswith(b"data:"):
+        try:
+            _take(line[5:], take)
+        except Failure as failure:
+            if failure.kind != "garbled":
+                raise
+    return False
+
+
+def _take(data: bytes, take: Callable[[Mapping[str, Any]], None], *, whole: bool = False) -> None:
+    text = data.decode(errors="replace")
+    try:
+        chunk = json.loads(text)
+        if error := chunk.get("error"):
+            code = error.get("code") if isinstance(error, dict) else None
+            raise Failure("refused", _complaint(text), code if isinstance(code, int) and code >= 400 else 500)
+        if whole and "choices" not in chunk:
+            raise ValueError("no choices")
+        take(chunk)
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise Failure("garbled", _one_line(text, 80) or "nothing") from None
+
+
+def _lost(error: BaseException, timeout: float) -> Failure:
+    cause = (error.__cause__ if isinstance(error, openai.APIConnectionError) else None) or error
+    if isinstance(cause, TimeoutError):
+        return Failure("silent", f"{timeout:g}")
+    unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+    return Failure(
+        "unreachable" if unreachable else "cut", _one_line(str(cause) or type(cause).__name__, 160)
+    )
+
+
+def _complaint(text: str) -> str:
+    """The server's own words, from any of the shapes that error bodies take."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        found = "" if text.lstrip().startswith("<") else text
+    found = found[0] if isinstance(found, list) and found else found
+    for key in ("error", "detail", "message"):
+        if isinstance(found, dict) and found.get(key):
+            found = found[key]
+    return _one_line(str(found), 2000)
+
+
+def _one_line(text: str, limit: int) -> str:
+    return printable(shorten(" ".join(text[: limit * 4].split()), limit))
+
+
+def _retry_after(headers: httpx2.Headers) -> float | None:
+    try:
+        if "retry-after-ms" in headers:
+            return max(0, float(headers["retry-after-ms"]) / 1000)
+        wait = headers.get("retry-after", "")
+        return max(0, parsedate_to_datetime(wait).timestamp() - time.time() if ":" in wait else float(wait))
+    except ValueError:
+        return None
+
+
+async def _client(address: Address) -> openai.AsyncOpenAI:
+    loop = asyncio.get_running_loop()
+    if loop not in _pools:
+        for closed in [other for other in list(_pools) if other.is_closed()]:
+            _pools.pop(closed, None)
+        fresh: _Clients = {}
+        _pools[loop] = fresh, _close_with_loop(fresh)
+        await anext(_pools[loop][1])
+    clients = _pools[loop][0]
+    if address not in clients:
+        clients[address] = _connect(address)
+    return clients[address]
+
+
+async def _close_with_loop(clients: _Clients) -> AsyncGenerator[None, None]:
+    """Finishing its async generators is the one thing that a loop does for others as it shuts down."""
+    try:
+        yield
+    finally:
+        while clients:
+            await clients.popitem()[1].close()
+
+
+def _connect(address: Address) -> openai.AsyncOpenAI:
+    http = openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(address.url), follow_redirects=False)
+    # The SDK adds these from the environment, and they are meant for OpenAI alone.
+    custom = (line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    foreign: dict[str, Any] = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
+    return openai.AsyncOpenAI(
+        base_url=address.url,
+        api_key="set for each request",
+        max_retries=0,
+        timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+        default_headers=None if address.is_openai else foreign,
+        http_client=http,
+    )

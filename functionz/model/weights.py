@@ -1,0 +1,259 @@
+"""From what follows `local/` to a GGUF file on disk: found, downloaded or converted."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import logging
+import re
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from functionz.core.ports import Emit
+from functionz.errors import ConfigError, ErrorCode, ModelError
+from functionz.model.endpoint import require_online
+from functionz.settings import Settings
+
+PRECISIONS = ("q4_0", "q8_0", "f16")
+DEFAULT_PRECISION = "q4_0"
+
+_ON_THE_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(\w[\w./-]*\.gguf))?", re.ASCII)
+_BESIDE_THE_WEIGHTS = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class Progress:
+    """Reports slow work from its thread, and ends that work at its next report once `stop` is set."""
+
+    def __init__(self, emit: Emit) -> None:
+        self.emit = emit
+        self.stop = threading.Event()
+        self._reported = 0.0
+
+    def check(self) -> None:
+        if self.stop.is_set():
+            raise ModelError("Preparing the model was cancelled.", code=ErrorCode.CANCELLED)
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        self.check()
+        now = time.monotonic()
+        if done >= total or now - self._reported > _SECONDS_BETWEEN_REPORTS:
+            self._reported = now
+            self.emit("progress", task=task, done=done, total=total, unit="bytes")
+
+
+def weights_on_disk(name: str, settings: Settings) -> Path | None:
+    """The file that would be loaded, if no download or conversion has to come first."""
+    path = _own_path(name)
+    path = path if path and path.is_file() else _cached(name, settings)
+    return path if path.is_file() else None
+
+
+def obtain_weights(name: str, settings: Settings, progress: Progress) -> Path:
+    """Blocks. The file appears whole or not at all, and only one process makes it."""
+    if ready := weights_on_disk(name, settings):
+        return ready
+    target, folder = _cached(name, settings), _own_path(name)
+    if folder is None:
+        require_online(settings, f"Downloading {name}")
+    partial = target.with_suffix(".partial")  # one name, so that what a killed process left is written over
+    try:
+        with _only_maker(target, progress):
+            if target.is_file():
+                return target
+            try:
+                _make(folder or _download(name, settings, progress), partial, name, settings, progress)
+                partial.replace(target)
+            finally:
+                partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot write the model to {target.parent}: {error.strerror or error}.",
+            hint="Make room there, or set FUNCTIONZ_CACHE to another folder.",
+        ) from error
+    return target
+
+
+def _make(source: Path, partial: Path, name: str, settings: Settings, progress: Progress) -> None:
+    partial.unlink(missing_ok=True)
+    if source.is_file():  # a GGUF in the hub's cache, which need not be held twice
+        try:
+            partial.hardlink_to(source.resolve())
+        except OSError:
+            import shutil
+
+            shutil.copyfile(source, partial)
+        return
+    from functionz.model.conversion import convert
+
+    task = f"Converting {Path(name).name}"
+    with _quiet("gguf"):
+        convert(source, partial, _precision(settings), lambda done, total: progress(task, done, total))
+
+
+def _precision(settings: Settings) -> str:
+    return settings.choice("FUNCTIONZ_PRECISION", PRECISIONS, DEFAULT_PRECISION)
+
+
+def _own_path(name: str) -> Path | None:
+    """The user's file or checkpoint folder, or None for a name on the hub."""
+    path = Path(name).expanduser()
+    with contextlib.suppress(OSError):
+        if (
+            path.is_dir()
+            and not (path / "config.json").exists()
+            and len(found := [*path.glob("*.gguf")]) == 1
+        ):
+            return found[0].resolve()
+        if path.exists():
+            return path.resolve()
+    on_the_hub = _ON_THE_HUB.fullmatch(name)
+    if on_the_hub and not on_the_hub[1].endswith(".gguf"):
+        return None
+    raise ConfigError(
+        f"The model local/{name} is neither a path that exists nor a Hugging Face repository.",
+        hint="Write local/OWNER/REPOSITORY, local/./model.gguf, or a provider first, as in ollama/NAME.",
+    )
+
+
+def _cached(name: str, settings: Settings) -> Path:
+    if folder := _own_path(name):  # a checkpoint that is trained further is converted again
+        files = [
+            (file.name, file.stat().st_size, file.stat().st_mtime_ns)
+            for file in folder.iterdir()
+            if file.suffix in (".json", ".jinja", ".safetensors") and file.is_file()
+        ]
+        name = f"{folder.name}-{hashlib.sha256(ascii((folder, sorted(files))).encode()).hexdigest()[:12]}"
+    name = name.replace("/", "--")
+    return (
+        settings.cache
+        / "models"
+        / (name if name.endswith(".gguf") else f"{name}.{_precision(settings)}.gguf")
+    )
+
+
+@contextlib.contextmanager
+def _only_maker(target: Path, progress: Progress) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock, told = FileLock(target.with_suffix(".lock")), False
+    while not lock.is_locked:
+        progress.check()
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            if not told:
+                progress.emit("notice", message="Another process is preparing the model. Waiting for it.")
+            told = True
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _download(name: str, settings: Settings, progress: Progress) -> Path:
+    """A GGUF file or a checkpoint's folder, in the hub's own cache."""
+    import httpx2
+    from huggingface_hub import errors
+
+    try:
+        with _quiet("huggingface_hub"):
+            return _download_files(name, settings, progress)
+    except (
+        errors.RepositoryNotFoundError,
+        errors.RemoteEntryNotFoundError,
+        errors.HFValidationError,
+    ) as error:
+        raise ConfigError(
+            f"Hugging Face has no model {name} that is open to you.",
+            hint="Check the name. A gated or private model needs HF_TOKEN.",
+        ) from error
+    except (OSError, RuntimeError, httpx2.HTTPError) as error:
+        raise ModelError(
+            f"Cannot download {name}: {(str(error).strip() or type(error).__name__).splitlines()[0]}",
+            hint="Check the network and the disk and try again, or set FUNCTIONZ_MODEL to another model.",
+        ) from error
+
+
+def _download_files(name: str, settings: Settings, progress: Progress) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    from functionz.model.conversion import read_config
+
+    owner, model, *inside = name.split("/", 2)
+    repository, token = f"{owner}/{model}", settings.get("HF_TOKEN")
+
+    def fetch(file: str) -> Path:
+        progress.check()
+        bar = _bar(progress, f"Downloading {model} ({file})")
+        return Path(hf_hub_download(repository, file, token=token, tqdm_class=bar))
+
+    if inside:
+        return fetch(inside[0])
+    files = _files_of(repository, token)
+    weights = [file for file in files if re.fullmatch(r"model[^/]*\.safetensors", file)]
+    if not weights:
+        return fetch(_best_gguf(name, files, _precision(settings)))
+    config = fetch("config.json")
+    read_config(config)  # refuse another family before its gigabytes are fetched
+    for file in [*(file for file in _BESIDE_THE_WEIGHTS if file in files), *weights]:
+        fetch(file)
+    return config.parent
+
+
+def _files_of(repository: str, token: str | None) -> list[str]:
+    from huggingface_hub import model_info, try_to_load_from_cache
+
+    needed = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+    try:
+        return [file.rfilename for file in model_info(repository, token=token, timeout=30).siblings or ()]
+    except Exception:  # with no network, a checkpoint that was downloaded before still serves
+        held = [
+            file
+            for file in {*needed, *_BESIDE_THE_WEIGHTS}
+            if isinstance(try_to_load_from_cache(repository, file), str)
+        ]
+        if set(needed) <= set(held):
+            return held
+        raise
+
+
+def _best_gguf(name: str, files: list[str], precision: str) -> str:
+    whole = [file for file in files if file.endswith(".gguf") and not re.search(r"-of-\d+|mmproj", file)]
+    for wanted in (precision, "q4_k_m", ".gguf"):
+        if len(matching := [file for file in whole if wanted in file.lower()]) == 1:
+            return matching[0]
+    raise ConfigError(
+        f"{name} holds {'several GGUF files' if whole else 'neither safetensors nor a single-file GGUF'}.",
+        hint=f"Name one, as in local/{name}/{whole[0]}." if whole else "Choose another repository.",
+    )
+
+
+def _bar(progress: Progress, task: str) -> Any:
+    """The hub's client reports through a tqdm class, so here is one that draws nothing."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            progress(task, int(self.n), int(self.total or self.n))
+
+    return Bar
+
+
+@contextlib.contextmanager
+def _quiet(library: str) -> Iterator[None]:
+    logger = logging.getLogger(library)
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
