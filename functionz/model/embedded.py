@@ -18,9 +18,10 @@ from functionz.core.ports import Emit
 from functionz.errors import ConfigError, ErrorCode, ModelError
 from functionz.model.client import ChatModel
 from functionz.model.endpoint import Address, Endpoint, Key
+from functionz.model.hub import Progress
 from functionz.model.providers import Provider
 from functionz.model.request_body import Body
-from functionz.model.weights import Progress, obtain_weights
+from functionz.model.weights import obtain_weights
 
 CONTEXT = 8192
 MAX_TOKENS = 1024
@@ -107,7 +108,7 @@ def _load(path: Path, threads: int, context: int) -> _Engine:
         server = xllamacpp.Server(options)
     except RuntimeError as error:
         raise ModelError(
-            f"llama.cpp cannot load {path}: the file is damaged, is no GGUF model, or does not fit in memory.",
+            f"llama.cpp cannot load {path}: it is damaged, is no GGUF model, or does not fit in memory.",
             hint="Delete it and get it again, lower FUNCTIONZ_CONTEXT, or choose another model.",
         ) from error
     return _Engine(server, Address(f"{server.listening_address}/v1", Key(key, "the embedded server's key")))

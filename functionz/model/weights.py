@@ -4,17 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import logging
 import re
-import threading
-import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from functionz.core.ports import Emit
-from functionz.errors import ConfigError, ErrorCode, ModelError
+from functionz.errors import ConfigError, ModelError
 from functionz.model.endpoint import require_online
+from functionz.model.hub import Progress, only_maker, progress_bar, quiet
 from functionz.settings import Settings
 
 PRECISIONS = ("q4_0", "q8_0", "f16")
@@ -22,27 +17,6 @@ DEFAULT_PRECISION = "q4_0"
 
 _ON_THE_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(\w[\w./-]*\.gguf))?", re.ASCII)
 _BESIDE_THE_WEIGHTS = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
-_SECONDS_BETWEEN_REPORTS = 0.1
-
-
-class Progress:
-    """Reports slow work from its thread, and ends that work at its next report once `stop` is set."""
-
-    def __init__(self, emit: Emit) -> None:
-        self.emit = emit
-        self.stop = threading.Event()
-        self._reported = 0.0
-
-    def check(self) -> None:
-        if self.stop.is_set():
-            raise ModelError("Preparing the model was cancelled.", code=ErrorCode.CANCELLED)
-
-    def __call__(self, task: str, done: int, total: int) -> None:
-        self.check()
-        now = time.monotonic()
-        if done >= total or now - self._reported > _SECONDS_BETWEEN_REPORTS:
-            self._reported = now
-            self.emit("progress", task=task, done=done, total=total, unit="bytes")
 
 
 def weights_on_disk(name: str, settings: Settings) -> Path | None:
@@ -61,7 +35,7 @@ def obtain_weights(name: str, settings: Settings, progress: Progress) -> Path:
         require_online(settings, f"Downloading {name}")
     partial = target.with_suffix(".partial")  # one name, so that what a killed process left is written over
     try:
-        with _only_maker(target, progress):
+        with only_maker(target, progress):
             if target.is_file():
                 return target
             try:
@@ -90,7 +64,7 @@ def _make(source: Path, partial: Path, name: str, settings: Settings, progress: 
     from functionz.model.conversion import convert
 
     task = f"Converting {Path(name).name}"
-    with _quiet("gguf"):
+    with quiet("gguf"):
         convert(source, partial, _precision(settings), lambda done, total: progress(task, done, total))
 
 
@@ -135,33 +109,13 @@ def _cached(name: str, settings: Settings) -> Path:
     )
 
 
-@contextlib.contextmanager
-def _only_maker(target: Path, progress: Progress) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    target.parent.mkdir(parents=True, exist_ok=True)
-    lock, told = FileLock(target.with_suffix(".lock")), False
-    while not lock.is_locked:
-        progress.check()
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            if not told:
-                progress.emit("notice", message="Another process is preparing the model. Waiting for it.")
-            told = True
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _download(name: str, settings: Settings, progress: Progress) -> Path:
     """A GGUF file or a checkpoint's folder, in the hub's own cache."""
     import httpx2
     from huggingface_hub import errors
 
     try:
-        with _quiet("huggingface_hub"):
+        with quiet("huggingface_hub"):
             return _download_files(name, settings, progress)
     except (
         errors.RepositoryNotFoundError,
@@ -189,7 +143,7 @@ def _download_files(name: str, settings: Settings, progress: Progress) -> Path:
 
     def fetch(file: str) -> Path:
         progress.check()
-        bar = _bar(progress, f"Downloading {model} ({file})")
+        bar = progress_bar(progress, f"Downloading {model} ({file})")
         return Path(hf_hub_download(repository, file, token=token, tqdm_class=bar))
 
     if inside:
@@ -231,29 +185,3 @@ def _best_gguf(name: str, files: list[str], precision: str) -> str:
         f"{name} holds {'several GGUF files' if whole else 'neither safetensors nor a single-file GGUF'}.",
         hint=f"Name one, as in local/{name}/{whole[0]}." if whole else "Choose another repository.",
     )
-
-
-def _bar(progress: Progress, task: str) -> Any:
-    """The hub's client reports through a tqdm class, so here is one that draws nothing."""
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Bar(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            progress(task, int(self.n), int(self.total or self.n))
-
-    return Bar
-
-
-@contextlib.contextmanager
-def _quiet(library: str) -> Iterator[None]:
-    logger = logging.getLogger(library)
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
