@@ -1,0 +1,1 @@
+"""Finding records by what they do: keywords, embeddings and a reranker."""

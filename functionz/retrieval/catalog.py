@@ -1,0 +1,83 @@
+"""The library's searchable records in memory, kept up with every process's changes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+
+from functionz.core.records import BUILTIN
+from functionz.retrieval.encoders import Floats
+from functionz.retrieval.entries import Entry
+from functionz.retrieval.keywords import Keywords
+from functionz.retrieval.vectors import Vectors
+from functionz.retrieval.words import spaced, words
+from functionz.storage.database import Database
+from functionz.storage.embeddings import solved_since
+from functionz.storage.records import RecordStore
+
+_BUILTIN_HANDICAP = 0.03
+_SLACK = 1_000
+
+
+class Catalog:
+    """Entries by number. A changed record gets a new number and leaves `None` at its old one."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._numbers: dict[str, int] = {}
+        self._by_phrase: defaultdict[str, list[int]] = defaultdict(list)
+        self.generation = -1
+        self.entries: list[Entry | None] = []
+        self.keywords = Keywords()
+        self.vectors: Vectors | None = None
+        self.priors: Floats = np.zeros(0, np.float32)
+        """Added to each entry's score. Minus infinity hides it."""
+
+    @property
+    def worn(self) -> bool:
+        """Whether so many numbers are empty that a new catalog would be faster."""
+        return len(self.entries) > 2 * len(self._numbers) + _SLACK
+
+    def catch_up(self, generation: int) -> None:
+        """`generation` was read before this call, so a change that lands meanwhile is seen again later."""
+        changed = RecordStore(self._database).changed_since(self.generation)
+        solved = solved_since(self._database, self.generation)
+        for record in changed:
+            self._put(record.ref, None if record.archived else Entry.of(record, solved[record.ref]))
+        self.priors = np.pad(self.priors, (0, len(self.entries) - len(self.priors)), constant_values=-np.inf)
+        for record in changed:
+            self._weigh(record.name)
+        self.generation = generation
+
+    def named(self, query: str) -> list[int]:
+        """The entries whose name is `query`, whatever its case and separators."""
+        return self._by_phrase.get(spaced(query.removeprefix(BUILTIN)), [])
+
+    def _put(self, ref: str, entry: Entry | None) -> None:
+        if (number := self._numbers.get(ref)) is not None and (old := self.entries[number]):
+            if (old.name, old.passages) == (entry and (entry.name, entry.passages)):
+                self.entries[number] = entry
+                return
+            self.keywords.remove(number, _terms(old))
+            self._by_phrase[spaced(old.name)].remove(number)
+            self.entries[number], self.priors[number] = None, -np.inf
+            del self._numbers[ref]
+        if entry:
+            self._numbers[ref] = len(self.entries)
+            self._by_phrase[spaced(entry.name)].append(len(self.entries))
+            self.entries.append(entry)
+            self.keywords.add(_terms(entry))
+
+    def _weigh(self, name: str) -> None:
+        own, shipped = self._numbers.get(name), self._numbers.get(BUILTIN + name)
+        if own is not None:
+            self.priors[own] = 0
+        if shipped is not None:
+            self.priors[shipped] = -_BUILTIN_HANDICAP if own is None else -np.inf
+
+
+def _terms(entry: Entry) -> list[str]:
+    # Requests repeat each other's words, which must not count as emphasis.
+    terms = words(entry.text)
+    return [*terms, *set(words(" ".join(entry.requests))).difference(terms)]
