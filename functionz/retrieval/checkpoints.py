@@ -6,14 +6,14 @@ import hashlib
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
 from functionz.core.ports import Emit
 from functionz.errors import ConfigError, FunctionzError, ModelError
 from functionz.model.endpoint import require_online
-from functionz.retrieval.encoders import cause_of
+from functionz.model.hub import Progress, only_maker, progress_bar, quiet
+from functionz.retrieval.encoders import cause_of, folder_of
 from functionz.settings import Settings
 
 _WEIGHTS = ("onnx/model.onnx", "model.onnx", "model.safetensors")
@@ -38,7 +38,10 @@ def obtain(name: str, settings: Settings, emit: Emit, *, quantize: bool = False)
             raise ConfigError(f"{name} is neither a folder nor a Hugging Face repository.")
         target = settings.cache / "search" / (_label(name, source) + ("-int8" if quantize else ""))
         if not (target / "model.onnx").is_file():
-            _install(source or _download(name, settings, emit), target, quantize)
+            progress = Progress(emit)
+            with only_maker(target, progress), quiet("huggingface_hub"):
+                if not (target / "model.onnx").is_file():
+                    _install(source or _download(name, settings, progress), target, quantize)
         return target / "model.onnx"
     except FunctionzError:
         raise
@@ -65,7 +68,7 @@ def _choose(name: str, files: Collection[str]) -> str:
     return weights
 
 
-def _download(name: str, settings: Settings, emit: Emit) -> Path:
+def _download(name: str, settings: Settings, progress: Progress) -> Path:
     from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
 
     token = settings.get("HF_TOKEN")
@@ -77,37 +80,33 @@ def _download(name: str, settings: Settings, emit: Emit) -> Path:
             return _weights_in(Path(held).parent)
         raise
     weights = _choose(name, files)
-    wanted = [file for file in files if file in _BESIDE_THE_WEIGHTS or file.startswith(weights)]
     paths = {}
-    for done, file in enumerate(wanted, 1):
-        paths[file] = hf_hub_download(name, file, token=token)
-        emit("progress", task=f"Downloading {name}", done=done, total=len(wanted), unit="files")
+    for file in files:
+        if file in _BESIDE_THE_WEIGHTS or file.startswith(weights):
+            bar = progress_bar(progress, f"Downloading {name.partition('/')[2]} ({file})")
+            paths[file] = hf_hub_download(name, file, token=token, tqdm_class=bar)
     return Path(paths[weights])
 
 
 def _install(weights: Path, target: Path, quantize: bool) -> None:
-    """`target` appears whole or not at all. Of two processes that race, the first one's stays."""
-    folder = weights.parent if (weights.parent / "tokenizer.json").exists() else weights.parent.parent
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
-        made = Path(scratch, "model")
+    """`target` appears whole or not at all."""
+    folder, partial = folder_of(weights), target.with_name(f"{target.name}.partial")
+    for leftover in (partial, target):
+        shutil.rmtree(leftover, ignore_errors=True)
+    try:
         for file in _BESIDE_THE_WEIGHTS:
             if (folder / file).exists():
-                _link(folder / file, made / file)
+                _link(folder / file, partial / file)
         if weights.suffix == ".onnx":
             for part in weights.parent.glob("model.onnx*"):  # large graphs keep their tensors beside them
-                _link(part, made / part.name)
+                _link(part, partial / part.name)
         else:
             from functionz.retrieval.bert import convert
 
-            (made / "model.onnx").write_bytes(convert(folder, quantize=quantize))
-        if not (target / "model.onnx").is_file():
-            shutil.rmtree(target, ignore_errors=True)
-        try:
-            made.rename(target)
-        except OSError:
-            if not (target / "model.onnx").is_file():
-                raise
+            (partial / "model.onnx").write_bytes(convert(folder, quantize=quantize))
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _link(source: Path, target: Path) -> None:

@@ -111,7 +111,7 @@ class _Encoder:
         from tokenizers import Tokenizer, Truncation
 
         self.name = name
-        self._folder = model.parent if (model.parent / "tokenizer.json").exists() else model.parent.parent
+        self._folder = folder_of(model)
         trained_on = self.config("sentence_bert_config.json").get("max_seq_length") or tokens
         tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=min(tokens, trained_on))
@@ -154,6 +154,11 @@ def _explained(name: str) -> Iterator[None]:
         yield
     except Exception as error:  # ONNX Runtime's errors share no narrower root
         raise ModelError(f"Cannot run {name}: {cause_of(error)}.") from error
+
+
+def folder_of(weights: Path) -> Path:
+    """Where the tokenizer and the configs are: beside the weights, or above their `onnx` folder."""
+    return weights.parent if (weights.parent / "tokenizer.json").exists() else weights.parent.parent
 
 
 def cause_of(error: BaseException) -> str:

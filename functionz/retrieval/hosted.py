@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from functionz.errors import ModelError
-from functionz.model.endpoint import Endpoint, is_loopback, require_online, shown
+from functionz.model.endpoint import Endpoint, shown
 from functionz.retrieval.encoders import Floats, cause_of, unit
 
 _TIMEOUT_SECONDS = 30
@@ -22,15 +22,13 @@ class HostedEmbedder:
     def __init__(self, endpoint: Endpoint) -> None:
         import openai
 
-        self._endpoint, url = endpoint, endpoint.url()
-        if not is_loopback(url):
-            require_online(endpoint.settings, endpoint.name)
-        self._key = key.value if (key := endpoint.required_key()) else ""
+        self._endpoint, address = endpoint, endpoint.address()
+        key = address.key.value if address.key else "none"  # unset, the client would send OPENAI_API_KEY
         self._client = openai.OpenAI(
-            base_url=url, api_key=self._key or "none", timeout=_TIMEOUT_SECONDS, max_retries=1
+            base_url=address.url, api_key=key, timeout=_TIMEOUT_SECONDS, max_retries=1
         )
         self._width = 0
-        self.identity = f"{endpoint.model}@{shown(url)}"
+        self.identity = f"{endpoint.model}@{shown(address.url)}"
 
     def reads(self, text: str) -> bool:
         return True
