@@ -187,7 +187,7 @@ def _tally_rows(batch: list[Event]) -> list[Row]:
     totals: dict[str, Row] = {}
     for event in batch:
         ref = event.data.get("record")
-        if event.kind in (END, ERROR) and ref and not event.data.get("cancelled"):
+        if event.kind in (END, ERROR) and ref and not event.data.keys() & {"cancelled", "trial"}:
             row = totals.setdefault(ref, {"ref": ref, "calls": 0, "failures": 0, "seconds": 0.0})
             row["calls"] += 1
             row["failures"] += event.kind == ERROR

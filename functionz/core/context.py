@@ -7,10 +7,10 @@ import copy
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from shlex import quote
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from functionz.core.gate import Confirm, Decision, Gate, Rule, Verdict
 from functionz.core.grants import Grants, GrantsLike
@@ -33,6 +33,9 @@ class Caller:
     grants: Grants = Grants()
     remedy: str = ""
     """How to allow a refused `{grant}`, where `functionz grant` is not the way."""
+    kind: Literal["user code", "generated code", "remote"] = "remote"
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What its bare names stand for, where that is not the name itself: a pinned version, a built-in."""
 
 
 class Context:
@@ -76,6 +79,7 @@ class Context:
         self._budget = budget or Budget()
         self._sinks: tuple[Sink, ...] = (self.trace, *sinks) if trace else tuple(sinks)
         self._environment: Mapping[type, object] = {type(item): item for item in environment}
+        self._stand_ins: Mapping[str, Term] = {}
         self._journal = journal
         self._log = log
         self._next_run_id = run_id
@@ -137,7 +141,8 @@ class Context:
 
     async def invoke(self, tool: Term | str, call: Args, key: str | int | None = None) -> Any:
         """Call a term or a record for a model or for stored code: through the gate, with arguments."""
-        term = self.resolve(tool) if isinstance(tool, str) else tool
+        names = self.caller.names if self.caller else {}
+        term = self.resolve(names.get(tool, tool)) if isinstance(tool, str) else tool
         await self.pass_gate(term, call)
         return await self.call(term, term.accept(call), key)
 
@@ -175,6 +180,8 @@ class Context:
         return result
 
     def resolve(self, reference: str) -> Term:
+        if reference in self._stand_ins:
+            return self._stand_ins[reference]
         resolved = self.run.resolved
         if reference not in resolved:
             resolved[reference] = self.host.resolve(reference)
@@ -214,11 +221,15 @@ class Context:
     def narrowed(self, rule: Rule, confirm: Confirm | None = None) -> Context:
         return self._with(gate=self.gate.narrowed(rule, confirm))
 
-    def acting_for(self, caller: Caller) -> Context:
+    def acting_for(self, caller: Caller | None) -> Context:
         return self._with(caller=caller)
 
     def using(self, model: ModelLike) -> Context:
         return self if model is None else self._with(_model=model)
+
+    def resolving(self, terms: Mapping[str, Term]) -> Context:
+        """Let names mean these terms instead of the library's records."""
+        return self._with(_stand_ins={**self._stand_ins, **terms})
 
     def watched_by(self, *sinks: Sink) -> Context:
         return self._with(_sinks=(*self._sinks, *sinks))

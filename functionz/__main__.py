@@ -1,0 +1,3 @@
+from functionz.cli.app import main
+
+main()

@@ -1,0 +1,119 @@
+"""The `functionz` command: which commands there are, the flags that they share, and how they end."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from functionz import __version__
+from functionz.cli import console
+from functionz.errors import FunctionzError
+
+# Help heading -> command -> `module:attribute`. An attribute is a function, or a dict of them for a
+# family of subcommands with its help under "". Only the command that is run gets imported.
+COMMANDS: dict[str, dict[str, str]] = {
+    "Get work done": {
+        "run": "run:run",
+    },
+    "Look after the library": {
+        "doctor": "doctor:doctor",
+    },
+}
+
+_SETTINGS = {
+    "home": ("FUNCTIONZ_HOME", "FOLDER", "Where the library and its secret key live."),
+    "db": ("FUNCTIONZ_DB", "URL", "The library's database: a SQLite file or a SQLAlchemy URL."),
+    "model": ("FUNCTIONZ_MODEL", "NAME", "The model, as provider/name."),
+    "base_url": ("FUNCTIONZ_BASE_URL", "URL", "Where that model is served."),
+}
+_INTERRUPTED = 130
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Ask once: functionz writes, tests and stores a function. Ask again: it runs that function, sandboxed.
+
+    Try: functionz ask "Convert 37.5 degrees Celsius to Fahrenheit"
+    """
+
+
+def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` with the flags that every command takes."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        for flag, (variable, _, _) in _SETTINGS.items():
+            if (value := options.pop(flag)) is not None:
+                console.flags[variable] = value
+        try:
+            command(**options)
+        except KeyboardInterrupt:
+            console.say("Interrupted. Nothing half-made was stored.")
+            raise typer.Exit(_INTERRUPTED) from None
+
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    shared = [
+        inspect.Parameter(
+            flag,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[
+                str | None, typer.Option(metavar=metavar, help=f"{text} ({variable})", rich_help_panel="Settings")
+            ],
+        )
+        for flag, (variable, metavar, text) in _SETTINGS.items()
+    ]
+    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    return run
+
+
+def build_app(only: Iterable[str] = ()) -> typer.Typer:
+    """The command tree, or just the commands in `only` where it names any."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback()(_with_settings(_root))
+    entries = [(heading, *entry) for heading, group in COMMANDS.items() for entry in group.items()]
+    for heading, name, place in [entry for entry in entries if entry[1] in only] or entries:
+        module, attribute = place.split(":")
+        command = getattr(import_module(f"functionz.cli.{module}"), attribute)
+        if isinstance(command, dict):
+            family = typer.Typer(no_args_is_help=True, help=command[""])
+            for member, function in command.items():
+                if member:
+                    family.command(member)(_with_settings(function))
+            app.add_typer(family, name=name, rich_help_panel=heading)
+        else:
+            app.command(name, rich_help_panel=heading)(_with_settings(command))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit 0 on success, 1 on a failure that is explained without a traceback, 2 on a wrong call."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    console.begin()
+    logging.basicConfig(format="%(message)s")
+    try:
+        build_app(only=arguments[:1])(arguments, prog_name="functionz")
+    except FunctionzError as error:
+        console.report(error)
+        sys.exit(1)
+    except BrokenPipeError:  # as in `functionz list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,121 @@
+"""What every command shares: its library, and the terminal. Results go to stdout, the rest to stderr."""
+
+from __future__ import annotations
+
+import io
+import json
+import sys
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from functionz.errors import FunctionError, FunctionzError, InputError
+from functionz.text import printable, shorten
+from functionz.values import as_text, plain
+
+if TYPE_CHECKING:
+    from functionz.core.gate import Decision
+    from functionz.core.messages import ToolCall
+    from functionz.library import Functionz
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+flags: dict[str, str] = {}
+"""Settings given on the command line, by their variable's name."""
+
+_one_question = threading.Lock()
+
+
+def begin() -> None:
+    flags.clear()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a locale that lacks a character must not cost the result
+            stream.reconfigure(errors="backslashreplace")
+
+
+def library() -> Functionz:
+    """The library that the flags and settings name. It is the default one from here on."""
+    from functionz.library import Functionz, default_library, set_default_library
+
+    if flags:
+        set_default_library(Functionz(settings=flags))
+    return default_library()
+
+
+def result(value: Any) -> None:
+    """Print a result for a person: text as it is, anything else as JSON."""
+    print(printable(as_text(value)))
+
+
+def result_json(data: Any) -> None:
+    print(json.dumps(plain(data), indent=2))
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Aligned columns on stdout. On a terminal, the last one is cut to fit."""
+    from rich.cells import cell_len, set_cell_size
+    from rich.console import Console
+
+    cells = [[" ".join(printable(str(cell)).split()) for cell in row] for row in (header, *rows)]
+    widths = [max(cell_len(row[column]) for row in cells) for column in range(len(header) - 1)]
+    terminal = Console()
+    for number, row in enumerate(cells):
+        line = "  ".join([*map(set_cell_size, row, widths), row[-1]]).rstrip()
+        if terminal.is_terminal:
+            style = "" if number else "bold"
+            terminal.print(line, style=style, markup=False, emoji=False, highlight=False, no_wrap=True, overflow="ellipsis")
+        else:
+            print(line)
+
+
+def code(source: str, language: str = "python", *, stderr: bool = False) -> None:
+    """Source code, highlighted on a terminal."""
+    stream, text = sys.stderr if stderr else sys.stdout, printable(source).rstrip("\n")
+    if not stream.isatty():
+        print(text, file=stream)
+        return
+    from rich.console import Console
+    from rich.syntax import Syntax
+
+    Console(file=stream).print(Syntax(text, language, theme="ansi_dark", word_wrap=True))
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def report(error: FunctionzError) -> None:
+    """The cause on one line and the remedy on the next."""
+    say(f"Error: {shorten(error.message, 2000)}")
+    if isinstance(error, FunctionError) and not error.hint:
+        say("The traceback is in the log: functionz logs")
+    elif error.hint:
+        say(error.hint)
+
+
+def interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def agrees(question: str) -> bool:
+    """Ask yes or no. With no terminal, the answer is no."""
+    if not interactive():
+        return False
+    with _one_question:
+        print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def confirm(call: ToolCall, decision: Decision) -> bool:
+    """The gate's way to ask the person at the terminal."""
+    arguments = f" {as_text(call.arguments)}" if call.arguments else ""
+    return agrees(f"{call.name}{arguments}: {decision.reason.rstrip('.')}. Allow it this once?")
+
+
+def parse_json(text: str, flag: str) -> Any:
+    try:
+        return json.loads(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{flag} is not valid JSON: {error}.", hint="Quote it for the shell: '{\"a\": 1}'") from error

@@ -1,0 +1,52 @@
+"""`Functionz`: one library. Its methods are grouped by job in the classes that it is made of."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Self
+
+from functionz.core.ports import ModelLike
+from functionz.library.babyagi import BabyAGICalls
+from functionz.library.host import LibraryHost
+from functionz.settings import Settings
+
+if TYPE_CHECKING:
+    from functionz.retrieval.index import Hit
+
+
+class Functionz(BabyAGICalls):
+    """A library of functions, skills and agents. Safe to share between threads.
+
+    Args:
+        url: A SQLAlchemy URL or a SQLite file. By default FUNCTIONZ_DB, or else a file in FUNCTIONZ_HOME.
+        model: `provider/name`, a `ModelConfig`, or a model object such as a `ScriptedModel`.
+        settings: Values that beat the environment and `.env`, by their variable's name.
+    """
+
+    def __init__(
+        self,
+        url: str | os.PathLike[str] | None = None,
+        model: ModelLike = None,
+        *,
+        settings: dict[str, str] | None = None,
+    ) -> None:
+        given = {**(settings or {}), **({"FUNCTIONZ_DB": os.fspath(url)} if url else {})}
+        self.host = LibraryHost(Settings.load(**given), model)
+
+    def search(self, query: str, k: int = 5, *, tags: Iterable[str] | None = None) -> list[Hit]:
+        """The records that best match `query`, best first. Each has `.name` and `.score`."""
+        return self.host.index.search(query, k, tags=None if tags is None else list(tags))
+
+    def close(self) -> None:
+        """Finish writing the log and release the database. Optional: nothing is lost without it."""
+        self.host.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Functionz({self.host.database.location!r})"

@@ -1,0 +1,64 @@
+"""A library's parts, put together. Runs reach them as `ctx.host`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from functionz.core.ports import Model, ModelLike
+from functionz.core.term import Term
+from functionz.packs import catalog
+from functionz.registry.execution import Executor
+from functionz.registry.registry import Registry
+from functionz.registry.vault import Vault
+from functionz.settings import Settings
+from functionz.storage.database import Database
+from functionz.storage.log_writer import LogWriter
+from functionz.storage.runs import RunStore
+from functionz.storage.wordings import WordingStore
+
+if TYPE_CHECKING:
+    from functionz.model.choice import Models
+    from functionz.retrieval.index import SearchIndex
+
+
+class LibraryHost:
+    """Internal: its attributes may change between releases."""
+
+    def __init__(self, settings: Settings, model: ModelLike) -> None:
+        self.settings = settings
+        self.database = Database(settings.database_url)
+        self.registry = Registry(self.database)
+        self.vault = Vault(self.registry, settings)
+        self.executor = Executor(self.registry, self.vault, catalog.native_of)
+        self.log = LogWriter(self.database)
+        self.runs = RunStore(self.database)
+        self.wordings = WordingStore(self.database)
+        self._default_model = model
+        catalog.install(self.registry)
+
+    @cached_property
+    def index(self) -> SearchIndex:
+        from functionz.retrieval.index import SearchIndex
+
+        return SearchIndex(self.database, self.settings)
+
+    @cached_property
+    def _models(self) -> Models:
+        from functionz.model.choice import Models
+
+        return Models(self.settings, self._default_model, self.vault.get)
+
+    def model(self, wanted: ModelLike = None) -> Model:
+        return self._models.get(wanted)
+
+    def resolve(self, reference: str) -> Term:
+        return self.executor.resolve(reference)
+
+    def secret_values(self) -> Sequence[str]:
+        return self.vault.readable()
+
+    def close(self) -> None:
+        self.log.drain()
+        self.database.close()

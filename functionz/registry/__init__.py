@@ -1,0 +1,1 @@
+"""The registry: names, their versions, and running what they stand for."""

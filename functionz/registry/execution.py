@@ -1,0 +1,184 @@
+"""A record as a term: running its body with what it was granted, then whatever it triggers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from functionz.core.context import Caller, Context
+from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.messages import Signature
+from functionz.core.records import BUILTIN, BodyKind, Origin, Record
+from functionz.core.schemas import revive
+from functionz.core.term import Args, Term
+from functionz.errors import BudgetSpent, FunctionError
+from functionz.registry.natives import Native
+from functionz.registry.registry import Registry, split_reference
+from functionz.registry.vault import Vault
+from functionz.sandbox.program import Program
+from functionz.sandbox.runner import run_program
+
+
+@dataclass(frozen=True)
+class Trial:
+    """In the environment while code is being tried out: nothing is triggered, and no use is counted."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """In the environment when the user changes the sandbox's limits for one run."""
+
+    timeout: float | None = None
+    extra_memory_mb: int = 0
+
+    def applied(self, policy: SandboxPolicy) -> SandboxPolicy:
+        memory = policy.memory_mb + self.extra_memory_mb
+        return replace(policy, timeout=self.timeout or policy.timeout, memory_mb=memory)
+
+
+@dataclass(frozen=True)
+class _Chain:
+    """The records whose triggers led here."""
+
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Executor:
+    registry: Registry
+    vault: Vault
+    native: Callable[[str], Native]
+    """Finds the host function of a key."""
+
+    def resolve(self, reference: str) -> RecordTerm:
+        return self.registry.cached((Executor, reference), lambda: self.term(self.registry.get(reference)))
+
+    def term(self, record: Record) -> RecordTerm:
+        """`record` need not be stored: one that is on trial has version 0."""
+        return RecordTerm(record, tuple(self.registry.store.triggered_by(record.name)), self)
+
+
+@dataclass(frozen=True)
+class RecordTerm(Term):
+    record: Record
+    triggered: tuple[str, ...]
+    executor: Executor = field(repr=False, compare=False)
+
+    @property
+    def label(self) -> str:
+        return self.record.name
+
+    def signature(self) -> Signature:
+        return self.record.signature()
+
+    def accept(self, call: Args) -> Any:
+        return self._body.accept(call) if self.record.kind is BodyKind.TERM else call
+
+    def span_data(self, x: Any) -> dict[str, Any]:
+        record = self.record
+        if record.kind is not BodyKind.TERM:
+            x = self._arguments(x).named(record.definition.parameters)
+        if record.kind is BodyKind.NATIVE:
+            x = self.executor.native(record.definition.body).shown(x)
+        stored = {"record": record.ref, "version": record.version} if record.version else {}
+        return {"op": record.kind.value, "input": x, **stored}
+
+    async def apply(self, x: Any, ctx: Context) -> Any:
+        record, on_trial = self.record, ctx.find(Trial) is not None
+        if on_trial:
+            ctx.note(trial=True)
+        if (chain := ctx.find(_Chain)) and chain.names[-1] == record.name:
+            ctx.note(triggered_by=chain.names[-2])
+        if record.kind is BodyKind.CODE:
+            result = await self._run_code(self._arguments(x), ctx)
+        elif record.kind is BodyKind.TERM:
+            result = await ctx.call(self._body, x)
+        else:
+            result = await self.executor.native(record.definition.body).run(record.name, self._arguments(x), ctx)
+        if self.triggered and not on_trial:
+            await self._fire(result, ctx)
+        return result
+
+    @cached_property
+    def _body(self) -> Term:
+        from functionz.terms.codec import load_term
+
+        return load_term(self.record.definition.body)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """What each dependency's bare name stands for. Built-ins call each other, whatever shadows them."""
+        prefix = BUILTIN if self.record.builtin else ""
+        return {
+            split_reference(reference)[0].removeprefix(BUILTIN): prefix + reference
+            for reference in self.record.definition.dependencies
+        }
+
+    def _arguments(self, x: Any) -> Args:
+        parameters = self.record.definition.parameters
+        call, schemas = Args.of(x, parameters), parameters.get("properties", {})
+        args = (*map(revive, call.args, schemas.values()), *call.args[len(schemas) :])
+        return Args(args, {name: revive(value, schemas.get(name)) for name, value in call.kwargs.items()})
+
+    async def _run_code(self, call: Args, ctx: Context) -> Any:
+        record, definition = self.record, self.record.definition
+        ctx = await self._as_itself(ctx)
+        assert ctx.caller is not None
+        secrets = {name: self.executor.vault.get(name) for name in definition.secrets}
+        allowance = ctx.find(Allowance)
+        program = Program(
+            name=record.name,
+            source=definition.body,
+            dependencies=tuple(self._names),
+            imports=definition.imports,
+            secrets={name: value for name, value in secrets.items() if value is not None},
+            grants=ctx.caller.grants | ctx.grants,
+            policy=allowance.applied(record.policy) if allowance else record.policy,
+        )
+        try:
+            return await ctx.effect(
+                lambda: run_program(program, call, ctx),
+                [definition.hash, call.args, call.kwargs],
+                repeatable=definition.pure or not _has_access(record),
+            )
+        except FunctionError as error:
+            if unset := [name for name, value in secrets.items() if value is None and name in error.message]:
+                error.hint = f"If {unset[0]} is a secret, store it with: functionz secret set {unset[0]}"
+            raise
+
+    async def _as_itself(self, ctx: Context) -> Context:
+        """The context in which this code acts, once it is clear that it may run."""
+        record, outer = self.record, ctx.caller
+        if record.builtin:  # it acts for whoever called it, with that one's grants
+            return ctx.acting_for(replace(outer or Caller(record.name, kind="user code"), names=self._names))
+        if outer is not None and outer.kind == "generated code" and _has_access(record):
+            await ctx.require(f"call:{record.name}")  # or it could borrow what it was never given
+        generated = record.provenance.origin is Origin.GENERATED
+        caller = Caller(
+            record.name, record.granted, kind="generated code" if generated else "user code", names=self._names
+        )
+        unapproved: Grants = record.definition.wanted - record.granted
+        for grant in unapproved:
+            await ctx.acting_for(caller).require(grant)
+        return ctx.acting_for(replace(caller, grants=record.granted | unapproved) if unapproved else caller)
+
+    async def _fire(self, result: Any, ctx: Context) -> None:
+        chain = (ctx.find(_Chain) or _Chain()).names
+        chain = chain if self.record.name in chain[-1:] else (*chain, self.record.name)
+        for name in self.triggered:
+            if name in chain:
+                continue
+            target = ctx.resolve(name)
+            call = Args((result,) if target.signature().parameters.get("properties") else ())
+            try:
+                await ctx.acting_for(None).providing(_Chain((*chain, name))).invoke(target, call)
+            except BudgetSpent:
+                raise
+            except Exception:  # it is logged in the trigger's own span, and is not the caller's failure
+                continue
+
+
+def _has_access(record: Record) -> bool:
+    return bool(record.granted or record.policy.network or record.policy.subprocess)

@@ -1,0 +1,205 @@
+"""A name maps to a linear list of versions, one of them active."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from functionz import limits
+from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.records import BUILTIN, BodyKind, Draft, Evidence, Example, Origin, Record
+from functionz.errors import Conflict, InputError, NotFound, did_you_mean
+from functionz.storage.changes import Change, changing
+from functionz.storage.database import Database
+from functionz.storage.records import RecordStore
+from functionz.text import shorten
+
+T = TypeVar("T")
+
+_CACHE_ENTRIES = 4096
+_NAME = re.compile(r"\w(?:[\w .-]*[\w-])?")
+_PINNED = re.compile(r"(.+)@v?(\d{1,9})")
+
+
+class Registry:
+    """Blocking and thread-safe. Reads are cached until anything changes, in this process or another.
+
+    A reference is `name`, `builtin.name`, or either with `@3`. Saving here checks no example: that is
+    `admission.admit`.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.store = RecordStore(database)
+        self._cache: tuple[int, dict[object, Any]] = (-1, {})
+
+    def cached(self, key: object, load: Callable[[], T]) -> T:
+        """`load()`, or what it gave before if the library has not changed since."""
+        generation = self.store.generation()
+        known, entries = self._cache
+        if known != generation or len(entries) > _CACHE_ENTRIES:
+            entries = {}
+            self._cache = (generation, entries)
+        if key not in entries:
+            entries[key] = load()
+        value: T = entries[key]
+        return value
+
+    # Reading
+
+    def find(self, reference: str) -> Record | None:
+        """The record that would run for `reference`, if any."""
+        return self.cached(reference, lambda: self._look_up(reference, archived=False))
+
+    def get(self, reference: str, *, archived: bool = False) -> Record:
+        """Like `find`, but raises `NotFound`. With `archived`, an archived record is found too."""
+        record = self._look_up(reference, archived=True) if archived else self.find(reference)
+        if record is None:
+            raise self._not_found(reference)
+        return record
+
+    def versions(self, name: str) -> list[Record]:
+        """Oldest first."""
+        return self.store.versions(self.get(name, archived=True).ref)
+
+    def examples(self, name: str) -> list[Example]:
+        return self.store.examples(self.get(name, archived=True).ref)
+
+    def all(self, *, builtin: bool | None = None) -> list[Record]:
+        """Active versions, the user's first. Built-ins that a user's name shadows are left out."""
+        records = self.store.active(builtin=builtin)
+        own = {record.name for record in records if not record.builtin}
+        visible = [record for record in records if not (record.builtin and record.name in own)]
+        return sorted(visible, key=lambda record: record.builtin)
+
+    def dependents(self, name: str) -> list[Record]:
+        """Every user's record that calls `name`, directly or through others, nearest first."""
+        order = [name]
+        for current in order:
+            order += [ref for ref in self.store.dependents(current) if ref not in order]
+        return [self.get(ref) for ref in order[1:] if not ref.startswith(BUILTIN)]
+
+    def is_free(self, name: str) -> bool:
+        """Whether a new record can take `name` without replacing or shadowing another, or being called by one."""
+        return self._look_up(name, archived=True) is None and not self.store.dependents(name)
+
+    # Changing
+
+    def save(self, drafts: Sequence[Draft]) -> list[Record]:
+        """Store all of `drafts` or none, and give each name's active version afterwards."""
+        with changing(self.database) as change:
+            return [save_draft(change, draft) for draft in drafts]
+
+    def activate(self, name: str, version: int) -> Record:
+        with self._editing(name) as (change, record):
+            target = self.get(f"{record.ref}@{version}", archived=True)
+            change.activate(target.ref, target.version, target.definition.dependencies)
+        return replace(target, active=True)
+
+    def set_archived(self, name: str, archived: bool) -> None:
+        """An archived record keeps its history, but cannot be found or run."""
+        with self._editing(name) as (change, record):
+            change.mark(record.ref, archived=archived)
+
+    def settle(self, name: str) -> None:
+        """A real request used it, so it is no longer provisional."""
+        with self._editing(name) as (change, record):
+            change.mark(record.ref, provisional=False)
+
+    def grant(self, reference: str, grants: Grants, policy: SandboxPolicy | None = None) -> Record:
+        """Approve access for one version: the active one, unless `reference` pins another."""
+        return self._amend(
+            reference, lambda old: replace(old, granted=old.granted | grants, policy=policy or old.policy)
+        )
+
+    def revoke(self, reference: str, grants: Grants) -> Record:
+        return self._amend(reference, lambda old: replace(old, granted=old.granted - grants))
+
+    def describe(self, reference: str, description: str) -> Record:
+        return self._amend(reference, lambda old: replace(old, description=description))
+
+    def vouch(self, reference: str, evidence: Evidence, examples: Iterable[Example] = ()) -> Record:
+        """Set a version's evidence, and keep the examples that it rests on."""
+        with self._editing(reference) as (change, record):
+            change.add_examples(record.ref, examples)
+            change.amend(record := replace(record, evidence=evidence))
+        return record
+
+    def add_trigger(self, name: str, source: str) -> None:
+        """Run `name` after each success of `source`."""
+        with self._editing(name) as (change, record):
+            change.set_triggers(record.ref, (*record.triggers, source))
+
+    def _amend(self, reference: str, edit: Callable[[Record], Record]) -> Record:
+        with self._editing(reference) as (change, record):
+            change.amend(record := edit(record))
+        return record
+
+    @contextmanager
+    def _editing(self, reference: str) -> Iterator[tuple[Change, Record]]:
+        with changing(self.database) as change:
+            record = self.get(reference, archived=True)
+            if record.builtin:
+                raise Conflict(
+                    f"{record.name} is built in, so it cannot be changed.",
+                    hint="Add a function of the same name to shadow it.",
+                )
+            yield change, record
+
+    def _look_up(self, reference: str, *, archived: bool) -> Record | None:
+        name, version = split_reference(reference)
+        for ref in (name, BUILTIN + name):
+            record = self.store.get(ref)
+            if record is not None and (archived or not record.archived):
+                return record if version is None else self.store.get(ref, version)
+        return None
+
+    def _not_found(self, reference: str) -> NotFound:
+        name, _ = split_reference(reference)
+        record = self._look_up(name, archived=True)
+        if record is None:
+            known = [ref.removeprefix(BUILTIN) for ref in self.store.refs()]
+            hint = did_you_mean(name[: limits.NAME_CHARS], known)
+            return NotFound(f"There is no function {shorten(name, 80)!r}.", hint=hint, name=name)
+        if record.archived and self._look_up(reference, archived=True):
+            return NotFound(f"{name} is archived.", hint=f"Bring it back with: functionz restore {name}")
+        newest = self.store.versions(record.ref)[-1].version
+        return NotFound(f"There is no {reference}: its versions are 1 to {newest}.", name=name)
+
+
+def split_reference(reference: str) -> tuple[str, int | None]:
+    """`area@3` as ("area", 3)."""
+    pinned = _PINNED.fullmatch(reference)
+    return (pinned[1], int(pinned[2])) if pinned else (reference, None)
+
+
+def check_name(name: str, kind: BodyKind) -> None:
+    limits.check("The name", len(name), limits.NAME_CHARS, "characters")
+    if kind is BodyKind.CODE and not name.isidentifier():
+        raise InputError(f"{name!r} cannot name a function.", hint="Use a Python identifier.")
+    if not (name.isidentifier() or _NAME.fullmatch(name)) or name.startswith(BUILTIN):
+        raise InputError(f"{name!r} cannot name a record.", hint="Use letters, digits, _ and -.")
+
+
+def save_draft(change: Change, draft: Draft) -> Record:
+    """Save within an open change, under the rules of who may replace what."""
+    check_name(draft.name, draft.definition.kind)
+    current = change.current(draft.ref)
+    active = current.version if current else 0
+    if draft.parent is not None and draft.parent != active:
+        raise Conflict(
+            f"{draft.name} is now at version {active}, but this change was based on version {draft.parent}."
+            if draft.parent
+            else f"The name {draft.name} is taken.",
+            hint="Nothing was saved. Load it again and redo the change." if draft.parent else "",
+            active=active,
+        )
+    if draft.provenance.origin is Origin.GENERATED:
+        holder = current or change.current(BUILTIN + draft.name)
+        if holder is not None and holder.provenance.origin is not Origin.GENERATED:
+            whose = "built in" if holder.builtin else "the user's own function"
+            raise Conflict(f"{draft.name} is {whose}, which generated code cannot replace.", hint="Use another name.")
+    return change.save(draft, current)

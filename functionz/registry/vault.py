@@ -1,0 +1,111 @@
+"""Secrets: encrypted in the library, under a key that is kept outside it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from functionz.errors import InputError, NotFound, SecretError, did_you_mean
+from functionz.registry.registry import Registry
+from functionz.settings import Settings
+from functionz.storage.secrets import SecretStore
+
+if TYPE_CHECKING:
+    from cryptography.fernet import MultiFernet
+
+
+class Vault:
+    """The key is FUNCTIONZ_SECRET_KEY, or else the file `secret.key` in FUNCTIONZ_HOME, made at first use.
+
+    Either may list several keys, separated by commas: the first encrypts, and any decrypts.
+    """
+
+    def __init__(self, registry: Registry, settings: Settings) -> None:
+        self._registry = registry
+        self._store = SecretStore(registry.database)
+        self._settings = settings
+
+    @property
+    def key_file(self) -> Path:
+        return self._settings.home / "secret.key"
+
+    def names(self) -> list[str]:
+        return sorted(self._opened())
+
+    def get(self, name: str) -> str | None:
+        """The value, or `None` if none was stored."""
+        opened = self._opened()
+        if name in opened and opened[name] is None:
+            raise SecretError(
+                f"The secret {name} cannot be decrypted: its key is missing or is another one.",
+                hint=f"Restore {self.key_file} or set FUNCTIONZ_SECRET_KEY, or store it again with: "
+                f"functionz secret set {name}",
+            )
+        return opened.get(name)
+
+    def readable(self) -> list[str]:
+        """Every value that can be decrypted, for masking."""
+        return [value for value in self._opened().values() if value is not None]
+
+    def set(self, name: str, value: str) -> None:
+        if not name.isidentifier():
+            raise InputError(f"{name!r} cannot name a secret.", hint="Use a Python identifier.")
+        if not isinstance(value, str) or not value:
+            raise InputError(f"The value for the secret {name} must be text, and not empty.")
+        cipher = self._cipher() or self._new_cipher()
+        self._store.put({name: cipher.encrypt(value.encode(errors="surrogatepass")).decode()})
+
+    def delete(self, name: str) -> None:
+        if not self._store.delete(name):
+            raise NotFound(f"There is no secret {name!r}.", hint=did_you_mean(name, self.names()))
+
+    def _opened(self) -> Mapping[str, str | None]:
+        return self._registry.cached(Vault, self._decrypt_all)
+
+    def _decrypt_all(self) -> dict[str, str | None]:
+        tokens = self._store.tokens()
+        opened: dict[str, str | None] = dict.fromkeys(tokens)
+        if tokens and (cipher := self._cipher()):
+            from cryptography.fernet import InvalidToken
+
+            for name, token in tokens.items():
+                with contextlib.suppress(InvalidToken):
+                    opened[name] = cipher.decrypt(token).decode(errors="surrogatepass")
+        return opened
+
+    def _cipher(self) -> MultiFernet | None:
+        from cryptography.fernet import Fernet, MultiFernet
+
+        keys = self._settings.get("FUNCTIONZ_SECRET_KEY")
+        source = "FUNCTIONZ_SECRET_KEY" if keys else str(self.key_file)
+        try:
+            return MultiFernet([Fernet(key.strip()) for key in (keys or self.key_file.read_text()).split(",")])
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError) as error:
+            raise SecretError(f"The secret key in {source} cannot be used: {error}") from error
+
+    def _new_cipher(self) -> MultiFernet:
+        from cryptography.fernet import Fernet
+
+        try:
+            self.key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Written whole with mode 0600, then linked: of two processes that race, one key wins.
+            with tempfile.NamedTemporaryFile(dir=self.key_file.parent) as file:
+                file.write(Fernet.generate_key())
+                file.flush()
+                os.fsync(file.fileno())
+                with contextlib.suppress(FileExistsError):
+                    os.link(file.name, self.key_file)
+        except OSError as error:
+            raise SecretError(
+                f"Cannot write the secret key to {self.key_file}: {error.strerror}.",
+                hint="Make the folder writable, or set FUNCTIONZ_SECRET_KEY.",
+            ) from error
+        cipher = self._cipher()
+        assert cipher is not None
+        return cipher
