@@ -20,8 +20,8 @@ _EXPORTS = {
     "core.run": "Budget",
     "core.term": "Ref Term",
     "errors": (
-        "BudgetSpent BuildError ConfigError Conflict Denied ErrorCode FunctionError FunctionzError InputError "
-        "InvalidArguments MissingArgument MissingExtra ModelError NotAdmitted NotFound PeerError "
+        "BudgetSpent BuildError ConfigError Conflict Denied ErrorCode FunctionError FunctionzError "
+        "InputError InvalidArguments MissingArgument MissingExtra ModelError NotAdmitted NotFound PeerError "
         "SandboxViolation SecretError StorageError TimedOut TooLarge ToolError"
     ),
     "events": "Event",

@@ -75,7 +75,8 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
             annotation=Annotated[
-                str | None, typer.Option(metavar=metavar, help=f"{text} ({variable})", rich_help_panel="Settings")
+                str | None,
+                typer.Option(metavar=metavar, help=f"{text} ({variable})", rich_help_panel="Settings"),
             ],
         )
         for flag, (variable, metavar, text) in _SETTINGS.items()
@@ -87,7 +88,11 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def build_app(only: Iterable[str] = ()) -> typer.Typer:
     """The command tree, or just the commands in `only` where it names any."""
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
     app.callback()(_with_settings(_root))
     entries = [(heading, *entry) for heading, group in COMMANDS.items() for entry in group.items()]
     for heading, name, place in [entry for entry in entries if entry[1] in only] or entries:

@@ -65,7 +65,15 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         line = "  ".join([*map(set_cell_size, row, widths), row[-1]]).rstrip()
         if terminal.is_terminal:
             style = "" if number else "bold"
-            terminal.print(line, style=style, markup=False, emoji=False, highlight=False, no_wrap=True, overflow="ellipsis")
+            terminal.print(
+                line,
+                style=style,
+                markup=False,
+                emoji=False,
+                highlight=False,
+                no_wrap=True,
+                overflow="ellipsis",
+            )
         else:
             print(line)
 
@@ -118,4 +126,6 @@ def parse_json(text: str, flag: str) -> Any:
     try:
         return json.loads(text.lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{flag} is not valid JSON: {error}.", hint="Quote it for the shell: '{\"a\": 1}'") from error
+        raise InputError(
+            f"{flag} is not valid JSON: {error}.", hint="Quote it for the shell: '{\"a\": 1}'"
+        ) from error

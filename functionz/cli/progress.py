@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class ProgressView:
-    """Notices and stages as lines, and `progress` events as bars: redrawn on a terminal, a line a tenth otherwise."""
+    """Notices and stages as lines, and progress as bars. Off a terminal, a bar is a line for each tenth."""
 
     def __init__(self, *, quiet: bool = False) -> None:
         self._quiet = quiet

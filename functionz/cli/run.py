@@ -23,7 +23,9 @@ def run(
         str | None, typer.Option(metavar="JSON", help="Arguments: an object by name, or a list in order.")
     ] = None,
     file: Annotated[list[Path] | None, typer.Option(help="Let it read this file, in this run only.")] = None,
-    timeout: Annotated[float | None, typer.Option(metavar="S", min=0.001, help="Stop after this long.")] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="S", min=0.001, help="Stop after this long.")
+    ] = None,
     as_json: console.AsJson = False,
 ) -> None:
     """Run a stored function, skill or agent.
@@ -57,5 +59,7 @@ def arguments_for(term: Term, text: str | None, args: str | None) -> Args:
     first: tuple[Any, ...] = () if text is None else (conform(text, next(iter(schemas.values()), None)),)
     given = {} if args is None else console.parse_json(args, "--args")
     if not isinstance(given, (dict, list)):
-        raise InputError("--args must be a JSON object or list.", hint="For example: --args '{\"radius\": 2}'")
+        raise InputError(
+            "--args must be a JSON object or list.", hint="For example: --args '{\"radius\": 2}'"
+        )
     return Args(first, given) if isinstance(given, dict) else Args((*first, *given))

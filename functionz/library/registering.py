@@ -29,8 +29,13 @@ class Registering:
             from functionz.source.extraction import extract
 
             found = extract(function, declared.get("key_dependencies") or ())
-            options = {**declared, "dependencies": [*(declared.get("dependencies") or ()), *found.dependencies]}
-            self.save([replace(code_draft(self.host.registry, found.name, found.code, **options), declared=True)])
+            options = {
+                **declared,
+                "dependencies": [*(declared.get("dependencies") or ()), *found.dependencies],
+            }
+            self.save(
+                [replace(code_draft(self.host.registry, found.name, found.code, **options), declared=True)]
+            )
 
             @functools.wraps(function)
             def call(*args: P.args, **kwargs: P.kwargs) -> T:

@@ -81,7 +81,9 @@ async def objection(ctx: Context, executor: Executor, drafts: Sequence[Draft]) -
     return None
 
 
-async def admit(ctx: Context, executor: Executor, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
+async def admit(
+    ctx: Context, executor: Executor, drafts: Sequence[Draft], *, force: bool = False
+) -> list[Record]:
     """Save all of `drafts`, or raise `NotAdmitted` with the failing case. `force` skips the examples."""
     registry = executor.registry
     news = [draft for draft in drafts if _needs_trial(executor, draft)]
@@ -89,7 +91,7 @@ async def admit(ctx: Context, executor: Executor, drafts: Sequence[Draft], *, fo
         async with ctx.span("admission", op="admission", input=[draft.name for draft in news]) as step:
             if failed := await objection(step, executor, drafts):
                 raise NotAdmitted(
-                    f"{', '.join(draft.name for draft in news)} was not saved: {failed}",
+                    f"{', '.join(draft.name for draft in news)} was not saved: {str(failed).rstrip('.')}.",
                     hint="Fix the code, or save it anyway with --force (force=True).",
                     function=failed.name,
                 )
@@ -114,6 +116,11 @@ def _with_evidence(executor: Executor, draft: Draft) -> Draft:
 
 def _unsaved(draft: Draft) -> Record:
     record = Record(
-        draft.name, 0, draft.definition, draft.description or "", provenance=draft.provenance, granted=draft.granted
+        draft.name,
+        0,
+        draft.definition,
+        draft.description or "",
+        provenance=draft.provenance,
+        granted=draft.granted,
     )
     return replace(record, policy=draft.policy) if draft.policy else record

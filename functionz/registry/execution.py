@@ -53,7 +53,9 @@ class Executor:
     """Finds the host function of a key."""
 
     def resolve(self, reference: str) -> RecordTerm:
-        return self.registry.cached((Executor, reference), lambda: self.term(self.registry.get(reference)))
+        term = self.registry.cached((Executor, reference), lambda: self.term(self.registry.get(reference)))
+        # A loaded term may hold state, such as a channel, which one run must not leave to the next.
+        return replace(term) if term.record.kind is BodyKind.TERM else term
 
     def term(self, record: Record) -> RecordTerm:
         """`record` need not be stored: one that is on trial has version 0."""
@@ -96,7 +98,9 @@ class RecordTerm(Term):
         elif record.kind is BodyKind.TERM:
             result = await ctx.call(self._body, x)
         else:
-            result = await self.executor.native(record.definition.body).run(record.name, self._arguments(x), ctx)
+            result = await self.executor.native(record.definition.body).run(
+                record.name, self._arguments(x), ctx
+            )
         if self.triggered and not on_trial:
             await self._fire(result, ctx)
         return result
@@ -157,7 +161,10 @@ class RecordTerm(Term):
             await ctx.require(f"call:{record.name}")  # or it could borrow what it was never given
         generated = record.provenance.origin is Origin.GENERATED
         caller = Caller(
-            record.name, record.granted, kind="generated code" if generated else "user code", names=self._names
+            record.name,
+            record.granted,
+            kind="generated code" if generated else "user code",
+            names=self._names,
         )
         unapproved: Grants = record.definition.wanted - record.granted
         for grant in unapproved:

@@ -83,7 +83,7 @@ class Registry:
         return [self.get(ref) for ref in order[1:] if not ref.startswith(BUILTIN)]
 
     def is_free(self, name: str) -> bool:
-        """Whether a new record can take `name` without replacing or shadowing another, or being called by one."""
+        """Whether a new record of this name would neither replace, shadow, nor be called by another."""
         return self._look_up(name, archived=True) is None and not self.store.dependents(name)
 
     # Changing
@@ -201,5 +201,7 @@ def save_draft(change: Change, draft: Draft) -> Record:
         holder = current or change.current(BUILTIN + draft.name)
         if holder is not None and holder.provenance.origin is not Origin.GENERATED:
             whose = "built in" if holder.builtin else "the user's own function"
-            raise Conflict(f"{draft.name} is {whose}, which generated code cannot replace.", hint="Use another name.")
+            raise Conflict(
+                f"{draft.name} is {whose}, which generated code cannot replace.", hint="Use another name."
+            )
     return change.save(draft, current)

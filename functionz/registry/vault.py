@@ -83,7 +83,9 @@ class Vault:
         keys = self._settings.get("FUNCTIONZ_SECRET_KEY")
         source = "FUNCTIONZ_SECRET_KEY" if keys else str(self.key_file)
         try:
-            return MultiFernet([Fernet(key.strip()) for key in (keys or self.key_file.read_text()).split(",")])
+            return MultiFernet(
+                [Fernet(key.strip()) for key in (keys or self.key_file.read_text()).split(",")]
+            )
         except FileNotFoundError:
             return None
         except (OSError, ValueError) as error:
