@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from functionz.storage.embeddings import solved_since
 from functionz.storage.records import RecordStore
 
 _BUILTIN_HANDICAP = 0.03
+_PAIR_WEIGHT = 0.5
 _SLACK = 1_000
 
 
@@ -29,7 +31,7 @@ class Catalog:
         self._by_phrase: defaultdict[str, list[int]] = defaultdict(list)
         self.generation = -1
         self.entries: list[Entry | None] = []
-        self.keywords = Keywords()
+        self._keywords = Keywords()
         self.vectors: Vectors | None = None
         self.priors: Floats = np.zeros(0, np.float32)
         """Added to each entry's score. Minus infinity hides it."""
@@ -50,6 +52,11 @@ class Catalog:
             self._weigh(record.name)
         self.generation = generation
 
+    def matches(self, query: str) -> Floats:
+        """Each entry's keyword score."""
+        terms = words(query)
+        return self._keywords.scores(dict.fromkeys(terms, 1.0) | dict.fromkeys(_pairs(terms), _PAIR_WEIGHT))
+
     def named(self, query: str) -> list[int]:
         """The entries whose name is `query`, whatever its case and separators."""
         return self._by_phrase.get(spaced(query.removeprefix(BUILTIN)), [])
@@ -59,7 +66,7 @@ class Catalog:
             if (old.name, old.passages) == (entry and (entry.name, entry.passages)):
                 self.entries[number] = entry
                 return
-            self.keywords.remove(number, _terms(old))
+            self._keywords.remove(number, _terms(old))
             self._by_phrase[spaced(old.name)].remove(number)
             self.entries[number], self.priors[number] = None, -np.inf
             del self._numbers[ref]
@@ -67,7 +74,7 @@ class Catalog:
             self._numbers[ref] = len(self.entries)
             self._by_phrase[spaced(entry.name)].append(len(self.entries))
             self.entries.append(entry)
-            self.keywords.add(_terms(entry))
+            self._keywords.add(_terms(entry))
 
     def _weigh(self, name: str) -> None:
         own, shipped = self._numbers.get(name), self._numbers.get(BUILTIN + name)
@@ -80,4 +87,9 @@ class Catalog:
 def _terms(entry: Entry) -> list[str]:
     # Requests repeat each other's words, which must not count as emphasis.
     terms = words(entry.text)
-    return [*terms, *set(words(" ".join(entry.requests))).difference(terms)]
+    return [*terms, *set(words(" ".join(entry.requests))).difference(terms), *_pairs(words(entry.name))]
+
+
+def _pairs(terms: list[str]) -> list[str]:
+    """Neighbours in order, which is all that tells `miles_to_km` from `km_to_miles`."""
+    return [f"{first} {second}" for first, second in pairwise(terms)]

@@ -140,7 +140,7 @@ class SearchIndex:
         with self._lock:
             catalog = self._current()
             similarities = similar() if similar else None
-            fused = catalog.keywords.scores(words(query))
+            fused = catalog.matches(query)
             visible = np.isfinite(catalog.priors)
             unmatched = fused == 0
             fused *= _KEYWORD_WEIGHT / (_WEAK_MATCH + float(fused.max(initial=0, where=visible)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,18 +40,18 @@ class Keywords:
         self._documents -= 1
         self._damping = None
 
-    def scores(self, terms: Iterable[str]) -> NDArray[np.float32]:
-        """A score for every number: zero where no term occurs."""
+    def scores(self, terms: Mapping[str, float]) -> NDArray[np.float32]:
+        """A score for every number: zero where no term occurs. `terms` gives each one's weight."""
         if self._damping is None:
             lengths = np.array(self._lengths, np.float32)
             usual = max(float(lengths[np.isfinite(lengths)].sum()) / max(self._documents, 1), 1)
             self._damping = (_K1 * (1 - _B + _B * lengths / usual)).astype(np.float32)
         scores = np.zeros(len(self._lengths), np.float32)
-        for term in dict.fromkeys(terms):
+        for term, weight in terms.items():
             if postings := self._postings.get(term):
                 pairs = np.array(postings, np.intc)
                 numbers, counts = pairs[::2].astype(np.intp), pairs[1::2].astype(np.float32)
                 holders = len(numbers) - self._gone[term]
                 rarity = math.log(1 + (self._documents - holders + 0.5) / (holders + 0.5))
-                scores[numbers] += rarity * (_K1 + 1) * counts / (counts + self._damping[numbers])
+                scores[numbers] += weight * rarity * (_K1 + 1) * counts / (counts + self._damping[numbers])
         return scores
