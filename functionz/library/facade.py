@@ -34,9 +34,14 @@ class Functionz(BabyAGICalls):
         given = {**(settings or {}), **({"FUNCTIONZ_DB": os.fspath(url)} if url else {})}
         self.host = LibraryHost(Settings.load(**given), model)
 
-    def search(self, query: str, k: int = 5, *, tags: Iterable[str] | None = None) -> list[Hit]:
-        """The records that best match `query`, best first. Each has `.name` and `.score`."""
-        return self.host.index.search(query, k, tags=None if tags is None else list(tags))
+    def search(
+        self, query: str, k: int = 5, *, tags: Iterable[str] | None = None, rerank: bool = True
+    ) -> list[Hit]:
+        """The records that best match `query`, best first. Each has `.name` and `.score`.
+
+        Only records that have all of `tags` count. `rerank=False` is quicker and a little less exact.
+        """
+        return self.host.index.search(query, k, tags=tags, rerank=rerank)
 
     def close(self) -> None:
         """Finish writing the log and release the database. Optional: nothing is lost without it."""

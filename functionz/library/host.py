@@ -42,7 +42,7 @@ class LibraryHost:
     def index(self) -> SearchIndex:
         from functionz.retrieval.index import SearchIndex
 
-        return SearchIndex(self.database, self.settings)
+        return SearchIndex(self.database, self.settings, self.vault.get)
 
     @cached_property
     def _models(self) -> Models:

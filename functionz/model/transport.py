@@ -173,16 +173,20 @@ async def _close_with_loop(clients: _Clients) -> AsyncGenerator[None, None]:
             await clients.popitem()[1].close()
 
 
+def withheld_headers(address: Address) -> dict[str, Any]:
+    """Omits what the SDK adds from the environment, which is meant for OpenAI alone."""
+    custom = (line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    names = [] if address.is_openai else ["OpenAI-Organization", "OpenAI-Project", *custom]
+    return dict.fromkeys(names, openai.omit)
+
+
 def _connect(address: Address) -> openai.AsyncOpenAI:
     http = openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(address.url), follow_redirects=False)
-    # The SDK adds these from the environment, and they are meant for OpenAI alone.
-    custom = (line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines())
-    foreign: dict[str, Any] = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
     return openai.AsyncOpenAI(
         base_url=address.url,
         api_key="set for each request",
         max_retries=0,
         timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-        default_headers=None if address.is_openai else foreign,
+        default_headers=withheld_headers(address),
         http_client=http,
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from functionz.errors import ModelError
-from functionz.model.endpoint import Endpoint, shown
+from functionz.model.endpoint import Endpoint, is_loopback, shown
 from functionz.retrieval.encoders import Floats, cause_of, unit
 
 _TIMEOUT_SECONDS = 30
@@ -22,10 +22,19 @@ class HostedEmbedder:
     def __init__(self, endpoint: Endpoint) -> None:
         import openai
 
+        from functionz.model.transport import withheld_headers
+
         self._endpoint, address = endpoint, endpoint.address()
         key = address.key.value if address.key else "none"  # unset, the client would send OPENAI_API_KEY
         self._client = openai.OpenAI(
-            base_url=address.url, api_key=key, timeout=_TIMEOUT_SECONDS, max_retries=1
+            base_url=address.url,
+            api_key=key,
+            timeout=_TIMEOUT_SECONDS,
+            max_retries=1,
+            default_headers=withheld_headers(address),
+            http_client=openai.DefaultHttpxClient(
+                trust_env=not is_loopback(address.url), follow_redirects=False
+            ),
         )
         self._width = 0
         self.identity = f"{endpoint.model}@{shown(address.url)}"
