@@ -1,9 +1,9 @@
 """The constructs that agents are built from, and their stored form."""
 
-from functionz.terms.cases import Handoff, If, Route
+from functionz.terms.cases import Handoff, If, NoRoute, Route
 from functionz.terms.channels import Channel, ChannelClosed, Receive, Send
 from functionz.terms.chat import GroupChat
-from functionz.terms.codec import dump_term, load_term
+from functionz.terms.codec import NotData, dump_term, load_term
 from functionz.terms.compose import Compose, Identity
 from functionz.terms.fanout import AsyncPar, Fst, Map, Pair, Par, Snd
 from functionz.terms.guard import Guard, Rejected
@@ -15,7 +15,7 @@ from functionz.terms.tree import references, rewrite, walk
 
 __all__ = [
     "AsyncPar", "Channel", "ChannelClosed", "Compose", "Conversation", "Fst", "GroupChat", "Guard", "Handoff",
-    "Identity", "If", "Loop", "Map", "Memory", "Pair", "Par", "Receive", "Rejected", "Route", "Send",
-    "SharedMemory", "Snd", "StepLimit", "TermLike", "Tool", "as_term", "dump_term", "lambda_text",
-    "load_term", "references", "rewrite", "walk",
+    "Identity", "If", "Loop", "Map", "Memory", "NoRoute", "NotData", "Pair", "Par", "Receive", "Rejected",
+    "Route", "Send", "SharedMemory", "Snd", "StepLimit", "TermLike", "Tool", "as_term", "dump_term",
+    "lambda_text", "load_term", "references", "rewrite", "walk",
 ]  # fmt: skip

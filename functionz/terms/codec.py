@@ -23,6 +23,7 @@ from functionz.terms.ops import OPS
 from functionz.terms.tree import Shared, too_deep
 
 _OP_OF = {place: op for op, place in OPS.items()}
+_SCALARS: dict[str, Any] = {"str": str, "int": int, "float": (int, float), "bool": bool, "None": type(None)}
 _VARIABLE = re.compile(r"\$\{\w+\}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -141,6 +142,8 @@ class _Reader:
                 hint = did_you_mean(name[:80], known) or "A newer functionz may have written it."
                 raise InputError(f"The op {op} has no field {name!r:.80}.", hint=hint)
             value = self.read(data[name], depth + 1)
+            if not _fits(known[name], value):
+                raise InputError(f"The {name} of {op} must be {known[name].type}, not {value!r:.80}.")
             given[name] = tuple(value) if _is_tuple(known[name], value) else value
         node = kind(*given.pop(spread, ()), **given)
         return self._shared.setdefault((op, data["#"]), node) if "#" in data else node
@@ -163,6 +166,12 @@ def _is_default(field: Field[Any], value: Any) -> bool:
 def _is_tuple(field: Field[Any], value: Any) -> bool:
     """Whether the field is declared as a sequence, which is stored as a plain list and loaded as a tuple."""
     return isinstance(value, (list, tuple)) and str(field.type).startswith(("tuple", "Sequence"))
+
+
+def _fits(field: Field[Any], value: Any) -> bool:
+    """Whether a field declared as text or a number holds that. Constructors check the richer ones."""
+    kinds = [_SCALARS.get(name, object) for name in str(field.type).split(" | ")]
+    return isinstance(value, tuple(kinds))
 
 
 def _not_data(value: Any, where: tuple[str, ...]) -> NotData:

@@ -111,7 +111,7 @@ class Memory(Term):
         async def recall() -> tuple[str, list[Message]]:
             store = self.store.store if isinstance(self.store, SharedMemory) else self.store
             facts = "\n".join(f"- {key}: {as_text(value)}" for key, value in dict(store).items())
-            return facts, list(await conversation.recall(ctx)) if conversation else []
+            return facts, list(await conversation.recall(ctx)) if conversation is not None else []
 
         # What is remembered changes between runs, so a resumed run has to see what it saw before.
         facts, history = await ctx.effect(recall, "recall", repeatable=True)
@@ -119,7 +119,7 @@ class Memory(Term):
         result = await brief(ctx, notes=notes, history=history).call(self.agent, x)
         if self.key is not None:
             self.remember(self.key, result)
-        if conversation:
+        if conversation is not None:
             asked, answered = ctx.run.mask(as_text(x)), ctx.run.mask(as_text(result))
             await ctx.effect(lambda: conversation.keep(ctx, asked, answered), "keep", repeatable=True)
         return result
