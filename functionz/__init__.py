@@ -25,8 +25,14 @@ _EXPORTS = {
         "SandboxViolation SecretError StorageError TimedOut TooLarge ToolError"
     ),
     "events": "Event",
+    "kernel": "Kernel Kind Node Permission State",
     "library": "Functionz default_library set_default_library",
     "model.scripted": "ScriptedModel",
+    "terms": (
+        "AsyncPar Channel Compose Fst GroupChat Guard Handoff Identity If Loop Map Memory Pair Par Receive "
+        "Route Send SharedMemory Snd Tool lambda_text"
+    ),
+    "turn.dataset": "Dataset",
     "turn.lam": "Lam",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
