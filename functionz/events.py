@@ -10,7 +10,7 @@ from functionz.text import printable, shorten
 from functionz.values import as_text, plain
 
 START, END, ERROR = "start", "end", "error"
-TRANSIENT = frozenset({"text", "reasoning", "progress", "tool_call", "tool_output"})
+TRANSIENT = frozenset({"text", "reasoning", "progress", "tool_call", "tool_output", "milestone"})
 """Kinds that only matter while they happen. No trace or log keeps them."""
 
 _FIELDS = ("kind", "run_id", "path", "name", "time")
@@ -30,6 +30,7 @@ class Event:
     | `text`, `reasoning` | `delta`: the next piece of a model's reply |
     | `tool_call`, `tool_output` | `id`, `tool`, and `arguments` or `output`: as a turn's model sees them |
     | `progress` | `task`, `done`, `total`, `unit` |
+    | `milestone` | `type`, such as `activate` or `member_start`, and its facts: from a session or group |
     | `notice` | `message`: something that the user should know |
     | `gate` | `tool`, `arguments`, `verdict`, `reason`, `allowed` |
     """

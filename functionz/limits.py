@@ -3,6 +3,7 @@
 from functionz.errors import TooLarge
 
 REQUEST_CHARS = 100_000
+PROMPT_CHARS = 4_000_000
 SOURCE_CHARS = 1_000_000
 NAME_CHARS = 128
 VALUE_BYTES = 64 * 2**20

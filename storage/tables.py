@@ -148,6 +148,17 @@ secrets = Table(
     _required("updated", Double),
 )
 
+# Saved sessions. `revision` counts saves, so that one process cannot overwrite another's unseen.
+conversations = Table(
+    "conversations",
+    metadata,
+    _required("name", AnyText, primary_key=True),
+    _required("revision", Integer),
+    _required("updated", Double),
+    _required("history", Value),
+    _required("state", Value),
+)
+
 # A summary of each run's root span, for lists and totals.
 runs = Table(
     "runs",

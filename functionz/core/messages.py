@@ -48,6 +48,9 @@ class Usage:
             self.prompt_tokens + other.prompt_tokens, self.completion_tokens + other.completion_tokens
         )
 
+    def __repr__(self) -> str:
+        return f"Usage({', '.join(f'{name}={count}' for name, count in self.to_dict().items())})"
+
     def to_dict(self) -> dict[str, int]:
         return {**asdict(self), "total_tokens": self.total_tokens}
 
