@@ -18,7 +18,8 @@ from functionz.storage.embeddings import solved_since
 from functionz.storage.records import RecordStore
 
 _BUILTIN_HANDICAP = 0.03
-_PAIR_WEIGHT = 0.5
+_HINT_WEIGHT = 0.5
+_TYPED_TERMS = 3
 _SLACK = 1_000
 
 
@@ -53,9 +54,12 @@ class Catalog:
         self.generation = generation
 
     def matches(self, query: str) -> Floats:
-        """Each entry's keyword score."""
+        """Each entry's keyword score. The last word of a short query may still be being typed."""
         terms = words(query)
-        return self._keywords.scores(dict.fromkeys(terms, 1.0) | dict.fromkeys(_pairs(terms), _PAIR_WEIGHT))
+        hints = _pairs(terms)
+        if 0 < len(terms) <= _TYPED_TERMS:
+            hints += self._keywords.completions(terms[-1])
+        return self._keywords.scores(dict.fromkeys(hints, _HINT_WEIGHT) | dict.fromkeys(terms, 1.0))
 
     def named(self, query: str) -> list[int]:
         """The entries whose name is `query`, whatever its case and separators."""

@@ -24,6 +24,8 @@ _RERANKED_TOKENS = 128
 _TEXT_CHARS = 4_000
 _UNKNOWN_SHARE = 0.2
 _THREADS = 4
+_SYMBOLS = re.compile(r"\W+")
+_POOLED_TOKEN = {"pooling_mode_cls_token": 0, "pooling_mode_lasttoken": -1}
 
 
 class Embedder(Protocol):
@@ -72,9 +74,6 @@ class LocalEmbedder:
         if len(output) < 2:
             raise ModelError(f"{self._encoder.name} gives a score, not a vector: it is a reranker.")
         return unit(output)
-
-
-_POOLED_TOKEN = {"pooling_mode_cls_token": 0, "pooling_mode_lasttoken": -1}
 
 
 class Reranker:
@@ -133,7 +132,7 @@ class _Encoder:
         return dict(json.loads(read_text(path))) if path.exists() else {}
 
     def reads(self, text: str) -> bool:
-        ids = self._tokenizer.encode(_cleaned(text), add_special_tokens=False).ids
+        ids = self._tokenizer.encode(_SYMBOLS.sub(" ", _cleaned(text)), add_special_tokens=False).ids
         return sum(token in self._unknown for token in ids) < _UNKNOWN_SHARE * len(ids)
 
     def run(self, text: str | tuple[str, str]) -> NDArray[Any]:
