@@ -7,7 +7,7 @@ import sys
 def main() -> None:
     # A bare package, found by its own folder: the folder around it may be the user's project.
     package = type(sys)("functionz")
-    package.__path__ = [__file__.rsplit(os.sep, 3)[0]]  # noqa: PTH206 - pathlib would weigh on every fork
+    package.__path__ = [__file__.rsplit(os.sep, 3)[0]]
     sys.modules["functionz"] = package
     if sys.argv.pop() == "zygote":
         from functionz.sandbox.inside.zygote import serve

@@ -75,11 +75,11 @@ class _Job:
 
             sys.meta_path.append(GrantedModules(order["modules"]))
         names.update(datetime=datetime, func=_Library(self.call))
+        for name in order["imports"]:
+            names[name.partition(".")[0]] = load(name)
         for reference in order["dependencies"]:
             bare = reference.partition("@")[0].rpartition(".")[2]
             names[bare] = _stand_in(self.call, reference, bare)
-        for name in order["imports"]:
-            names[name.partition(".")[0]] = load(name)
         names.update(order["secrets"])
         exec(marshal.loads(order["code"]), names)
         return names

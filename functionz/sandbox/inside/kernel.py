@@ -114,7 +114,7 @@ class Landlock:
         except OSError:
             return None
         # Granted paths are stored resolved. One that has since become a link is not what the user granted.
-        if os.readlink(f"/proc/self/fd/{descriptor}") != path:  # noqa: PTH115
+        if os.readlink(f"/proc/self/fd/{descriptor}") != path:
             return None
         if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
             rights &= _OF_FILES

@@ -79,7 +79,7 @@ def _refusal(error: OSError) -> tuple[str, str] | None:
     if error.errno in _LIMITS:
         return _LIMITS[error.errno], ""
     path = _text(error.filename)
-    if error.errno == errno.ENOENT and path and not os.path.isabs(path):  # noqa: PTH117
+    if error.errno == errno.ENOENT and path and not os.path.isabs(path):
         return "missing", path
     if error.errno not in (errno.EACCES, errno.EPERM, errno.EXDEV):
         return None
@@ -91,14 +91,14 @@ def _refusal(error: OSError) -> tuple[str, str] | None:
             return "network", _host()
         elif not path:
             return ("forbidden" if kind == "signal" else kind), ""
-    return ("read", os.path.abspath(path)) if path else ("forbidden", "")  # noqa: PTH100
+    return ("read", os.path.abspath(path)) if path else ("forbidden", "")
 
 
 def _refused_path(error: OSError, path: str) -> str:
     """Of a rename's two paths, the one that is not in the scratch folder."""
     other = _text(error.filename2)
-    inside = os.path.abspath(path).startswith(os.environ.get("TMPDIR", "\0"))  # noqa: PTH100
-    return os.path.abspath(other if other and inside else path)  # noqa: PTH100
+    inside = os.path.abspath(path).startswith(os.environ.get("TMPDIR", "\0"))
+    return os.path.abspath(other if other and inside else path)
 
 
 def _host() -> str:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 
-# ruff: noqa: PTH - pathlib would weigh on every fork
+
 
 
 def remove(folder: str) -> None:

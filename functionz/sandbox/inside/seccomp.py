@@ -58,7 +58,7 @@ class Filters:
 
     def __init__(self, machine: str) -> None:
         column, self._architecture = _ARCHITECTURES[machine]
-        with open(__file__.rpartition(os.sep)[0] + "/syscalls.txt", encoding="ascii") as table:  # noqa: PTH123
+        with open(__file__.rpartition(os.sep)[0] + "/syscalls.txt", encoding="ascii") as table:
             rows = [line.split() for line in table if line[0] not in "#\n"]
         self._numbers = {row[0]: int(row[column]) for row in rows if row[column] != "-"}
         self._treatments = {row[0]: _TREATMENTS[row[3]] for row in rows}
@@ -75,7 +75,7 @@ class Filters:
             "prlimit64": _argument(0) + _among([0], _ALLOW, _DENY),
             # Path.touch creates a file only after failing to set its time to now.
             "utimensat": _if_null(1, _PRETEND) + _if_null(2, _DENY) + _PRETEND,
-            # No Unix sockets: Docker, D-Bus and ssh-agent listen on those. Half a datagram pair could reach them.
+            # No Unix sockets, where Docker and ssh-agent listen. Half of a datagram pair could reach one.
             "socket": _argument(0) + _among((_AF_INET, _AF_INET6), _ALLOW, _DENY),
             "socketpair": _argument(1) + _op(_AND, 0xF) + _among([_SOCK_STREAM], _ALLOW, _DENY),
             "clone": _argument(0) + _when(_IF_ANY, _CLONE_NAMESPACES | _CLONE_PARENT, _DENY) + _ALLOW,

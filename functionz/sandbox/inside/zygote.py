@@ -49,7 +49,7 @@ class _Zygote:
         self._landlock = kernel.Landlock(setup["readable"])
         self._filters = Filters(os.uname().machine)
         self._usual_filter = self._filters.for_policy(network=False, subprocess=False, only_signal=None)
-        os.mkdir(self._folder, 0o700)  # noqa: PTH102
+        os.mkdir(self._folder, 0o700)
         os.chdir("/")
         child.prepare(setup["packages"])
         kernel.adopt_orphans()
@@ -83,7 +83,7 @@ class _Zygote:
         link, output = struct.unpack("2i", rights[0][2])
         self._forks += 1
         folder = f"{self._folder}/{self._forks}"
-        os.mkdir(folder, 0o700)  # noqa: PTH102
+        os.mkdir(folder, 0o700)
         if (pid := os.fork()) == 0:
             try:
                 self._live(link, output, folder)

@@ -1,0 +1,52 @@
+"""Where the kernel cannot confine: an audit hook that refuses what the kernel would have.
+
+It sees only what goes through Python's own functions. Native code, and code that is out to get past it, can.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from functionz.sandbox.inside import watch
+
+if TYPE_CHECKING:
+    from functionz.sandbox.inside.child import Confinement
+
+
+class Warden:
+    def __init__(self, confinement: Confinement, readable: list[str], scratch: str) -> None:
+        writable = [scratch, os.devnull, *confinement.write]
+        self._roots = {"write": writable, "read": [*writable, *readable, *confinement.read]}
+        self._confinement = confinement
+
+    def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in watch.EVENTS:
+            return
+        kind, things = watch.need(event, arguments)
+        if kind in self._roots:
+            for thing in things:
+                if not self._may(kind, thing):
+                    watch.remember(event, arguments)
+                    raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), thing)
+        elif not self._allows(kind, things):
+            watch.remember(event, arguments)
+            raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+
+    def _may(self, kind: str, thing: Any) -> bool:
+        if isinstance(thing, int) or thing == ":memory:":
+            return True
+        path = Path(os.path.realpath(os.fsdecode(thing or ".")))
+        return any(path.is_relative_to(root) for root in self._roots[kind])
+
+    def _allows(self, kind: str, things: tuple[Any, ...]) -> bool:
+        if kind == "subprocess":
+            return self._confinement.subprocess
+        if kind == "signal":
+            return self._confinement.subprocess or things[0] == os.getpid()
+        # An event loop needs a pair of sockets, which on Windows meet on the loopback address.
+        if kind == "socket" or self._confinement.network:
+            return True
+        return os.name == "nt" and isinstance(things[0], tuple) and things[0][0] == "127.0.0.1"
