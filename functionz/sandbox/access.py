@@ -8,14 +8,43 @@ import math
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from functionz.core.grants import Grants
+from functionz.core.grants import Grants, PolicyLike, SandboxPolicy
 from functionz.sandbox import reach
+from functionz.sandbox.inside.rlimits import impose
 from functionz.sandbox.program import Program
 
 _CPUS = os.cpu_count() or 1
+_LIBRARIES = 768 * 2**20  # shared libraries take address space, but no memory of their own
+
+
+@dataclass(frozen=True)
+class ResourceLimiter:
+    """A policy as POSIX resource limits. Every sandbox gets these, and so can a process of your own."""
+
+    policy: PolicyLike = None
+
+    @property
+    def limits(self) -> dict[str, int]:
+        """By their names in the `resource` module."""
+        policy = SandboxPolicy.of(self.policy)
+        memory = int(policy.memory_mb * 2**20)
+        return {
+            # The host keeps the time. This stops a busy child even while the host's loop is blocked.
+            "RLIMIT_CPU": math.ceil(policy.timeout) * _CPUS + 1,
+            "RLIMIT_NOFILE": int(policy.open_files),
+            "RLIMIT_FSIZE": int(policy.file_mb * 2**20),
+            "RLIMIT_DATA": memory,
+            "RLIMIT_AS": memory + _LIBRARIES,
+            "RLIMIT_CORE": 0,
+        }
+
+    def apply(self) -> None:
+        """Limit the current process for good, as in `subprocess.run(..., preexec_fn=limiter.apply)`."""
+        impose(self.limits)
 
 
 def confinement(program: Program) -> dict[str, Any]:
@@ -33,10 +62,7 @@ def confinement(program: Program) -> dict[str, Any]:
         "network": bool(policy.network),
         "subprocess": bool(policy.subprocess),
         "seconds": math.ceil(policy.timeout),
-        "cpus": _CPUS,
-        "memory": int(policy.memory_mb * 2**20),
-        "open_files": int(policy.open_files),
-        "file_size": int(policy.file_mb * 2**20),
+        "rlimits": ResourceLimiter(policy).limits,
     }
 
 

@@ -124,8 +124,8 @@ def _over_limit(program: Program, limit: str) -> SandboxViolation:
 
 
 def _needs_grant(program: Program, what: str, grant: str, advice: str = "Allow it with") -> SandboxViolation:
-    hint = f"{advice}: functionz grant {quote(program.name)} {printable(quote(grant))}"
-    return _violation(program, printable(what), hint, grant=grant)
+    how = f"functionz grant {quote(program.name)} {quote(grant)}" if program.stored else f"grants=[{grant!r}]"
+    return _violation(program, printable(what), printable(f"{advice}: {how}"), grant=grant)
 
 
 def _is_path(text: str) -> bool:

@@ -24,6 +24,8 @@ class Program:
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
     grants: Grants = Grants()
     policy: SandboxPolicy = SandboxPolicy()  # noqa: RUF009 - frozen
+    stored: bool = True
+    """Whether it is a record, so that `functionz grant` is the way to allow what it is refused."""
 
     def trusts(self, other: Program) -> bool:
         """Whether the two may share a process: neither could take from the other what it lacks."""

@@ -14,14 +14,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 from functionz import limits
-from functionz.sandbox.inside import jobs, watch
+from functionz.sandbox.inside import jobs, rlimits, watch
 from functionz.sandbox.inside.link import Link
 
-if sys.platform != "win32":
-    import resource
-
 _THREAD_STACK = 2 * 2**20  # each thread's stack counts as memory, and the usual size is 8 MB
-_MAPPINGS = 768 * 2**20  # room for shared libraries, which take address space but no memory of their own
 
 
 class Confinement(NamedTuple):
@@ -32,10 +28,7 @@ class Confinement(NamedTuple):
     network: bool
     subprocess: bool
     seconds: int
-    cpus: int
-    memory: int
-    open_files: int
-    file_size: int
+    rlimits: dict[str, int]
 
 
 class _Output(io.RawIOBase):
@@ -69,9 +62,6 @@ def prepare(packages: list[str]) -> None:
         newline="\n",
         write_through=True,
     )
-    if sys.platform != "win32":
-        _limit(resource.RLIMIT_CORE, 0)
-        resource.setrlimit(resource.RLIMIT_NOFILE, _as_many_files_as_allowed())
 
 
 def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> NoReturn:
@@ -84,8 +74,7 @@ def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> No
         with contextlib.suppress(OSError):
             os.chdir(confinement.folder)
     confine(confinement)
-    if sys.platform != "win32":
-        _set_limits(confinement)
+    rlimits.impose(confinement.rlimits)
     sys.addaudithook(watch.remember)
     jobs.run(link, number, order)
     os._exit(0)
@@ -110,23 +99,3 @@ def live_plain() -> NoReturn:
         sys.addaudithook(Warden(confinement, setup["readable"], setup["folder"]))
 
     live(link, setup["folder"], confine)
-
-
-def _set_limits(confinement: Confinement) -> None:
-    # The host keeps the time. This one stops a busy child even while the host's loop is blocked.
-    _limit(resource.RLIMIT_CPU, confinement.seconds * confinement.cpus + 1, grace=1)
-    _limit(resource.RLIMIT_NOFILE, confinement.open_files)
-    _limit(resource.RLIMIT_FSIZE, confinement.file_size)
-    _limit(resource.RLIMIT_DATA, confinement.memory)
-    _limit(resource.RLIMIT_AS, confinement.memory + _MAPPINGS)
-
-
-def _limit(kind: int, value: int, grace: int = 0) -> None:
-    # It is refused where the host's own limit is lower already, and for memory on macOS.
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(kind, (value, value + grace))
-
-
-def _as_many_files_as_allowed() -> tuple[int, int]:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return (hard if sys.platform == "linux" else soft), hard

@@ -12,6 +12,7 @@ import contextlib
 import gc
 import marshal
 import os
+import resource
 import select
 import struct
 from typing import Any, NoReturn
@@ -29,6 +30,8 @@ def serve() -> None:
     os.setsid()  # Ctrl-C is for the host to act on
     os.closerange(3, _ALL_DESCRIPTORS)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     control = _socket.socket(fileno=0)
     zygote = _Zygote(control, marshal.loads(control.recv(2**18)))
     try:
