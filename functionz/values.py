@@ -12,7 +12,7 @@ import datetime as dt
 import json
 import math
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping, MappingView, Set
 from decimal import Decimal
 from enum import Enum
@@ -22,6 +22,7 @@ from functionz import limits
 from functionz.errors import InputError, TooLarge
 
 _SAFE_INTEGER = 2**53
+_SAME_HASH = 256
 
 
 def dumps(value: Any, *, lenient: bool = False) -> str:
@@ -193,8 +194,17 @@ def _decode(data: Any, depth: int) -> Any:
     if "$" not in data:
         return {key: _decode(item, depth) for key, item in data.items()}
     if data["$"] == "dict":
-        return {_decode(key, depth): _decode(item, depth) for key, item in data["v"]}
-    return _COLLECTIONS[data["$"]]([_decode(item, depth) for item in data["v"]])
+        keys = _hashable([_decode(key, depth) for key, _ in data["v"]])
+        return dict(zip(keys, (_decode(item, depth) for _, item in data["v"]), strict=True))
+    items = [_decode(item, depth) for item in data["v"]]
+    return _COLLECTIONS[data["$"]](items if data["$"] == "tuple" else _hashable(items))
+
+
+def _hashable(keys: list[Any]) -> list[Any]:
+    """Numbers can be chosen to share one hash, and a set of those takes quadratic time to build."""
+    if len(keys) > _SAME_HASH and max(Counter(map(hash, keys)).values()) > _SAME_HASH:
+        raise TooLarge(f"The value has more than {_SAME_HASH} keys with one hash.")
+    return keys
 
 
 def _datetime(payload: list[Any]) -> dt.datetime:

@@ -9,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from functionz.errors import ConfigError, ErrorCode
+from functionz.sandbox.inside import kernel
 
 if TYPE_CHECKING:
     from functionz.settings import Settings
@@ -55,6 +56,4 @@ def _obstacle() -> str:
     """Why the kernel cannot confine a child, or "" when it can."""
     if sys.platform != "linux":
         return "this system is not Linux"
-    from functionz.sandbox.inside import kernel
-
     return kernel.obstacle()

@@ -18,6 +18,7 @@ from weakref import WeakSet
 from functionz import limits
 from functionz.errors import ErrorCode, FunctionzError
 from functionz.sandbox import reach
+from functionz.sandbox.inside import kernel, scratch
 from functionz.sandbox.inside.link import framed
 from functionz.sandbox.isolation import Level
 
@@ -77,7 +78,7 @@ class _Zygote:
         self.spares: deque[Child] = deque()
         self.folder = _new_folder_name()
         self.control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self.log = os.memfd_create("functionz-zygote")
+        self.log = kernel.memory_file()
         with theirs:
             self.control.send(marshal.dumps(_setup(self.folder)))
             streams = [
@@ -91,7 +92,7 @@ class _Zygote:
         """Ask for a child. It can be written to at once, whether or not it exists yet."""
         ours, theirs = socket.socketpair()
         with theirs:
-            child = Child(ours, output := os.memfd_create("functionz-output"))
+            child = Child(ours, output := kernel.memory_file())
             # A description of its own, so that the host's reads do not move the place where it writes.
             writer = os.open(f"/proc/self/fd/{output}", os.O_WRONLY | os.O_APPEND)
             try:
@@ -112,15 +113,13 @@ class _Zygote:
 
     def bury(self) -> str:
         """Clear up after its death, and return its last words."""
-        from functionz.sandbox.inside.scratch import remove
-
         with contextlib.suppress(OSError):
             os.waitpid(self.pid, 0)
         for spare in self.spares:
             spare.close()
         words = os.pread(self.log, 2**16, 0).decode(errors="replace").strip()
         self.disown()
-        remove(self.folder)
+        scratch.remove(self.folder)
         return words.rpartition("\n")[2]
 
     def disown(self) -> None:
@@ -180,8 +179,6 @@ def _living_zygote() -> _Zygote:
 def _start_plain() -> Child:
     import subprocess
 
-    from functionz.sandbox.inside.scratch import remove
-
     folder = Path(_new_folder_name())
     (folder / "scratch").mkdir(0o700, parents=True)
     folder.chmod(0o700)
@@ -206,7 +203,7 @@ def _start_plain() -> Child:
                 os.killpg(process.pid, signal.SIGKILL)
         process.kill()
         process.wait()
-        remove(str(folder))
+        scratch.remove(str(folder))
 
     return Child(ours, os.open(folder / "output", os.O_RDONLY), end)
 

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import struct
 import sys
 from collections.abc import Iterable
+from typing import Any
 
-try:
-    import ctypes
-except ImportError:  # a Python built without libffi
-    _libc = None
-else:
-    _libc = ctypes.CDLL(None, use_errno=True)
-    # Both are variadic. Declared as machine words, ints and bytes arrive whole on either architecture.
-    _libc.syscall.argtypes = _libc.prctl.argtypes = [ctypes.c_void_p] * 5
+_libc: Any = None
+if sys.platform == "linux":
+    with contextlib.suppress(ImportError):  # a Python built without libffi
+        import ctypes
+
+        _libc = ctypes.CDLL(None, use_errno=True)
+        # Both are variadic. Declared as machine words, ints and bytes arrive whole on either architecture.
+        _libc.syscall.argtypes = _libc.prctl.argtypes = [ctypes.c_void_p] * 5
 
 MACHINES = ("x86_64", "aarch64")
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_PIDFD_OPEN, _CLOSE_RANGE, _MEMFD_CREATE = 434, 436, {"x86_64": 319, "aarch64": 279}
 _PR_SET_PDEATHSIG, _PR_GET_SECCOMP, _PR_SET_SECCOMP = 1, 21, 22
 _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 36, 38
 _CAP_DAC_OVERRIDE = 1 << 1
@@ -49,6 +52,8 @@ def obstacle() -> str:
         return "this Python has no ctypes"
     if os.uname().machine not in MACHINES or sys.maxsize < 2**32:
         return "this Python is not for x86-64 or arm64"
+    if not os.access("/proc/self/fd", os.F_OK):
+        return "/proc is not mounted"
     try:
         landlock_version()
         _call("prctl", _PR_GET_SECCOMP)
@@ -57,11 +62,25 @@ def obstacle() -> str:
     return ""
 
 
+# `os` has these three only where Python was built against a recent libc, which conda's and uv's were not.
+
+
+def memory_file() -> int:
+    return _call("syscall", _MEMFD_CREATE[os.uname().machine], b"functionz", 1)
+
+
+def process_descriptor(pid: int) -> int:
+    return _call("syscall", _PIDFD_OPEN, pid)
+
+
+def close_from(descriptor: int) -> None:
+    _call("syscall", _CLOSE_RANGE, descriptor, 2**31 - 1)
+
+
 def drop_privileges() -> None:
     """For good. Root keeps only its way past file modes, so that a grant works whoever owns the file."""
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1)
     header, sets = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0)), (ctypes.c_uint32 * 6)()
-    assert _libc is not None
     if _libc.capget(header, sets) == 0:
         kept = sets[0] & _CAP_DAC_OVERRIDE
         if _libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)) == 0:

@@ -22,13 +22,12 @@ from functionz.sandbox.inside.link import Link, framed
 from functionz.sandbox.inside.seccomp import Filters
 
 _LINK = 3
-_ALL_DESCRIPTORS = 2**31 - 1
 
 
 def serve() -> None:
     """Run until the host hangs up or dies."""
     os.setsid()  # Ctrl-C is for the host to act on
-    os.closerange(3, _ALL_DESCRIPTORS)
+    kernel.close_from(3)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
@@ -87,7 +86,14 @@ class _Zygote:
         self._forks += 1
         folder = f"{self._folder}/{self._forks}"
         os.mkdir(folder, 0o700)
-        if (pid := os.fork()) == 0:
+        try:
+            pid = os.fork()
+        except OSError:  # the host sees the link close, and the children that are running go on
+            os.close(link)
+            os.close(output)
+            scratch.remove(folder)
+            return True
+        if pid == 0:
             try:
                 self._live(link, output, folder)
             finally:
@@ -95,10 +101,10 @@ class _Zygote:
         with contextlib.suppress(OSError):
             os.setpgid(pid, pid)
         os.close(output)
-        pidfd = os.pidfd_open(pid)
+        pidfd = kernel.process_descriptor(pid)
         self._children[pidfd], self._by_link[link] = (pid, link, folder), pid
         self._events.register(pidfd, select.POLLIN)
-        self._events.register(link, select.POLLRDHUP)
+        self._events.register(link, select.POLLHUP)
         return True
 
     def _reap(self, pidfd: int) -> None:
@@ -139,7 +145,7 @@ class _Zygote:
             for path in limits.write:
                 landlock.allow(path, kernel.WRITE)
             landlock.enforce()
-            os.closerange(_LINK + 1, _ALL_DESCRIPTORS)
+            kernel.close_from(_LINK + 1)
             kernel.install_filter(self._filter(limits))
 
         child.live(link, folder, confine)

@@ -1,0 +1,129 @@
+"""The zygote and its children: replaced when they die, and never left behind."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from functionz.core.term import Args
+from functionz.errors import SandboxViolation
+from functionz.sandbox import processes
+from functionz.sandbox.inside import scratch
+from functionz.terms import Tool
+
+ONE = "def f():\n    return 1"
+SPIN = "import os\ndef f():\n    func.started(os.getpid())\n    while True: pass"
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+def test_a_dead_zygote_is_replaced(box):
+    folder = Path(box.run("import os\ndef f():\n    return os.getcwd()")).parent
+    for _ in range(3):
+        before = processes.zygote_pid()
+        os.kill(before, signal.SIGKILL)
+        assert box.run(ONE) == 1
+    eventually(lambda: box.run(ONE) and processes.zygote_pid() != before)
+    assert not folder.exists()
+
+
+def test_a_call_that_had_effects_is_not_repeated_when_its_zygote_dies(box):
+    pids = []
+    box.terms["started"] = Tool("started", lambda pid: (pids.append(pid), os.kill(processes.zygote_pid(), 9)))
+    with pytest.raises(SandboxViolation, match="lost its sandbox"):
+        box.run(SPIN)
+    (pid,) = pids
+    eventually(lambda: gone(pid))
+
+
+def test_cancelling_kills_the_child(either):
+    async def scenario():
+        pids = asyncio.Queue()
+        either.terms["started"] = Tool("started", pids.put)
+        task = asyncio.create_task(either.context().call(either.add("f", SPIN, policy={"timeout": 999}), Args()))
+        pid = await pids.get()
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+        return pid
+
+    pid = asyncio.run(scenario())
+    eventually(lambda: gone(pid))
+
+
+def test_processes_and_files_end_with_the_call(box):
+    source = """
+        import os, subprocess
+        def f():
+            os.makedirs("a/b")
+            return os.getcwd(), subprocess.Popen(["sleep", "999"], start_new_session=True).pid
+    """
+    folder, pid = box.run(source, policy="permissive")
+    eventually(lambda: gone(pid) and not Path(folder).exists())
+
+
+def test_any_scratch_folder_can_be_removed(tmp_path):
+    (tmp_path / "kept").mkdir()
+    (tmp_path / "kept/file").touch()
+    (tmp_path / "scratch").mkdir()
+    os.chdir("scratch")
+    Path("link").symlink_to(tmp_path / "kept")
+    for _ in range(1100):
+        Path("deeper").mkdir(0o300)
+        os.chdir("deeper")
+    os.chdir(tmp_path)
+    scratch.remove(str(tmp_path / "scratch"))
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["file", "kept"]
+
+
+def test_no_descriptor_leaks(box):
+    box.run(ONE)
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    for _ in range(50):
+        box.run(ONE)
+    assert len(list(Path("/proc/self/fd").iterdir())) <= before
+
+
+HOST = """
+import os, functionz
+from functionz.sandbox import processes
+functionz.add_function("parent", code="import os\\ndef parent():\\n    return os.getppid()")
+first = functionz.parent()
+if (fork := os.fork()) == 0:
+    os._exit(functionz.parent() == first)
+assert os.waitpid(fork, 0)[1] == 0 and functionz.parent() == first
+code = "import os\\ndef spin():\\n    os.mkdir(f'out/{os.getpid()}')\\n    while True: pass"
+functionz.add_function("spin", code=code, grants="write:out", policy={"timeout": 999})
+print(first, flush=True)
+functionz.spin()
+"""
+
+
+def test_a_forked_host_gets_its_own_zygote_and_a_killed_one_leaves_nothing(box, python, tmp_path, monkeypatch):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    with subprocess.Popen([sys.executable, "-c", HOST], stdout=subprocess.PIPE) as host:
+        try:
+            zygote = int(host.stdout.readline())
+            eventually(lambda: list(tmp_path.glob("out/*")))
+        finally:
+            host.kill()
+    child = next(tmp_path.glob("out/*")).name
+    eventually(lambda: gone(zygote) and gone(child) and not list(tmp_path.glob("tmp/*")))
