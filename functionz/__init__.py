@@ -28,6 +28,8 @@ _EXPORTS = {
     "kernel": "Kernel Kind Node Permission State",
     "library": "Functionz default_library set_default_library",
     "model.scripted": "ScriptedModel",
+    "sandbox.expressions": "Expression",
+    "sandbox.tools": "ResourceLimiter SandboxedTool SecureExecutor sandboxed",
     "terms": (
         "AsyncPar Channel Compose Fst GroupChat Guard Handoff Identity If Loop Map Memory Pair Par Receive "
         "Route Send SharedMemory Snd Tool lambda_text"

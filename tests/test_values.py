@@ -58,7 +58,10 @@ anything = st.recursive(
 )
 tags = st.sampled_from([*values._DECODERS, *values._COLLECTIONS, "dict", "unknown"])
 tagged = st.recursive(
-    st.none() | st.integers() | st.floats() | st.sampled_from(["", "0x0", "1e9", "2024-01-01", "Europe", "/"]),
+    st.none()
+    | st.integers()
+    | st.floats()
+    | st.sampled_from(["", "0x0", "1e9", "2024-01-01", "Europe", "/"]),
     lambda inner: st.lists(inner, max_size=3) | st.fixed_dictionaries({"$": tags | inner, "v": inner}),
     max_leaves=8,
 )

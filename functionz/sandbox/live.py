@@ -126,5 +126,7 @@ def _defines(node: ast.Lambda | ast.FunctionDef | ast.AsyncFunctionDef, code: Co
         return (node.name, first) == (code.co_name, code.co_firstlineno)
     body = node.body
     starts = [(line, start) for line, _, start, end in code.co_positions() if line and (start or end)]
-    inside = ((body.lineno, body.col_offset) <= start < (body.end_lineno, body.end_col_offset) for start in starts)  # type: ignore[operator]
+    inside = (
+        (body.lineno, body.col_offset) <= start < (body.end_lineno, body.end_col_offset) for start in starts
+    )  # type: ignore[operator]
     return code.co_name == "<lambda>" and node.lineno == code.co_firstlineno and all(inside)

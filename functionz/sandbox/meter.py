@@ -12,19 +12,79 @@ from functionz.errors import SandboxViolation
 
 FUNCTIONS: dict[str, Any] = {
     name: getattr(builtins, name)
-    for name in """
-    abs all any bool dict enumerate float int isinstance len list max min range repr reversed round set
-    sorted str sum tuple zip
-    """.split()
+    for name in [
+        "abs",
+        "all",
+        "any",
+        "bool",
+        "dict",
+        "enumerate",
+        "float",
+        "int",
+        "isinstance",
+        "len",
+        "list",
+        "max",
+        "min",
+        "range",
+        "repr",
+        "reversed",
+        "round",
+        "set",
+        "sorted",
+        "str",
+        "sum",
+        "tuple",
+        "zip",
+    ]
 }
 # None changes its owner, and none takes a width.
 METHODS = frozenset(
-    """
-    capitalize casefold count endswith find get index is_integer isalnum isalpha isascii isdecimal isdigit
-    isdisjoint islower isnumeric isoformat isspace issubset issuperset istitle isupper items join keys lower
-    lstrip partition removeprefix removesuffix replace rfind rpartition rsplit rstrip split splitlines
-    startswith strip title upper values weekday
-    """.split()
+    [
+        "capitalize",
+        "casefold",
+        "count",
+        "endswith",
+        "find",
+        "get",
+        "index",
+        "is_integer",
+        "isalnum",
+        "isalpha",
+        "isascii",
+        "isdecimal",
+        "isdigit",
+        "isdisjoint",
+        "islower",
+        "isnumeric",
+        "isoformat",
+        "isspace",
+        "issubset",
+        "issuperset",
+        "istitle",
+        "isupper",
+        "items",
+        "join",
+        "keys",
+        "lower",
+        "lstrip",
+        "partition",
+        "removeprefix",
+        "removesuffix",
+        "replace",
+        "rfind",
+        "rpartition",
+        "rsplit",
+        "rstrip",
+        "split",
+        "splitlines",
+        "startswith",
+        "strip",
+        "title",
+        "upper",
+        "values",
+        "weekday",
+    ]
 )
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,

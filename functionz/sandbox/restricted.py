@@ -48,7 +48,9 @@ def restrict(name: str, tree: ast.Module) -> ast.Module:
 def restrict_expression(tree: ast.Expression, names: set[str]) -> ast.Expression:
     """`tree` with every operation metered, or a `SyntaxError` for the first thing refused."""
     nodes = list(ast.walk(tree))
-    known = names | {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    known = names | {
+        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
     for node in nodes:
         if (kind := type(node).__name__) not in (*_IN_EXPRESSIONS.split(), *OPERATORS):
             raise SyntaxError(f"{_CALLED.get(kind, kind)} is not allowed")
@@ -143,7 +145,9 @@ class _Policy(RestrictingNodeTransformer):
         self._guarding = before
         return node
 
-    visit_MatchAs = visit_MatchClass = visit_MatchMapping = visit_MatchStar = visit_MatchValue = _visit_pattern
+    visit_MatchAs = visit_MatchClass = visit_MatchMapping = visit_MatchStar = visit_MatchValue = (
+        _visit_pattern
+    )
 
 
 for _kind in _ORDINARY.split():

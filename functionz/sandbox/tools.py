@@ -14,7 +14,7 @@ from functionz.sandbox.access import ResourceLimiter
 from functionz.sandbox.live import source_for
 from functionz.sandbox.program import Program
 from functionz.sandbox.runner import run_program
-from functionz.source.extraction import _is_record
+from functionz.source.extraction import is_registered
 from functionz.terms.fields import assign
 from functionz.terms.tool import TermLike, Tool, as_term
 from functionz.terms.tree import rewrite
@@ -101,7 +101,9 @@ class SecureExecutor:
         # A term or a record under a tool's name is no code of this process.
         if not isinstance(term, Tool) or isinstance(term, SandboxedTool):
             return term
-        if isinstance(term.fn, Term) or _is_record(term.fn):
+        if isinstance(term.fn, Term) or is_registered(term.fn):
             return term
-        described: dict[str, Any] = {name: getattr(term, name) for name in ("description", "pure", "parameters")}
+        described: dict[str, Any] = {
+            name: getattr(term, name) for name in ("description", "pure", "parameters")
+        }
         return SandboxedTool(term.name, term.fn, self.policy, self.grants, **described)

@@ -8,6 +8,7 @@ OPS = {
     "async_par/1": "functionz.terms.fanout:AsyncPar",
     "channel/1": "functionz.terms.channels:Channel",
     "compose/1": "functionz.terms.compose:Compose",
+    "expression/1": "functionz.sandbox.expressions:Expression",
     "fst/1": "functionz.terms.fanout:Fst",
     "group_chat/1": "functionz.terms.chat:GroupChat",
     "guard/1": "functionz.terms.guard:Guard",

@@ -97,7 +97,9 @@ def test_a_readable_file_cannot_be_changed(box, private, attempt):
 
 
 def test_a_refusal_that_the_code_handles_is_its_own_affair(box, private):
-    source = "def f(p):\n    try:\n        open(p)\n    except PermissionError:\n        raise ValueError('no')"
+    source = (
+        "def f(p):\n    try:\n        open(p)\n    except PermissionError:\n        raise ValueError('no')"
+    )
     with pytest.raises(FunctionError, match="ValueError: no"):
         box.run(source, str(private))
 
@@ -159,13 +161,17 @@ def test_a_refusal_that_a_library_wraps_is_still_named(box, listener):
         box.run(source, listener.getsockname()[1])
 
 
-@pytest.mark.parametrize("kind", ["socket(AF_UNIX)", "socketpair(AF_UNIX, SOCK_DGRAM)", "socket(AF_PACKET, 3)"])
+@pytest.mark.parametrize(
+    "kind", ["socket(AF_UNIX)", "socketpair(AF_UNIX, SOCK_DGRAM)", "socket(AF_PACKET, 3)"]
+)
 def test_no_policy_gives_local_or_raw_sockets(box, kind):
     with pytest.raises(SandboxViolation, match="no sandbox allows"):
         box.run(f"from socket import *\ndef f():\n    {kind}", policy="permissive")
 
 
-@pytest.mark.parametrize("attempt", ["subprocess.run(['true'])", "os.fork()", "os.execv('/bin/true', ['true'])"])
+@pytest.mark.parametrize(
+    "attempt", ["subprocess.run(['true'])", "os.fork()", "os.execv('/bin/true', ['true'])"]
+)
 def test_processes_are_refused_by_default(either, attempt):
     with pytest.raises(SandboxViolation, match="permissive"):
         either.run(f"import os, subprocess\ndef f():\n    {attempt}")

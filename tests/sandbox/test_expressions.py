@@ -59,7 +59,18 @@ def test_a_runaway_is_stopped(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "x +", "import os", "lenn(x)", "x.__class__", "open('f')", "lambda: 1", "f'{x}'", "(y := 1)", "1 << 9"],
+    [
+        "",
+        "x +",
+        "import os",
+        "lenn(x)",
+        "x.__class__",
+        "open('f')",
+        "lambda: 1",
+        "f'{x}'",
+        "(y := 1)",
+        "1 << 9",
+    ],
 )
 def test_bad_text_is_refused_before_anything_runs(text):
     with pytest.raises(ConfigError, match="cannot be used"):
@@ -71,7 +82,9 @@ def test_long_text_is_refused():
         Expression("x" + " " * 10**5 + "+ 1")
 
 
-@pytest.mark.parametrize("text", ["'{0.real}'.format(1)", "'%999999999d' % 1", "x.replace('b')", "x.unlink()"])
+@pytest.mark.parametrize(
+    "text", ["'{0.real}'.format(1)", "'%999999999d' % 1", "x.replace('b')", "x.unlink()"]
+)
 def test_methods_with_reach_or_a_width_are_not_offered(text):
     Path("a").touch()
     with pytest.raises(FunctionError):

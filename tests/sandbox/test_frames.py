@@ -11,8 +11,23 @@ from functionz.sandbox.frames import BadFrame, Failed, FrameReader, Returned
 from functionz.sandbox.inside.link import framed
 from functionz.sandbox.program import Program
 
-TAGS = "int float bytes datetime date time timedelta decimal complex range fraction uuid path dict set tuple ?"
-WORDS = ["", "0x1f", "nan", "2024-01-01", "../x", "UTC", "\x00", "\ud800", "a" * 5000, "os", "a.b", "KeyError"]
+TAGS = (
+    "int float bytes datetime date time timedelta decimal complex range fraction uuid path dict set tuple ?"
+)
+WORDS = [
+    "",
+    "0x1f",
+    "nan",
+    "2024-01-01",
+    "../x",
+    "UTC",
+    "\x00",
+    "\ud800",
+    "a" * 5000,
+    "os",
+    "a.b",
+    "KeyError",
+]
 CAUSES = "read write missing import network subprocess memory_mb timeout arguments result restricted nested"
 
 

@@ -27,7 +27,12 @@ def test_each_call_is_a_span_with_its_own_output(either):
 
 @pytest.mark.parametrize(
     "access, shared",
-    [({}, True), ({"secrets": {"KEY": "x"}}, False), ({"grants": "read:."}, False), ({"policy": "strict"}, False)],
+    [
+        ({}, True),
+        ({"secrets": {"KEY": "x"}}, False),
+        ({"grants": "read:."}, False),
+        ({"policy": "strict"}, False),
+    ],
 )
 def test_a_child_is_shared_only_with_equal_access(box, access, shared):
     box.add("pid", PID, **access)

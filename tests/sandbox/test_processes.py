@@ -57,7 +57,9 @@ def test_cancelling_kills_the_child(either):
     async def scenario():
         pids = asyncio.Queue()
         either.terms["started"] = Tool("started", pids.put)
-        task = asyncio.create_task(either.context().call(either.add("f", SPIN, policy={"timeout": 999}), Args()))
+        task = asyncio.create_task(
+            either.context().call(either.add("f", SPIN, policy={"timeout": 999}), Args())
+        )
         pid = await pids.get()
         task.cancel()
         with pytest.raises(asyncio.CancelledError):
@@ -116,7 +118,9 @@ functionz.spin()
 """
 
 
-def test_a_forked_host_gets_its_own_zygote_and_a_killed_one_leaves_nothing(box, python, tmp_path, monkeypatch):
+def test_a_forked_host_gets_its_own_zygote_and_a_killed_one_leaves_nothing(
+    box, python, tmp_path, monkeypatch
+):
     (tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     with subprocess.Popen([sys.executable, "-c", HOST], stdout=subprocess.PIPE) as host:

@@ -76,7 +76,14 @@ def f():
 @pytest.mark.parametrize("level, policy", [("box", "default"), ("box", "strict"), ("fallback", "default")])
 def test_ordinary_python_runs(request, level, policy):
     seen = {"n": 1, "sides": 4, "sum": 1275, "copy": "é", "group": "ExceptionGroup"}
-    assert request.getfixturevalue(level).run(ORDINARY, policy=policy) == (seen, 3, [1, 2], (1, 2), "+0200", 42)
+    assert request.getfixturevalue(level).run(ORDINARY, policy=policy) == (
+        seen,
+        3,
+        [1, 2],
+        (1, 2),
+        "+0200",
+        42,
+    )
 
 
 def test_installed_packages_and_the_table_reader_can_be_imported(either):
@@ -160,7 +167,9 @@ def test_a_missing_package_names_the_command_and_is_not_installed(box):
 
 
 def test_output_is_captured_in_order_and_capped(box, capfd):
-    box.run("import os\ndef f():\n    print('a')\n    os.write(2, b'b')\n    for _ in range(50): print('c' * 10**5)")
+    box.run(
+        "import os\ndef f():\n    print('a')\n    os.write(2, b'b')\n    for _ in range(50): print('c' * 10**5)"
+    )
     output = box.ctx.trace[0]["output"]
     assert output.startswith("a\nbccc")
     assert len(output) == limits.OUTPUT_CHARS

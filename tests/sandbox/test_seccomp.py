@@ -32,7 +32,9 @@ def verdict(program, architecture, number, *arguments):
         elif code == 0x54:
             value &= operand
         else:
-            place += yes if {0x15: value == operand, 0x35: value >= operand, 0x45: value & operand}[code] else no
+            place += (
+                yes if {0x15: value == operand, 0x35: value >= operand, 0x45: value & operand}[code] else no
+            )
 
 
 @pytest.mark.parametrize("machine", MACHINES)

@@ -13,30 +13,115 @@ from functionz.sandbox.inside.report import Verdict
 GUARD = "__guarded_attribute__"
 
 _FRAME_PARTS = frozenset(
-    """
-    ag_code ag_frame co_code cr_code cr_frame f_back f_builtins f_code f_globals f_locals f_trace gi_code
-    gi_frame tb_frame
-    """.split()
+    [
+        "ag_code",
+        "ag_frame",
+        "co_code",
+        "cr_code",
+        "cr_frame",
+        "f_back",
+        "f_builtins",
+        "f_code",
+        "f_globals",
+        "f_locals",
+        "f_trace",
+        "gi_code",
+        "gi_frame",
+        "tb_frame",
+    ]
 )
 _PLAIN_SPECIALS = frozenset(
     f"__{name}__"
-    for name in """
-    add aenter aexit all bool call cause class contains context delitem doc enter eq exit ge getitem gt hash
-    init init_subclass iter le len lt members module mul name ne new next post_init qualname repr setitem
-    slots str sub version
-    """.split()
+    for name in [
+        "add",
+        "aenter",
+        "aexit",
+        "all",
+        "bool",
+        "call",
+        "cause",
+        "class",
+        "contains",
+        "context",
+        "delitem",
+        "doc",
+        "enter",
+        "eq",
+        "exit",
+        "ge",
+        "getitem",
+        "gt",
+        "hash",
+        "init",
+        "init_subclass",
+        "iter",
+        "le",
+        "len",
+        "lt",
+        "members",
+        "module",
+        "mul",
+        "name",
+        "ne",
+        "new",
+        "next",
+        "post_init",
+        "qualname",
+        "repr",
+        "setitem",
+        "slots",
+        "str",
+        "sub",
+        "version",
+    ]
 )
 _INTERPRETER_MODULES = frozenset(
-    """
-    bdb builtins cffi code codeop ctypes gc imp importlib inspect marshal mmap nt pdb pickle pkgutil posix
-    pydoc runpy shelve timeit zipimport
-    """.split()
+    [
+        "bdb",
+        "builtins",
+        "cffi",
+        "code",
+        "codeop",
+        "ctypes",
+        "gc",
+        "imp",
+        "importlib",
+        "inspect",
+        "marshal",
+        "mmap",
+        "nt",
+        "pdb",
+        "pickle",
+        "pkgutil",
+        "posix",
+        "pydoc",
+        "runpy",
+        "shelve",
+        "timeit",
+        "zipimport",
+    ]
 )
 _OF_SYS = frozenset(
-    """
-    argv byteorder executable exit float_info getrecursionlimit getsizeof intern maxsize maxunicode platform
-    set_int_max_str_digits setrecursionlimit stderr stdin stdout version version_info
-    """.split()
+    [
+        "argv",
+        "byteorder",
+        "executable",
+        "exit",
+        "float_info",
+        "getrecursionlimit",
+        "getsizeof",
+        "intern",
+        "maxsize",
+        "maxunicode",
+        "platform",
+        "set_int_max_str_digits",
+        "setrecursionlimit",
+        "stderr",
+        "stdin",
+        "stdout",
+        "version",
+        "version_info",
+    ]
 )
 _INTERPRETER_BUILTINS = ("breakpoint", "compile", "eval", "exec")
 
@@ -56,7 +141,9 @@ def namespace() -> dict[str, Any]:
     return {"__builtins__": offered}
 
 
-def guarded_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+def guarded_import(
+    name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+) -> Any:
     # C code imports through its caller's built-ins too, as strptime does. It alone passes a list.
     if not isinstance(fromlist, list):
         _check_module(name)

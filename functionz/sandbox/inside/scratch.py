@@ -4,8 +4,6 @@ import contextlib
 import os
 
 
-
-
 def remove(folder: str) -> None:
     """Never follows a link, and never recurses: the code chose how deep the tree goes."""
     with contextlib.suppress(OSError):
