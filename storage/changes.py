@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from functionz import values
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import Draft, Example, Record
+from functionz.core.term import Args
 from functionz.storage.database import Database
 from functionz.storage.records import ACTIVE_VERSIONS, ALL_VERSIONS, load_records
 from functionz.storage.tables import dependencies, examples, records, tags, triggers, versions
@@ -38,11 +39,8 @@ class Change:
     def save(self, draft: Draft, current: Record | None) -> Record:
         """Store `draft` over `current`. Content that the name has had before makes no new version."""
         ref, digest = draft.ref, draft.definition.hash
-        if current is None:
-            flags = {"active": 1, "archived": False, "provisional": False, "declared": ""}
-            self._insert(records, ref=ref, changed=self._generation, created=time.time(), **flags)
-        same = current and self._one(ALL_VERSIONS.where(records.c.ref == ref, versions.c.hash == digest))
-        number = self._refresh(same, draft) if same else self._add_version(draft, current)
+        same = current and (current if current.definition.hash == digest else self.with_hash(ref, digest))
+        number = self._refresh(same, draft) if same else self.append(_next_version(draft, current))
         declared = sa.select(records.c.declared).where(records.c.ref == ref)
         if not (draft.declared and self.connection.scalar(declared) == digest):
             self.activate(ref, number, draft.definition.dependencies)
@@ -56,6 +54,44 @@ class Change:
         saved = self.current(ref)
         assert saved is not None
         return saved
+
+    def with_hash(self, ref: str, digest: str) -> Record | None:
+        """The oldest version with this content."""
+        query = ALL_VERSIONS.where(records.c.ref == ref, versions.c.hash == digest)
+        return self._one(query.order_by(versions.c.number).limit(1))
+
+    def append(self, record: Record) -> int:
+        """Store `record` as the next version of its name, which is made if need be, and give its number."""
+        ref, definition, provenance = record.ref, record.definition, record.provenance
+        created = record.created.timestamp() if record.created else time.time()
+        newest = self.connection.scalar(
+            sa.select(sa.func.max(versions.c.number)).where(versions.c.ref == ref)
+        )
+        if newest is None:
+            flags = {"active": 1, "archived": False, "provisional": False, "declared": ""}
+            self._insert(records, ref=ref, changed=self._generation, created=created, **flags)
+        number: int = (newest or 0) + 1
+        self._insert(
+            versions,
+            ref=ref,
+            number=number,
+            hash=definition.hash,
+            kind=definition.kind.value,
+            body=definition.body,
+            parameters=definition.parameters,
+            dependencies=list(definition.dependencies),
+            imports=[[item.name, item.lib] for item in definition.imports],
+            secrets=list(definition.secrets),
+            needs=list(definition.needs),
+            pure=definition.pure,
+            origin=provenance.origin.value,
+            author=provenance.author,
+            request=provenance.request,
+            run_id=provenance.run_id,
+            created=created,
+            **_beside(record),
+        )
+        return number
 
     def activate(self, ref: str, number: int, needed: Iterable[str]) -> None:
         self.mark(ref, active=number)
@@ -85,7 +121,7 @@ class Change:
         """An example replaces an earlier one with the same arguments, unless only the earlier one binds."""
         for example in new:
             args, kwargs = list(example.call.args), dict(sorted(example.call.kwargs.items()))
-            digest = hashlib.sha256(values.dumps([args, kwargs]).encode()).hexdigest()
+            digest = _digest(example.call)
             same = (examples.c.ref == ref) & (examples.c.digest == digest)
             result = {"expected": example.expected, "binding": example.binding}
             binding = self.connection.scalar(sa.select(examples.c.binding).where(same))
@@ -96,6 +132,12 @@ class Change:
 
     def drop_model_examples(self, ref: str) -> None:
         self.connection.execute(examples.delete().where(examples.c.ref == ref, ~examples.c.binding))
+
+    def drop_examples(self, ref: str, calls: Iterable[Args]) -> None:
+        digests = [_digest(call) for call in calls]
+        self.connection.execute(
+            examples.delete().where(examples.c.ref == ref, examples.c.digest.in_(digests))
+        )
 
     def _refresh(self, same: Record, draft: Draft) -> int:
         self.amend(
@@ -110,41 +152,6 @@ class Change:
         )
         return same.version
 
-    def _add_version(self, draft: Draft, current: Record | None) -> int:
-        newest = sa.select(sa.func.max(versions.c.number)).where(versions.c.ref == draft.ref)
-        definition, provenance = draft.definition, draft.provenance
-        before = current or Record(draft.name, 0, definition)
-        record = replace(
-            before,
-            version=1 if current is None else self.connection.execute(newest).scalar_one() + 1,
-            description=before.description if draft.description is None else draft.description,
-            metadata=before.metadata if draft.metadata is None else draft.metadata,
-            evidence=draft.evidence,
-            granted=Grants.of(draft.granted),
-            policy=draft.policy or _limits_only(before.policy),
-        )
-        self._insert(
-            versions,
-            ref=draft.ref,
-            number=record.version,
-            hash=definition.hash,
-            kind=definition.kind.value,
-            body=definition.body,
-            parameters=definition.parameters,
-            dependencies=list(definition.dependencies),
-            imports=[[item.name, item.lib] for item in definition.imports],
-            secrets=list(definition.secrets),
-            needs=list(definition.needs),
-            pure=definition.pure,
-            origin=provenance.origin.value,
-            author=provenance.author,
-            request=provenance.request,
-            run_id=provenance.run_id,
-            created=time.time(),
-            **_beside(record),
-        )
-        return record.version
-
     def _one(self, query: sa.Select[Any]) -> Record | None:
         return next(iter(load_records(self.connection, query)), None)
 
@@ -158,8 +165,29 @@ class Change:
             self.connection.execute(table.insert(), rows)
 
 
-def _limits_only(policy: SandboxPolicy) -> SandboxPolicy:
-    """A new version keeps the old one's limits, but none of the access that was approved for the old one."""
+def _digest(call: Args) -> str:
+    return hashlib.sha256(
+        values.dumps([list(call.args), dict(sorted(call.kwargs.items()))]).encode()
+    ).hexdigest()
+
+
+def _next_version(draft: Draft, current: Record | None) -> Record:
+    before = current or Record(draft.name, 0, draft.definition)
+    return Record(
+        draft.name,
+        0,
+        draft.definition,
+        description=before.description if draft.description is None else draft.description,
+        metadata=before.metadata if draft.metadata is None else draft.metadata,
+        evidence=draft.evidence,
+        provenance=draft.provenance,
+        granted=Grants.of(draft.granted),
+        policy=draft.policy or limits_only(before.policy),
+    )
+
+
+def limits_only(policy: SandboxPolicy) -> SandboxPolicy:
+    """What a new version inherits: the old one's limits, but none of the access that was approved for it."""
     return replace(policy, network=False, subprocess=False)
 
 

@@ -12,6 +12,7 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cached_property
 from typing import Any
@@ -25,6 +26,7 @@ from functionz.text import shorten
 
 _TICK_SECONDS = 0.25
 _RETRY_SECONDS = 120  # long enough for a database server to restart
+_TIDY_SECONDS = 3600
 _SUMMARY_CHARS = 200
 
 Row = dict[str, Any]
@@ -34,8 +36,11 @@ logger = logging.getLogger("functionz")
 class LogWriter:
     """A sink for the events of any number of runs."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, tidy: Callable[[], object] | None = None) -> None:
+        """`tidy` is called on the writer's thread after the first write, and then at most once an hour."""
         self._database = database
+        self._tidy = tidy
+        self._next_tidy = time.monotonic()
         self._reset()
 
     def __call__(self, event: Event) -> None:
@@ -97,6 +102,8 @@ class LogWriter:
             try:
                 if batch:
                     self._write(list(batch.values()))
+                    batch = {}
+                    self._tidy_when_due()
                 self._failing_since = None
             except StorageError as error:
                 self._keep_for_later(batch, error)
@@ -104,6 +111,11 @@ class LogWriter:
                 logger.exception("Part of the log could not be stored.")
             for future in waiting:
                 future.set_result(None)
+
+    def _tidy_when_due(self) -> None:
+        if self._tidy is not None and time.monotonic() >= self._next_tidy:
+            self._next_tidy = time.monotonic() + _TIDY_SECONDS
+            self._tidy()
 
     def _keep_for_later(self, batch: dict[object, tuple[Event, str | None]], error: StorageError) -> None:
         """The work was done, so its caller still gets the result."""

@@ -69,6 +69,10 @@ class RecordStore:
     def refs(self) -> list[str]:
         return self._column(sa.select(records.c.ref).where(~records.c.archived))
 
+    def declared(self, ref: str) -> str:
+        """The hash that a script last registered under this name, or ""."""
+        return "".join(self._column(sa.select(records.c.declared).where(records.c.ref == ref)))
+
     def dependents(self, name: str) -> list[str]:
         """Who calls `name` directly, without pinning a version."""
         return self._linked(dependencies.c.target, name)

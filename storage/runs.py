@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -109,6 +110,10 @@ class RunStore:
         with self._database.write() as connection:
             connection.execute(events.delete().where(events.c.run_id.in_(sa.select(runs.c.id).where(old))))
             return connection.execute(runs.delete().where(old)).rowcount
+
+    def keep_days(self, days: float) -> int:
+        """`prune` what is older than this."""
+        return self.prune(time.time() - days * 86_400)
 
     def _runs(self, query: sa.Select[Any]) -> list[RunSummary]:
         with self._database.read() as connection:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import sqlalchemy as sa
 
@@ -24,6 +24,15 @@ class SecretStore:
             for name, token in tokens.items():
                 connection.execute(secrets.delete().where(secrets.c.name == name))
                 connection.execute(secrets.insert(), {"name": name, "token": token, "updated": time.time()})
+
+    def rewrite(self, edit: Callable[[str], str | None]) -> list[str]:
+        """Replace each token that `edit` gives a new one for, in one transaction, and give their names."""
+        with self._database.change() as (connection, _):
+            rows = connection.execute(sa.select(secrets).order_by(secrets.c.name)).all()
+            new = {row.name: token for row in rows if (token := edit(row.token))}
+            for name, token in new.items():
+                connection.execute(secrets.update().where(secrets.c.name == name), {"token": token})
+        return list(new)
 
     def delete(self, name: str) -> bool:
         with self._database.change() as (connection, _):

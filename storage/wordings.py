@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from functionz.storage.changes import changing
+from functionz.storage.changes import Change, changing
 from functionz.storage.database import Database
 from functionz.storage.tables import wordings
 
@@ -25,6 +25,12 @@ class Wording:
     """How values become arguments. Only the builder reads it."""
 
 
+def keep_wording(change: Change, wording: Wording) -> None:
+    change.connection.execute(wordings.delete().where(wordings.c.key == wording.key))
+    change.connection.execute(wordings.insert(), {**asdict(wording), "created": time.time()})
+    change.mark(wording.ref)
+
+
 class WordingStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -38,9 +44,7 @@ class WordingStore:
 
     def keep(self, wording: Wording) -> None:
         with changing(self._database) as change:
-            change.connection.execute(wordings.delete().where(wordings.c.key == wording.key))
-            change.connection.execute(wordings.insert(), {**asdict(wording), "created": time.time()})
-            change.mark(wording.ref)
+            keep_wording(change, wording)
 
     def forget(self, wording: Wording) -> None:
         with changing(self._database) as change:

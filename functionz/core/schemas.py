@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from functionz.core.messages import Schema, Signature
@@ -19,6 +20,7 @@ _FORMATS: dict[str, Callable[[str], Any]] = {
     "date-time": dt.datetime.fromisoformat,
     "time": dt.time.fromisoformat,
     "decimal": Decimal,
+    "path": Path,
 }
 
 

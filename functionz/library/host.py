@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from functionz.core.ports import Model, ModelLike
@@ -32,8 +32,9 @@ class LibraryHost:
         self.registry = Registry(self.database)
         self.vault = Vault(self.registry, settings)
         self.executor = Executor(self.registry, self.vault, catalog.native_of)
-        self.log = LogWriter(self.database)
         self.runs = RunStore(self.database)
+        days = settings.number("FUNCTIONZ_LOG_DAYS", 0)
+        self.log = LogWriter(self.database, partial(self.runs.keep_days, days) if days else None)
         self.wordings = WordingStore(self.database)
         self._default_model = model
         catalog.install(self.registry)

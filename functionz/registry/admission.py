@@ -8,12 +8,16 @@ from typing import Any
 
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
+from functionz.core.grants import SandboxPolicy
 from functionz.core.records import Draft, Evidence, Example, Record
 from functionz.core.term import Args
 from functionz.errors import BudgetSpent, FunctionzError, NotAdmitted
 from functionz.registry.agreement import agrees
-from functionz.registry.execution import Executor, Trial
+from functionz.registry.execution import Executor, Trial, fire
+from functionz.storage.changes import limits_only
 from functionz.text import shorten
+
+_SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,9 @@ def call_text(name: str, call: Args) -> str:
 
 def trying(ctx: Context, executor: Executor, drafts: Sequence[Draft]) -> Context:
     """A context in which the drafts' names mean the drafts, though nothing is stored."""
-    return ctx.providing(Trial()).resolving({draft.name: executor.term(_unsaved(draft)) for draft in drafts})
+    return ctx.providing(Trial()).resolving(
+        {draft.name: executor.term(_unsaved(executor, draft)) for draft in drafts}
+    )
 
 
 async def try_examples(ctx: Context, name: str, examples: Sequence[Example]) -> list[Result]:
@@ -66,7 +72,8 @@ async def objection(ctx: Context, executor: Executor, drafts: Sequence[Draft]) -
     registry, drafted = executor.registry, {draft.name for draft in drafts}
     trial = trying(ctx, executor, drafts)
     for draft in drafts:
-        stated = [example.call for example in draft.examples]  # a new word on the same call replaces the old
+        # A user's new word on the same call replaces the old. A model's does not.
+        stated = [example.call for example in draft.examples if example.binding]
         kept = [old for old in registry.store.examples(draft.ref) if old.call not in stated]
         binding = [example for example in (*draft.examples, *kept) if example.binding]
         for result in await try_examples(trial, draft.name, binding):
@@ -96,11 +103,22 @@ async def admit(
                     function=failed.name,
                 )
         drafts = [_with_evidence(executor, draft) for draft in drafts]
-    return await in_thread(registry.save, drafts)
+    listeners = registry.store.triggered_by(_SAVED)
+    before = [registry.store.get(draft.ref) for draft in drafts] if listeners else []
+    saved = await in_thread(registry.save, drafts)
+    for old, new in zip(before, saved, strict=False):
+        if old is None or (old.version, old.description) != (new.version, new.description):
+            async with ctx.span(_SAVED, op="trigger", input=new.name) as step:
+                await fire(_SAVED, listeners, new.name, step)
+    return saved
 
 
 def _needs_trial(executor: Executor, draft: Draft) -> bool:
     store = executor.registry.store
+    if draft.declared and store.declared(draft.ref) == draft.definition.hash:
+        # The same script again. It changes nothing, unless it brings examples that have not been tried.
+        known = store.examples(draft.ref) if draft.examples else []
+        return any(example not in known for example in draft.examples)
     if draft.examples:
         return True
     current = store.get(draft.ref)
@@ -114,13 +132,17 @@ def _with_evidence(executor: Executor, draft: Draft) -> Draft:
     return replace(draft, evidence=Evidence.CONFIRMED) if any(item.binding for item in examples) else draft
 
 
-def _unsaved(draft: Draft) -> Record:
-    record = Record(
+def _unsaved(executor: Executor, draft: Draft) -> Record:
+    """The draft with the access and limits that it would have once saved."""
+    history, digest = executor.registry.store.versions(draft.ref), draft.definition.hash
+    same = next((old for old in history if old.definition.hash == digest), None)
+    inherited = next((limits_only(old.policy) for old in history if old.active), SandboxPolicy())
+    return Record(
         draft.name,
         0,
         draft.definition,
         draft.description or "",
         provenance=draft.provenance,
-        granted=draft.granted,
+        granted=draft.granted | same.granted if same else draft.granted,
+        policy=draft.policy or (same.policy if same else inherited),
     )
-    return replace(record, policy=draft.policy) if draft.policy else record

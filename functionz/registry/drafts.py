@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
+from functionz import limits
 from functionz.core.grants import Grants, GrantsLike, PolicyLike, SandboxPolicy
-from functionz.core.records import BodyKind, Draft, Example, Origin, Provenance
+from functionz.core.records import BodyKind, Definition, Draft, Example, Origin, Provenance, Record
 from functionz.core.term import Args
-from functionz.errors import InputError
+from functionz.errors import InputError, NotAdmitted
 from functionz.registry.registry import Registry, check_name
 from functionz.text import shorten
 
 ExampleLike = Example | Mapping[str, Any] | tuple[Any, Any]
+
+_BEHAVIOUR = {"imports", "dependencies", "key_dependencies", "grants", "pure"}
 
 
 def code_draft(
@@ -34,15 +38,17 @@ def code_draft(
     parent: int | None = None,
 ) -> Draft:
     """What the code shows, plus what is declared. Only a user's own draft is granted what it asks for."""
-    from functionz.source.analysis import analyse
+    from functionz.source.analysis import analyse, names_of, several
+    from functionz.source.extraction import unwrapped
 
     check_name(name, BodyKind.CODE)
+    description = _description_in(metadata)
     analysis = analyse(
         name,
-        code,
+        unwrapped(name, code),
         dependencies=dependencies or (),
         imports=imports or (),
-        secrets=key_dependencies or (),
+        secrets=[*several(key_dependencies), *several((metadata or {}).get("key_dependencies"))],
         needs=Grants.of(grants),
         pure=pure,
         is_record=lambda other: registry.find(other) is not None,
@@ -51,16 +57,110 @@ def code_draft(
     return Draft(
         name,
         analysis.definition,
-        description=(metadata or {}).get("description") or analysis.description or None,
+        description=description or analysis.description or None,
         metadata=metadata,
-        tags=None if tags is None else tuple(tags),
-        triggers=None if triggers is None else tuple(triggers),
-        examples=tuple(map(as_example, examples)),
+        tags=None if tags is None else tuple(sorted(names_of("tags", tags))),
+        triggers=None if triggers is None else tuple(sorted(names_of("triggers", triggers))),
+        examples=tuple(map(as_example, several(examples))),
         provenance=provenance,
         granted=analysis.definition.wanted if own else Grants(),
         policy=SandboxPolicy.of(policy) if own and policy is not None else None,
         parent=parent,
     )
+
+
+def revised_draft(registry: Registry, name: str, code: str | None = None, **declared: Any) -> Draft:
+    """An edit of the user's record `name`: whatever is not given stays. Takes the options of `code_draft`.
+
+    What the old code showed by itself, and the new code no longer does, is dropped. Of the access that the
+    old version asked for, the new one gets only what had been approved. For a new name, this is `code_draft`.
+    """
+    check_name(name, BodyKind.TERM)
+    old, given = (
+        registry.store.get(name),
+        {key: value for key, value in declared.items() if value is not None},
+    )
+    if old is None or (old.kind is not BodyKind.CODE and code is not None):
+        if code is None:
+            raise InputError(
+                f"{name} is not a function of yours yet, so it needs code.", hint="Pass code=..."
+            )
+        return code_draft(registry, name, code, **given)
+    _description_in(given.get("metadata"))
+    metadata = {**old.metadata, **given["metadata"]} if "metadata" in given else None
+    if code in (None, old.definition.body) and not given.keys() & _BEHAVIOUR:
+        return _same_content(old, metadata, given)
+    if old.kind is not BodyKind.CODE:
+        raise InputError(f"{name} is not Python code, so it has no imports, secrets or grants to declare.")
+    code = old.definition.body if code is None else code
+    kept, from_docstring = _declarations(old, code)
+    draft = code_draft(registry, name, code, **{**kept, **given})
+    stated = Grants.of(given.get("grants")) | Grants.of({"secret": given.get("key_dependencies") or ()})
+    unapproved = old.definition.wanted - old.granted - stated
+    described = from_docstring or _description_in(given.get("metadata"))
+    return replace(
+        draft,
+        description=draft.description if described else None,
+        metadata=metadata,
+        granted=draft.granted - unapproved,
+    )
+
+
+def _same_content(old: Record, metadata: Mapping[str, Any] | None, given: Mapping[str, Any]) -> Draft:
+    from functionz.source.analysis import names_of, several
+
+    provenance = given.get("provenance", Provenance())
+    own = provenance.origin is Origin.USER
+    tags, triggers = (
+        tuple(names_of(key, given[key])) if key in given else None for key in ("tags", "triggers")
+    )
+    return Draft(
+        old.name,
+        old.definition,
+        description=_description_in(given.get("metadata")),
+        metadata=metadata,
+        tags=tags,
+        triggers=triggers,
+        examples=tuple(map(as_example, several(given.get("examples")))),
+        provenance=provenance,
+        policy=SandboxPolicy.of(given["policy"]) if own and "policy" in given else None,
+        parent=given.get("parent"),
+    )
+
+
+def _declarations(old: Record, code: str) -> tuple[dict[str, Any], bool]:
+    """What `old` declared or `code` still leans on, and whether its description came from its docstring."""
+    from functionz.source.analysis import analyse, free_names
+    from functionz.source.syntax import normalise, parse
+
+    parse(normalise(code), old.name)
+    had, used = old.definition, free_names(code)
+    try:
+        plain = analyse(old.name, had.body)
+        shown, from_docstring = plain.definition, old.description in ("", plain.description)
+    except NotAdmitted:  # it was imported as it was, broken
+        shown, from_docstring = Definition(BodyKind.CODE, "", {}), not old.description
+    kept = {
+        "dependencies": [item for item in had.dependencies if item not in shown.dependencies or item in used],
+        "imports": [item for item in had.imports if item not in shown.imports],
+        "key_dependencies": [item for item in had.secrets if item not in shown.secrets or item in used],
+        "grants": had.needs,
+        "pure": had.pure,
+    }
+    return kept, from_docstring
+
+
+def _description_in(metadata: Mapping[str, Any] | None) -> str | None:
+    if metadata is not None and not isinstance(metadata, Mapping):
+        raise InputError(
+            f"metadata must be a dict, not {type(metadata).__name__}.",
+            hint='Write metadata={"description": "..."}, and pass code as code=...',
+        )
+    description = (metadata or {}).get("description")
+    if description is not None and not isinstance(description, str):
+        raise InputError(f"A description must be text, not {type(description).__name__}.")
+    limits.check("The description", len(description or ""), limits.REQUEST_CHARS, "characters")
+    return description
 
 
 def as_example(given: ExampleLike) -> Example:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
+from functionz import limits
 from functionz.core.context import Caller, Context
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.messages import Signature
@@ -43,6 +45,8 @@ class _Chain:
     """The records whose triggers led here."""
 
     names: tuple[str, ...] = ()
+    fired: Iterator[int] = field(default_factory=count)
+    """Counts across the whole cascade: functions that all trigger each other have factorially many chains."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ class RecordTerm(Term):
                 record.name, self._arguments(x), ctx
             )
         if self.triggered and not on_trial:
-            await self._fire(result, ctx)
+            await fire(record.name, self.triggered, result, ctx)
         return result
 
     @cached_property
@@ -131,6 +135,7 @@ class RecordTerm(Term):
         ctx = await self._as_itself(ctx)
         assert ctx.caller is not None
         secrets = {name: self.executor.vault.get(name) for name in definition.secrets}
+        ctx.run.mask.add(filter(None, secrets.values()))  # one may have been stored since the run began
         allowance = ctx.find(Allowance)
         program = Program(
             name=record.name,
@@ -157,9 +162,13 @@ class RecordTerm(Term):
         record, outer = self.record, ctx.caller
         if record.builtin:  # it acts for whoever called it, with that one's grants
             return ctx.acting_for(replace(outer or Caller(record.name, kind="user code"), names=self._names))
-        if outer is not None and outer.kind == "generated code" and _has_access(record):
-            await ctx.require(f"call:{record.name}")  # or it could borrow what it was never given
         generated = record.provenance.origin is Origin.GENERATED
+        # Generated code must not borrow what it was never given, not even through a user's plain wrapper.
+        if outer is not None and outer.kind == "generated code":
+            if _has_access(record):
+                await ctx.require(f"call:{record.name}")
+            elif not (generated or record.definition.wanted or outer.grants.covers(f"call:{record.name}")):
+                return ctx.acting_for(replace(outer, names=self._names))
         caller = Caller(
             record.name,
             record.granted,
@@ -171,20 +180,26 @@ class RecordTerm(Term):
             await ctx.acting_for(caller).require(grant)
         return ctx.acting_for(replace(caller, grants=record.granted | unapproved) if unapproved else caller)
 
-    async def _fire(self, result: Any, ctx: Context) -> None:
-        chain = (ctx.find(_Chain) or _Chain()).names
-        chain = chain if self.record.name in chain[-1:] else (*chain, self.record.name)
-        for name in self.triggered:
-            if name in chain:
-                continue
+
+async def fire(source: str, listeners: Sequence[str], result: Any, ctx: Context) -> None:
+    """Run what `source` triggers. A failure is logged in the listener's own span, and is not the caller's."""
+    outer = ctx.find(_Chain) or _Chain()
+    chain = outer.names if source in outer.names[-1:] else (*outer.names, source)
+    for name in listeners:
+        if name in chain:
+            continue
+        if (fired := next(outer.fired)) >= limits.TRIGGERED_CALLS:
+            if fired == limits.TRIGGERED_CALLS:
+                ctx.emit("notice", message=f"Triggers were stopped after {fired:,} calls in one cascade.")
+            return
+        try:
             target = ctx.resolve(name)
             call = Args((result,) if target.signature().parameters.get("properties") else ())
-            try:
-                await ctx.acting_for(None).providing(_Chain((*chain, name))).invoke(target, call)
-            except BudgetSpent:
-                raise
-            except Exception:  # it is logged in the trigger's own span, and is not the caller's failure
-                continue
+            await ctx.acting_for(None).providing(_Chain((*chain, name), outer.fired)).invoke(target, call)
+        except BudgetSpent:
+            raise
+        except Exception:
+            continue
 
 
 def _has_access(record: Record) -> bool:

@@ -11,7 +11,9 @@ from typing import Any, TypeVar
 from functionz import limits
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import BUILTIN, BodyKind, Draft, Evidence, Example, Origin, Record
+from functionz.core.term import Args
 from functionz.errors import Conflict, InputError, NotFound, did_you_mean
+from functionz.registry.differences import difference
 from functionz.storage.changes import Change, changing
 from functionz.storage.database import Database
 from functionz.storage.records import RecordStore
@@ -21,6 +23,18 @@ T = TypeVar("T")
 
 _CACHE_ENTRIES = 4096
 _NAME = re.compile(r"\w(?:[\w .-]*[\w-])?")
+# Stored code from BabyAGI calls methods of the library, such as `func.add_key`. Built-ins stand in for them.
+_METHODS = {
+    **{
+        method: f"{method}_wrapper"
+        for method in (
+            *("activate_function_version", "add_key", "add_trigger", "execute_function", "get_logs"),
+            *("get_all_functions", "get_all_imports", "get_function", "get_function_versions"),
+        )
+    },
+    "add_function": "add_new_function",
+    "display": "display_functions_wrapper",
+}
 _PINNED = re.compile(r"(.+)@v?(\d{1,9})")
 
 
@@ -52,6 +66,7 @@ class Registry:
 
     def find(self, reference: str) -> Record | None:
         """The record that would run for `reference`, if any."""
+        _check_text(reference)
         return self.cached(reference, lambda: self._look_up(reference, archived=False))
 
     def get(self, reference: str, *, archived: bool = False) -> Record:
@@ -77,10 +92,25 @@ class Registry:
 
     def dependents(self, name: str) -> list[Record]:
         """Every user's record that calls `name`, directly or through others, nearest first."""
-        order = [name]
+        order, seen = [name], {name}
         for current in order:
-            order += [ref for ref in self.store.dependents(current) if ref not in order]
+            callers = [ref for ref in self.store.dependents(current) if ref not in seen]
+            order += callers
+            seen.update(callers)
         return [self.get(ref) for ref in order[1:] if not ref.startswith(BUILTIN)]
+
+    def missing(self, record: Record) -> list[str]:
+        """The dependencies of `record` that the library does not have yet."""
+        return [name for name in record.definition.dependencies if self.find(name) is None]
+
+    def diff(self, name: str, old: int | None = None, new: int | None = None) -> str:
+        """A unified diff. By default it ends at the active version and starts at the one before."""
+        ref = self.get(name, archived=True).ref
+        after = self.get(name, archived=True) if new is None else self._version(ref, new)
+        if old is None and after.version == 1:
+            old, new = 1, min(2, len(self.store.versions(ref)))
+            after = self._version(ref, new)
+        return difference(self._version(ref, after.version - 1 if old is None else old), after)
 
     def is_free(self, name: str) -> bool:
         """Whether a new record of this name would neither replace, shadow, nor be called by another."""
@@ -94,14 +124,26 @@ class Registry:
             return [save_draft(change, draft) for draft in drafts]
 
     def activate(self, name: str, version: int) -> Record:
+        """Roll back or forward. No example is run: this must work when nothing else does."""
         with self._editing(name) as (change, record):
-            target = self.get(f"{record.ref}@{version}", archived=True)
+            target = self._version(record.ref, version)
+            check_compiles(target)
             change.activate(target.ref, target.version, target.definition.dependencies)
         return replace(target, active=True)
 
-    def set_archived(self, name: str, archived: bool) -> None:
-        """An archived record keeps its history, but cannot be found or run."""
+    def set_archived(self, name: str, archived: bool, *, force: bool = True) -> None:
+        """An archived record keeps its history, but cannot be found or run.
+
+        Without `force`, one that others call is refused.
+        """
         with self._editing(name) as (change, record):
+            if archived and not force and not change.current(BUILTIN + record.name):
+                callers = [caller.name for caller in self.dependents(record.name)]
+                if callers:
+                    raise Conflict(
+                        f"{record.name} is still called by {shorten(', '.join(callers), 200)}.",
+                        hint="Archive those first, or use --force (force=True).",
+                    )
             change.mark(record.ref, archived=archived)
 
     def settle(self, name: str) -> None:
@@ -121,6 +163,10 @@ class Registry:
     def describe(self, reference: str, description: str) -> Record:
         return self._amend(reference, lambda old: replace(old, description=description))
 
+    def forget_examples(self, name: str, calls: Iterable[Args]) -> None:
+        with self._editing(name) as (change, record):
+            change.drop_examples(record.ref, calls)
+
     def vouch(self, reference: str, evidence: Evidence, examples: Iterable[Example] = ()) -> Record:
         """Set a version's evidence, and keep the examples that it rests on."""
         with self._editing(reference) as (change, record):
@@ -130,8 +176,14 @@ class Registry:
 
     def add_trigger(self, name: str, source: str) -> None:
         """Run `name` after each success of `source`."""
+        check_name(source, BodyKind.TERM)
         with self._editing(name) as (change, record):
             change.set_triggers(record.ref, (*record.triggers, source))
+
+    def _version(self, ref: str, number: int) -> Record:
+        if not re.fullmatch(r"\d{1,9}", str(number)):
+            raise InputError(f"{shorten(repr(number), 40)} is not a version number.")
+        return self.get(f"{ref}@{number}", archived=True)
 
     def _amend(self, reference: str, edit: Callable[[Record], Record]) -> Record:
         with self._editing(reference) as (change, record):
@@ -151,7 +203,7 @@ class Registry:
 
     def _look_up(self, reference: str, *, archived: bool) -> Record | None:
         name, version = split_reference(reference)
-        for ref in (name, BUILTIN + name):
+        for ref in (name, BUILTIN + name, *([BUILTIN + _METHODS[name]] if name in _METHODS else ())):
             record = self.store.get(ref)
             if record is not None and (archived or not record.archived):
                 return record if version is None else self.store.get(ref, version)
@@ -172,11 +224,26 @@ class Registry:
 
 def split_reference(reference: str) -> tuple[str, int | None]:
     """`area@3` as ("area", 3)."""
+    _check_text(reference)
     pinned = _PINNED.fullmatch(reference)
     return (pinned[1], int(pinned[2])) if pinned else (reference, None)
 
 
+def _check_text(name: object) -> None:
+    if not isinstance(name, str):
+        raise InputError(f"A function's name must be text, not {type(name).__name__}.")
+
+
+def check_compiles(record: Record) -> None:
+    """A history from elsewhere may hold versions that never worked."""
+    if record.kind is BodyKind.CODE:
+        from functionz.source.syntax import entry, parse
+
+        entry(parse(record.definition.body, f"{record.name}@{record.version}"), record.name)
+
+
 def check_name(name: str, kind: BodyKind) -> None:
+    _check_text(name)
     limits.check("The name", len(name), limits.NAME_CHARS, "characters")
     if kind is BodyKind.CODE and not name.isidentifier():
         raise InputError(f"{name!r} cannot name a function.", hint="Use a Python identifier.")

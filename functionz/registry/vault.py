@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from functionz import limits
 from functionz.errors import InputError, NotFound, SecretError, did_you_mean
 from functionz.registry.registry import Registry
 from functionz.settings import Settings
@@ -16,6 +17,8 @@ from functionz.storage.secrets import SecretStore
 
 if TYPE_CHECKING:
     from cryptography.fernet import MultiFernet
+
+_NAME = re.compile(rf"\w[\w.-]{{0,{limits.NAME_CHARS - 1}}}")
 
 
 class Vault:
@@ -40,6 +43,9 @@ class Vault:
         """The value, or `None` if none was stored."""
         opened = self._opened()
         if name in opened and opened[name] is None:
+            self._cipher()  # a damaged key says so here
+            opened.update(self._decrypt_all())  # it may have been put back since
+        if name in opened and opened[name] is None:
             raise SecretError(
                 f"The secret {name} cannot be decrypted: its key is missing or is another one.",
                 hint=f"Restore {self.key_file} or set FUNCTIONZ_SECRET_KEY, or store it again with: "
@@ -52,24 +58,48 @@ class Vault:
         return [value for value in self._opened().values() if value is not None]
 
     def set(self, name: str, value: str) -> None:
-        if not name.isidentifier():
-            raise InputError(f"{name!r} cannot name a secret.", hint="Use a Python identifier.")
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            # Not repeated, since a value is easily given in its place.
+            raise InputError("That cannot name a secret.", hint="Use letters, digits and _, as in api_key.")
         if not isinstance(value, str) or not value:
             raise InputError(f"The value for the secret {name} must be text, and not empty.")
+        limits.check(f"The secret {name}", len(value), limits.SECRET_CHARS, "characters")
         cipher = self._cipher() or self._new_cipher()
         self._store.put({name: cipher.encrypt(value.encode(errors="surrogatepass")).decode()})
+
+    def unreadable(self) -> list[str]:
+        """The names of the secrets whose key is missing."""
+        return sorted(name for name, value in self._opened().items() if value is None)
+
+    def rekey(self) -> list[str]:
+        """Encrypt every readable secret with the first key, so that the others can go. Gives their names."""
+        cipher = self._cipher()
+        if cipher is None:
+            return []
+        from cryptography.fernet import InvalidToken
+
+        def rotated(token: str) -> str | None:
+            try:
+                return cipher.rotate(token).decode()
+            except InvalidToken:
+                return None
+
+        return self._store.rewrite(rotated)
 
     def delete(self, name: str) -> None:
         if not self._store.delete(name):
             raise NotFound(f"There is no secret {name!r}.", hint=did_you_mean(name, self.names()))
 
-    def _opened(self) -> Mapping[str, str | None]:
+    def _opened(self) -> dict[str, str | None]:
         return self._registry.cached(Vault, self._decrypt_all)
 
     def _decrypt_all(self) -> dict[str, str | None]:
         tokens = self._store.tokens()
         opened: dict[str, str | None] = dict.fromkeys(tokens)
-        if tokens and (cipher := self._cipher()):
+        cipher = None
+        with contextlib.suppress(SecretError):  # a damaged key must not stop functions that need no secret
+            cipher = self._cipher() if tokens else None
+        if cipher is not None:
             from cryptography.fernet import InvalidToken
 
             for name, token in tokens.items():
@@ -84,12 +114,15 @@ class Vault:
         source = "FUNCTIONZ_SECRET_KEY" if keys else str(self.key_file)
         try:
             return MultiFernet(
-                [Fernet(key.strip()) for key in (keys or self.key_file.read_text()).split(",")]
+                [Fernet(key.strip()) for key in (keys or self.key_file.read_text("utf-8-sig")).split(",")]
             )
         except FileNotFoundError:
             return None
         except (OSError, ValueError) as error:
-            raise SecretError(f"The secret key in {source} cannot be used: {error}") from error
+            raise SecretError(
+                f"The secret key in {source} cannot be used: {str(error).rstrip('.')}.",
+                hint="Restore it. If it is lost, remove it and store each secret again.",
+            ) from error
 
     def _new_cipher(self) -> MultiFernet:
         from cryptography.fernet import Fernet

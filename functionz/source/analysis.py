@@ -69,8 +69,8 @@ def analyse(
     code = normalise(code)
     tree = parse(code, name)
     function = entry(tree, name)
-    calls, keys = _names("dependencies", dependencies), _names("key_dependencies", secrets)
-    declared = {item.name: item for item in map(_as_import, _several(imports))}
+    calls, keys = names_of("dependencies", dependencies), names_of("key_dependencies", secrets)
+    declared = {item.name: item for item in map(_as_import, several(imports))}
 
     bound, read = global_names(code)
     taken = keys | {call.partition("@")[0] for call in calls} | {item.partition(".")[0] for item in declared}
@@ -102,7 +102,7 @@ def analyse(
         tuple(sorted(calls - {name})),
         tuple(sorted(({module: Import(module) for module in modules} | declared).values())),
         tuple(sorted(keys)),
-        tuple(sorted(_names("needs", needs))),
+        tuple(sorted(names_of("needs", needs))),
         pure,
     )
     return Analysis(definition, schema.summary(ast.get_docstring(function) or ""))
@@ -116,6 +116,23 @@ def stub(name: str, code: str) -> str:
     first = (ast.get_docstring(function) or "").partition("\n")[0]
     body = f'\n    """{first}"""' if first else " ..."
     return f"{keyword} {name}({ast.unparse(function.args)}){returns}:{body}"
+
+
+def free_names(code: str) -> set[str]:
+    """The names that `code` reads and never binds."""
+    bound, read = global_names(normalise(code))
+    return read - bound
+
+
+def written_types(name: str, code: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The annotation of each parameter, and of the result: by key for a dict literal, or else as `output`."""
+    function = entry(parse(code, name), name)
+    arguments = (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs)
+    inputs = {item.arg: ast.unparse(item.annotation) if item.annotation else "Any" for item in arguments}
+    results = [item for node in function.body for item in same_scope(node) if isinstance(item, ast.Return)]
+    if results and isinstance(shown := results[0].value, ast.Dict):
+        return inputs, {key: "Any" for key in map(literal, shown.keys) if isinstance(key, str)}
+    return inputs, {"output": ast.unparse(function.returns) if function.returns else "Any"} if results else {}
 
 
 class _Uses:
@@ -227,15 +244,16 @@ def _with_imports(code: str, tree: ast.Module, types: set[str]) -> str:
     return "\n".join([*lines[:after], *added, "", *lines[after:]])
 
 
-def _several(given: Iterable[T] | None) -> list[T]:
+def several(given: Iterable[T] | None) -> list[T]:
     """One item where a list was meant is that item, not its letters."""
     if isinstance(given, (str, Mapping)) or not isinstance(given or (), Iterable):
         return [typing.cast(T, given)] if given else []
     return list(given or ())
 
 
-def _names(what: str, given: Iterable[str] | None) -> set[str]:
-    items = _several(given)
+def names_of(what: str, given: Iterable[str] | None) -> set[str]:
+    """The names in a declaration, or an `InputError` about `what`."""
+    items = several(given)
     for item in items:
         if not isinstance(item, str) or not item.strip():
             raise InputError(f"{what} takes names, not {item!r}.")

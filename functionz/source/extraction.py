@@ -6,6 +6,7 @@ import ast
 import builtins
 import inspect
 import linecache
+import re
 import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -23,7 +24,17 @@ from functionz.source.statements import (
     registration,
     statement,
 )
-from functionz.source.syntax import FunctionNode, binds, last_name, literal, normalise, parse, same_scope
+from functionz.source.syntax import (
+    FunctionNode,
+    binds,
+    dotted,
+    entry,
+    last_name,
+    literal,
+    normalise,
+    parse,
+    same_scope,
+)
 
 _OPTIONS = ("metadata", "imports", "dependencies", "triggers", "key_dependencies")
 _UNKNOWN = object()
@@ -56,6 +67,33 @@ def split_module(text: str, where: str = "The file") -> list[Extracted]:
         gathered.add(module, node)
         found.append(Extracted(name, gathered.code(), gathered.dependencies(), options, node.lineno))
     return found
+
+
+def unwrapped(name: str, code: str) -> str:
+    """`code` as a record, should it be written like a pack: with our decorator or our imports."""
+    if not re.search(r"register_function|(?:import|from) +(?:functionz|babyagi)\b", normalise(code)):
+        return code
+    module = _Module(normalise(code), name)
+    function = entry(module.tree, name)
+    if not (module.libraries or registration(function)):
+        return code
+    gathered = _Gathering(set(), ())
+    gathered.add(module, function)
+    return gathered.code()
+
+
+def library_calls(text: str) -> list[tuple[int, str]]:
+    """The line and name of each call that a file makes on the library as it loads, such as `func.add_key`."""
+    module = _live_module(normalise(text))
+    return sorted(
+        (item.lineno, dotted(item.func))
+        for node in module.tree.body
+        if not _is_main(node)
+        for item in same_scope(node)
+        if isinstance(item, ast.Call)
+        and dotted(item.func).rpartition(".")[0] in {"func", *module.libraries}
+        and last_name(item) not in ("Functionz", "get_func_instance")
+    )
 
 
 def source_of(function: Callable[..., Any]) -> str:

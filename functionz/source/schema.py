@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import json
 from collections.abc import Iterable, Sequence
@@ -26,7 +27,7 @@ _SCALARS: dict[str, Json] = {
     "float": {"type": "number"},
     "bool": {"type": "boolean"},
     "NoneType": {"type": "null"},
-    "Decimal": {"type": "number", "format": "decimal"},
+    "Decimal": {"type": ["string", "number"], "format": "decimal"},
     "date": {"type": "string", "format": "date"},
     "datetime": {"type": "string", "format": "date-time"},
     "time": {"type": "string", "format": "time"},
@@ -55,7 +56,7 @@ class Parameter:
 def of_type(name: str, items: Sequence[Json] = (), *, fixed: bool = False) -> Json:
     """The schema of `name[items]`. `fixed` marks a tuple of exactly those items. Others take anything."""
     if name in _SCALARS:
-        return dict(_SCALARS[name])
+        return copy.deepcopy(_SCALARS[name])
     kind = name.lower()
     if fixed:
         return {"type": "array", "prefixItems": list(items), "minItems": len(items), "maxItems": len(items)}

@@ -1,0 +1,1 @@
+"""Moving functions into and out of a library: source files, exported folders and BabyAGI databases."""

@@ -1,0 +1,84 @@
+"""Records and logged calls as the dicts that BabyAGI's API gives."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from functionz.core.records import BodyKind, Record
+from functionz.errors import NotAdmitted
+from functionz.events import END, ERROR, START
+from functionz.storage.runs import LoggedCall
+
+_LOG_TYPES = {START: "started", END: "success", ERROR: "error"}
+
+
+def function_shape(record: Record) -> dict[str, Any]:
+    imports = [item.name for item in record.definition.imports]
+    return {"name": record.name, **_common(record), "imports": imports}
+
+
+def version_shape(record: Record) -> dict[str, Any]:
+    return {**_common(record), "is_active": record.active}
+
+
+def log_shape(call: LoggedCall) -> dict[str, Any]:
+    """Beyond BabyAGI's keys, `version` says which version ran and `run_id` in which run."""
+    event = call.event
+    seconds, failure = event.get("seconds", 0), f"Execution failed. Error: {event.get('error')}"
+    return {
+        "id": call.id,
+        "function_name": event.name,
+        "message": {START: "Execution started.", END: "Execution successful."}.get(event.kind, failure),
+        "timestamp": datetime.fromtimestamp(event.time - seconds).isoformat(),  # local time, as BabyAGI's is
+        "params": event.get("input"),
+        "output": event.get("result"),
+        "time_spent": seconds,
+        "parent_log_id": call.parent_id,
+        "triggered_by_log_id": call.parent_id if event.get("triggered_by") else None,
+        "log_type": _LOG_TYPES[event.kind],
+        "version": event.get("version"),
+        "run_id": event.run_id,
+    }
+
+
+def _common(record: Record) -> dict[str, Any]:
+    inputs, outputs = _types(record)
+    return {
+        "version": record.version,
+        "code": record.definition.body,
+        "metadata": {**record.metadata, "description": record.description},
+        "dependencies": list(record.definition.dependencies),
+        "created_date": record.created.replace(tzinfo=None).isoformat() if record.created else None,
+        "input_parameters": [{"name": name, "type": kind} for name, kind in inputs.items()],
+        "output_parameters": [{"name": name, "type": kind} for name, kind in outputs.items()],
+        "triggers": list(record.triggers),
+    }
+
+
+def _types(record: Record) -> tuple[dict[str, str], dict[str, str]]:
+    if record.kind is BodyKind.CODE and (written := _written(record.name, record.definition.body)):
+        return written
+    names = {
+        "string": "str",
+        "integer": "int",
+        "number": "float",
+        "boolean": "bool",
+        "array": "list",
+        "object": "dict",
+    }
+    properties = record.definition.parameters.get("properties", {})
+    return {name: names.get(str(item.get("type")), "Any") for name, item in properties.items()}, {
+        "output": "Any"
+    }
+
+
+@lru_cache(maxsize=2048)
+def _written(name: str, code: str) -> tuple[dict[str, str], dict[str, str]] | None:
+    from functionz.source.analysis import written_types
+
+    try:
+        return written_types(name, code)
+    except NotAdmitted:
+        return None
