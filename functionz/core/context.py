@@ -119,6 +119,15 @@ class Context:
         return self._span.path
 
     @property
+    def callers(self) -> list[str]:
+        """The names of the spans above this one, nearest first."""
+        names, span = [], self._span.parent
+        while span is not None and span.parent is not None:
+            names.append(span.name)
+            span = span.parent
+        return names
+
+    @property
     def usage(self) -> Usage:
         """Tokens spent so far in this span and below it."""
         return self._span.usage
@@ -134,6 +143,8 @@ class Context:
 
     async def call(self, term: Term, x: Any, key: str | int | None = None) -> Any:
         """Run `term` in a span of its own. Concurrent calls must each pass a different, stable `key`."""
+        if self._library is None:
+            self._library = term.own_library
         async with self.span(term.label, key, **term.span_data(x)) as ctx:
             result = await term.apply(x, ctx)
             ctx.note(result=result)
@@ -223,6 +234,10 @@ class Context:
 
     def acting_for(self, caller: Caller | None) -> Context:
         return self._with(caller=caller)
+
+    def within(self, library: Library) -> Context:
+        """Let names and the default model be those of another library. The run is logged where it began."""
+        return self._with(_library=library)
 
     def using(self, model: ModelLike) -> Context:
         return self if model is None else self._with(_model=model)

@@ -18,6 +18,9 @@ from functionz.core.term import Args
 BUILTIN = "builtin."
 """The namespace of what ships with functionz. A user's name shadows the short form."""
 
+PART = "part"
+"""The tag of a function that was stored only as a part of a term."""
+
 _HASH_VERSION = 1
 
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from functionz.core.blocking import block
 from functionz.core.messages import Schema, Signature
@@ -14,6 +14,7 @@ from functionz.errors import InvalidArguments
 
 if TYPE_CHECKING:
     from functionz.core.context import Context
+    from functionz.core.ports import Library
 
 ONE_INPUT: Schema = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
@@ -81,10 +82,23 @@ class Term(ABC):
         """What the `start` event says of this call."""
         return {"op": type(self).__name__, "input": x}
 
+    def as_data(self) -> Term:
+        """What is stored in its place, where that is not the term itself."""
+        return self
+
+    @property
+    def own_library(self) -> Library | None:
+        """Where it runs when the context names no library: the one that it was loaded from, if any."""
+        return getattr(self, "_own_library", None)
+
+    def bound_to(self, library: Library | None) -> Self:
+        object.__setattr__(self, "_own_library", library)
+        return self
+
     def __call__(self, input: Any = "", ctx: Context | None = None) -> Any:
         from functionz.core.context import Context
 
-        return block((ctx or Context()).call(self, input))
+        return block((ctx or Context(trace=False)).call(self, input))
 
     # The operators build constructs from the layer above, which imports this one.
     def __rshift__(self, other: Any) -> Term:
@@ -99,7 +113,7 @@ class Term(ABC):
 
 def _construct(name: str, left: Any, right: Any) -> Term:
     term: Term = getattr(import_module("functionz.terms"), name).joining(left, right)
-    return term
+    return term.bound_to(getattr(left, "own_library", None) or getattr(right, "own_library", None))
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Self
 from functionz.core.ports import ModelLike
 from functionz.library.babyagi import BabyAGICalls
 from functionz.library.host import LibraryHost
+from functionz.library.stored_terms import StoredTerms
 from functionz.settings import Settings
 
 if TYPE_CHECKING:
     from functionz.retrieval.index import Hit
 
 
-class Functionz(BabyAGICalls):
+class Functionz(StoredTerms, BabyAGICalls):
     """A library of functions, skills and agents. Safe to share between threads.
 
     Args:

@@ -31,6 +31,8 @@ OPS = {
     "sampling/1": "functionz.core.messages:Sampling",
     "send/1": "functionz.terms.channels:Send",
     "shared_memory/1": "functionz.terms.memory:SharedMemory",
+    "skill/1": "functionz.skills.skill:Skill",
+    "skill_agent/1": "functionz.skills.agent:SkillAgent",
     "snd/1": "functionz.terms.fanout:Snd",
     "tool/1": "functionz.terms.tool:Tool",
 }

@@ -46,7 +46,7 @@ class Tool(Term):
             raise ConfigError(f"The tool {self.name} needs a function, not {self.fn!r:.80}.")
 
     async def apply(self, x: Any, ctx: Context) -> Any:
-        call = self._arguments(x)
+        call = self.arguments(x)
         if isinstance(self.fn, Term):
             return await ctx.call(self.fn, self.fn.accept(call))
         request = {"tool": self.name, "args": call.args, "kwargs": call.kwargs}
@@ -103,7 +103,8 @@ class Tool(Term):
         except (TypeError, ValueError):  # some built-ins, such as `int`, do not tell
             return None
 
-    def _arguments(self, x: Any) -> Args:
+    def arguments(self, x: Any) -> Args:
+        """How the function takes the input `x`."""
         if isinstance(x, Mapping) and len(self.outline.get("properties", ())) == 1:
             return Args((x,))
         return Args.of(x, self.outline)
