@@ -53,10 +53,11 @@ class Endpoint:
     def address(self) -> Address:
         """Raises `ConfigError` where a request could not succeed, or is not allowed."""
         url = self.url()
+        key = self._required_key(url)
         if not is_loopback(url):
             require_online(self.settings, f"The model {self.name}")
         variable = self.provider.key_variable or "FUNCTIONZ_API_KEY, or the model's api_key"
-        return Address(url, self._required_key(url), variable, self.provider.name == "openai")
+        return Address(url, key, variable, self.provider.name == "openai")
 
     def dialect(self) -> Provider:
         """The provider's row, as this config changes it."""

@@ -1,0 +1,99 @@
+import time
+
+import pytest
+
+from functionz.core.messages import Reply, Signature, ToolCall, system, user
+from functionz.model.text_calls import recognise
+from tests.model_server import Stream, chunk
+
+ADD = Signature("add", "Add.", {"type": "object", "properties": {"a": {}, "b": {}}, "required": ["a", "b"]})
+FIND = Signature("find", "Find.", {"type": "object", "properties": {"query": {"type": "string"}}})
+CALL = '{"name": "add", "arguments": {"a": 1, "b": 2}}'
+INVENTED = f"\nObservation: 7\nAction: find\nAction Input: 7\n{CALL}\nFinal Answer: 7"
+
+
+def by_letter(text):
+    return Stream([chunk(content=letter) for letter in text])
+
+
+@pytest.mark.parametrize("said", ["", "I will add them.\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CALL,
+        f"<tool_call>\n{CALL}\n</tool_call>",
+        f"<tool_call>[{CALL}]</tool_call>",
+        f"[TOOL_CALLS][{CALL}]",
+        f"Action:\n```json\n{CALL}\n```",
+        CALL.replace('"', "'"),
+        '{"type": "function", "function": {"name": "add", "arguments": "{\\"a\\": 1, \\"b\\": 2}"}}',
+        '{"action": "add", "input": {"a": 1, "b": 2}}',
+        '{"tool": "add", "a": 1, "b": 2}',
+        'Action: add\nAction Input: {"a": 1,\n "b": 2}',
+        '**Action:** add\n**Action Input:** {"a": 1, "b": 2}',
+        "Action: add(1, b=2)",
+    ],
+)
+def test_a_call_in_text_is_real_and_what_follows_it_is_dropped(server, ask, said, text):
+    server.add(by_letter(said + text + INVENTED))
+    reply = ask(tools=[ADD, FIND])
+    assert [(call.name, call.arguments) for call in reply.tool_calls] == [("add", {"a": 1, "b": 2})]
+    assert reply.text == "".join(ask.deltas()) == said.strip()
+
+
+def test_inventions_beside_a_native_call_are_dropped(server, ask):
+    server.add(Reply("Adding.\nObservation: 7\nFinal Answer: 7", (ToolCall("add", {"a": 1}),)))
+    assert ask(tools=[ADD]).text == "".join(ask.deltas()) == "Adding."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"You could send {CALL} to do that.",
+        '{"name": "Ada", "arguments": {}}',
+        '{"name": "add"}',
+        '{"name": "add", "description": "Add.", "parameters": {}}',
+        "Action: add the flour, then stir.\nObservation: it thickens.",
+        "A list [1, 2] and `code`,\nAct two\n",
+    ],
+)
+def test_an_answer_that_resembles_a_call_stays_an_answer(server, ask, text):
+    server.add(by_letter(text))
+    reply = ask(tools=[ADD])
+    assert (reply.text, reply.tool_calls, "".join(ask.deltas())) == (text, (), text)
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        (f"<tool_call>{CALL}</tool_call>\n" * 2, [ToolCall("add", {"a": 1, "b": 2})] * 2),
+        (f"I will call {CALL} now.", [ToolCall("add", {"a": 1, "b": 2})]),
+        ("Action: find[red shoes]", [ToolCall("find", {"query": "red shoes"})]),
+        ("Action: find\nAction Input: 1984", [ToolCall("find", {"query": "1984"})]),
+        ('<tool_call>{"name": "sum", "arguments": {}}', [ToolCall("sum", {})]),
+        ('{"name": "add", "arguments": {"a": 1, "b":', [ToolCall("add", {}, malformed='{"a": 1, "b":')]),
+    ],
+)
+def test_the_forms_of_a_model_without_native_tools(text, calls):
+    assert list(recognise(Reply(text), [ADD, FIND], expected=True).tool_calls) == calls
+
+
+def test_tools_and_their_results_are_shown_as_text(server, caller):
+    ask = caller(server.config(tool_calls="text"))
+    server.add(CALL, "It is 3.")
+    history = [system("Be brief."), user("1+2?")]
+    first = ask(history, tools=[ADD])
+    result = {"role": "tool", "tool_call_id": first.tool_calls[0].id, "content": "3"}
+    assert ask([*history, first.message(), result], tools=[ADD]).text == "It is 3."
+    assert "tools" not in server.requests[1]
+    instructions, _, call, observation = server.requests[1]["messages"]
+    assert instructions["content"].startswith("Be brief.") and '"Add."' in instructions["content"]
+    assert call["role"] == "assistant" and CALL in call["content"]
+    assert observation["role"] == "user" and "3" in observation["content"]
+
+
+@pytest.mark.parametrize("unit", ["{", "[ ", '{"', "{}", "{'", "Action: add\n", "\n", " ", "```"])
+def test_a_model_that_repeats_itself_cannot_stall_the_reader(unit):
+    began = time.process_time()
+    recognise(Reply(unit * (100_000 // len(unit))), [ADD], expected=True)
+    assert time.process_time() - began < 20  # quadratic work would take minutes
