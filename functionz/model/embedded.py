@@ -7,17 +7,18 @@ import contextlib
 import os
 import secrets
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from functionz.core.blocking import in_thread
-from functionz.core.messages import Request
+from functionz.core.messages import Reply, Request
 from functionz.core.ports import Emit
 from functionz.errors import ConfigError, ErrorCode, ModelError
 from functionz.model.client import ChatModel
 from functionz.model.endpoint import Address, Endpoint, Key
+from functionz.model.grammar import call_schema, grammar_for
 from functionz.model.hub import Progress
 from functionz.model.providers import Provider
 from functionz.model.request_body import Body
@@ -48,6 +49,14 @@ class EmbeddedModel(ChatModel):
 
     _started: Address | None = None
 
+    async def respond(self, request: Request, emit: Emit) -> Reply:
+        reply = await super().respond(request, emit)
+        if request.tool_choice == "required" or all(call.malformed is None for call in reply.tool_calls):
+            return reply
+        # It chose to call and then slipped. Under a grammar it cannot, which is surer than telling it so.
+        forced = await super().respond(replace(request, tool_choice="required"), emit)
+        return replace(forced, text=reply.text, usage=reply.usage + forced.usage)
+
     async def _address(self, emit: Emit) -> Address:
         if self._started is None:
             progress = Progress(emit)
@@ -63,7 +72,12 @@ class EmbeddedModel(ChatModel):
         return self._started
 
     def _body(self, request: Request, provider: Provider) -> Body:
-        return {"max_tokens": MAX_TOKENS, **super()._body(request, provider)}
+        body = {"max_tokens": MAX_TOKENS, **super()._body(request, provider)}
+        if request.tools and request.tool_choice == "required" and not provider.native_tools:
+            body["grammar"] = grammar_for(call_schema(request.tools))
+        elif request.schema is not None and body.pop("response_format", None):
+            body["grammar"] = grammar_for(request.schema)
+        return body
 
 
 def require_engine() -> None:

@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 
 from functionz.core.messages import ModelConfig, Sampling, Signature, system, user
+from functionz.core.schemas import objections
 from functionz.errors import ConfigError, FunctionzError, ModelError
 from functionz.model.choice import describe
+from functionz.model.endpoint import Address
 from functionz.model.hub import Progress
 from functionz.model.weights import obtain_weights
 from functionz.settings import Settings
@@ -111,6 +113,32 @@ def test_even_random_weights_keep_to_a_schema_and_a_tools_parameters(tiny):
     assert [(call.name, list(call.arguments)) for call in reply.tool_calls] == [("mark", ["ok"])]
 
 
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "array", "items": {"type": "boolean"}, "maxItems": 1, "uniqueItems": True},
+        {"enum": ["a1"], "pattern": "(?=a)a\\d", "format": "unheard-of"},
+        {"oneOf": [{"$ref": "#/$defs/word"}, {"type": "null"}]},
+    ],
+)
+def test_a_keyword_that_no_grammar_can_express_does_not_lose_the_rest(tiny, part, capfd):
+    word = {"type": "string", "pattern": "^[a-z]{2}$"}
+    schema = {"type": "object", "properties": {"a": part}, "required": ["a"], "$defs": {"word": word}}
+    assert objections(json.loads(tiny({})(schema=schema, sampling=Sampling(0)).text), schema) == []
+    assert tuple(capfd.readouterr()) == ("", "")
+
+
+def test_a_call_that_slips_is_made_again_under_a_grammar(tiny, server):
+    ask = tiny({})
+    ask.model._started = Address(server.url, None)
+    server.add(
+        '<tool_call>{"name": "mark", "arguments": {"ok": yes}}', {"name": "mark", "arguments": {"ok": True}}
+    )
+    reply = ask(tools=[Signature("mark", "Mark.", {})])
+    assert (reply.tool_calls[0].arguments, reply.usage.total_tokens) == ({"ok": True}, 30)
+    assert ["grammar" in body for body in server.requests] == [False, True]
+
+
 def test_the_server_wants_its_key(tiny):
     assert post(tiny(), "/v1/chat/completions", keyed=False, messages=[user("Hi")]).status_code == 401
 
@@ -201,7 +229,7 @@ def test_a_damaged_gguf_is_explained(caller, folder, tmp_path, kept, capfd):
 
 
 def test_offline_nothing_is_downloaded(caller):
-    with pytest.raises(ConfigError, match="Downloading HuggingFaceTB.*FUNCTIONZ_OFFLINE"):
+    with pytest.raises(ConfigError, match=r"Downloading HuggingFaceTB.*FUNCTIONZ_OFFLINE"):
         caller("local")()
 
 
