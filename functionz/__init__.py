@@ -28,12 +28,9 @@ _EXPORTS = {
     "kernel": "Kernel Kind Node Permission State",
     "library": "Functionz default_library set_default_library",
     "model.scripted": "ScriptedModel",
-<<<<<<< Updated upstream
     "sandbox.expressions": "Expression",
     "sandbox.tools": "ResourceLimiter SandboxedTool SecureExecutor sandboxed",
-=======
     "skills": "Skill SkillAgent SkillPack SkillRegistry skill",
->>>>>>> Stashed changes
     "terms": (
         "AsyncPar Channel Compose Fst GroupChat Guard Handoff Identity If Loop Map Memory Pair Par Receive "
         "Route Send SharedMemory Snd Tool lambda_text"

@@ -16,7 +16,7 @@ from functionz.errors import InputError
 from functionz.registry.drafts import ExampleLike, as_example, code_draft
 from functionz.registry.execution import RecordTerm
 from functionz.registry.registry import Registry, check_name
-from functionz.source.extraction import Extracted, extract, is_record
+from functionz.source.extraction import Extracted, extract, is_registered
 from functionz.terms import NotData, Tool, as_term, dump_term, references, rewrite
 from functionz.turn.lam import Lam
 
@@ -42,7 +42,11 @@ def term_drafts(
     """
     check_name(name, BodyKind.TERM)
     functions = _Functions(registry, name, grants=grants, policy=policy, provenance=provenance)
-    if type(term) is Tool and name.isidentifier() and not (isinstance(term.fn, Term) or is_record(term.fn)):
+    if (
+        type(term) is Tool
+        and name.isidentifier()
+        and not (isinstance(term.fn, Term) or is_registered(term.fn))
+    ):
         own = functions.draft(name, term)
     else:
         data = rewrite(term, functions.as_data)
@@ -101,7 +105,7 @@ class _Functions:
             )
         if type(node) is not Tool or isinstance(node.fn, Term):
             return node.as_data()
-        if is_record(node.fn):
+        if is_registered(node.fn):
             signature = node.signature()
             return replace(
                 node,

@@ -218,11 +218,7 @@ class _Gathering:
             if owner is not module.tree:
                 if found := self._enclosing(name, module, owner, nodes):
                     return found
-<<<<<<< Updated upstream
             elif is_registered(value) and getattr(value, "__name__", "") == name:
-=======
-            elif is_record(value) and getattr(value, "__name__", "") == name:
->>>>>>> Stashed changes
                 self._called.add(name)
                 return []
             elif found := [item for node in nodes for item in module.statements(node) if name in item.gives]:
@@ -348,11 +344,7 @@ def _options(node: FunctionNode, module: _Module, where: str) -> dict[str, Any]:
     return options
 
 
-<<<<<<< Updated upstream
 def is_registered(value: Any) -> bool:
-=======
-def is_record(value: Any) -> bool:
->>>>>>> Stashed changes
     """Whether this is what `register_function` returns."""
     maker = getattr(value, "__globals__", {}).get("__name__") or type(value).__module__
     return hasattr(value, "__wrapped__") and maker.startswith(("functionz.library", "functionz.registry"))
