@@ -22,7 +22,7 @@ Floats = NDArray[np.float32]
 _EMBEDDED_TOKENS = 256
 _RERANKED_TOKENS = 128
 _TEXT_CHARS = 4_000
-_UNKNOWN_SHARE = 0.2
+_KNOWN_SHARE = 0.7
 _THREADS = 4
 _SYMBOLS = re.compile(r"\W+")
 _POOLED_TOKEN = {"pooling_mode_cls_token": 0, "pooling_mode_lasttoken": -1}
@@ -36,7 +36,7 @@ class Embedder(Protocol):
         """Equal for two embedders whose vectors can be compared."""
 
     def reads(self, text: str) -> bool:
-        """False for text in a script that the model does not know, whose vector would be noise."""
+        """False for text mostly in a script that the model does not know, whose vector would be noise."""
 
     def query(self, text: str) -> Floats: ...
 
@@ -132,8 +132,11 @@ class _Encoder:
         return dict(json.loads(read_text(path))) if path.exists() else {}
 
     def reads(self, text: str) -> bool:
-        ids = self._tokenizer.encode(_SYMBOLS.sub(" ", _cleaned(text)), add_special_tokens=False).ids
-        return sum(token in self._unknown for token in ids) < _UNKNOWN_SHARE * len(ids)
+        """Whether the vocabulary covers most of the letters, as in English that quotes a little Chinese."""
+        pieces = _SYMBOLS.split(_cleaned(text))
+        ids = self._tokenizer.encode(" ".join(pieces), add_special_tokens=False).ids
+        tokens = (self._tokenizer.id_to_token(token) or "" for token in ids if token not in self._unknown)
+        return sum(len(token.lstrip("#▁")) for token in tokens) > _KNOWN_SHARE * sum(map(len, pieces))
 
     def run(self, text: str | tuple[str, str]) -> NDArray[Any]:
         with _explained(self.name):

@@ -31,6 +31,10 @@ def test_a_script_that_the_model_cannot_read_is_searched_by_keywords(stocked, em
     assert [(hit.name, hit.similarity) for hit in hits] == [("quicksort", None)]
 
 
+def test_a_query_may_quote_a_little_of_such_a_script(stocked, embedder):
+    assert stocked.find(stocked.index(embedder=embedder), "umbrella 北京", 1) == ["forecast"]
+
+
 def test_a_model_replaced_in_its_folder_does_not_meet_the_old_vectors(stocked, embedder):
     assert stocked.find(stocked.index(embedder=embedder), "car", 1) == ["rent"]
     tiny.write_embedder(embedder, backwards=True)
