@@ -26,8 +26,8 @@ from functionz.storage.tables import library
 if TYPE_CHECKING:
     from functionz.library import Functionz
 
-CODE_PACKS: tuple[str, ...] = ()
-NATIVE_PACKS: tuple[str, ...] = ("building",)
+CODE_PACKS: tuple[str, ...] = ("lent", "text", "dates", "data")
+NATIVE_PACKS: tuple[str, ...] = ("building", "records", "ai", "workspace", "web", "shell")
 
 _FOLDER = Path(__file__).parent
 
@@ -95,7 +95,8 @@ def _code(pack: str) -> Iterator[tuple[str, Definition, str]]:
     from functionz.source.extraction import split_module
 
     for part in split_module((_FOLDER / f"{pack}.py").read_text("utf-8")):
-        analysis = analyse(part.name, part.code, dependencies=part.dependencies)
+        # A reader's result depends on the file, not only on its arguments.
+        analysis = analyse(part.name, part.code, dependencies=part.dependencies, pure=pack != "lent")
         yield part.name, analysis.definition, analysis.description
 
 

@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import datetime
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from functionz.core.blocking import call_user
 from functionz.core.context import Context
 from functionz.core.masking import MASK
 from functionz.core.messages import Signature
+from functionz.core.schemas import conform, types_of
 from functionz.core.term import Args
 from functionz.errors import InvalidArguments
+
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "string": (str, datetime.date),
+    "integer": int,
+    "number": (int, float),
+    "boolean": bool,
+    "array": (list, tuple, set),
+    "object": Mapping,
+    "null": type(None),
+}
 
 
 @dataclass(frozen=True)
@@ -35,13 +48,34 @@ class Native:
 
     def shown(self, named: dict[str, Any]) -> dict[str, Any]:
         """A call's arguments as the log may keep them."""
-        return {key: MASK if key in self.hidden else value for key, value in named.items()}
+        if not self.hidden:
+            return named
+        # A secret under a mistyped name is still a secret.
+        plain = self._parameters.keys() - self.hidden
+        return {key: value if key in plain else MASK for key, value in named.items()}
 
-    async def run(self, name: str, call: Args, ctx: Context) -> Any:
+    def checked(self, name: str, call: Args) -> Args:
+        """`call` with slips mended ("3" for 3), or `InvalidArguments`. The host trusts no caller's types."""
         try:
-            inspect.signature(self.function).bind(ctx, *call.args, **call.kwargs)
+            bound = inspect.signature(self.function).bind(None, *call.args, **call.kwargs)
         except TypeError as error:
             raise InvalidArguments(f"The arguments for {name} are wrong: {error}.", tool=name) from None
+        for key in bound.arguments.keys() & self._parameters.keys():
+            value, schema = bound.arguments[key], self._parameters[key]
+            if types := types_of(schema):
+                value = conform(os.fspath(value) if isinstance(value, os.PathLike) else value, schema)
+                if not any(isinstance(value, _PYTHON_TYPES[kind]) for kind in types):
+                    wanted = f"{key} takes {' or '.join(sorted(types))}, not {type(value).__name__}"
+                    raise InvalidArguments(f"The arguments for {name} are wrong: {wanted}.", tool=name)
+                bound.arguments[key] = value
+        return Args(bound.args[1:], bound.kwargs)
+
+    @cached_property
+    def _parameters(self) -> dict[str, Any]:
+        return dict(self.signature("").parameters.get("properties", {}))
+
+    async def run(self, name: str, call: Args, ctx: Context) -> Any:
+        call = self.checked(name, call)
         if self.guarded and ctx.caller is not None and ctx.caller.kind != "user code":
             await ctx.require(f"call:{name}")
         return await ctx.effect(

@@ -14,7 +14,7 @@ import numpy as np
 
 from functionz import limits
 from functionz.core.ports import Emit
-from functionz.errors import InputError
+from functionz.errors import ConfigError, InputError
 from functionz.model.endpoint import StoredSecret
 from functionz.retrieval.catalog import Catalog
 from functionz.retrieval.choice import Dispensable, load_embedder, load_reranker
@@ -129,6 +129,16 @@ class SearchIndex:
             return list(shown.values()), vectors
 
         return self._embedder.use(listed, emit) or listed(None)
+
+    def embed(self, text: str, emit: Emit | None = None) -> list[float]:
+        """The vector of `text`, of length one. Raises `ConfigError` when there is no embedder."""
+        _check(text, 0)
+        vector = self._embedder.use(lambda embedder: embedder.passages([text])[0], emit or _log_notice)
+        if vector is None:
+            raise ConfigError(
+                "There is no embedding model.", hint="Check FUNCTIONZ_EMBEDDER and the network."
+            )
+        return [float(number) for number in vector]
 
     def _by_meaning(self, query: str, emit: Emit, embedder: Embedder) -> _Scores | None:
         if not embedder.reads(query):
