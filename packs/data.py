@@ -71,6 +71,7 @@ def _inert(value: Any) -> Any:
     text = json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
     if re.fullmatch(r"-\d+(?:[.,]\d+)?", text):
         return text
+    text = f"'{text}" if text.startswith(("\t", "\r")) else text
     # Also after a separator, since a spreadsheet set to another one starts a new cell there.
     return re.sub(
         r"""(?:^|(?<=[,;\t\r\n]))(?=[ "]*+[=+@＝＋＠]|[ "]*+[-－](?![\d.]++(?:[,\]}]|$)))""", "'", text

@@ -1,8 +1,11 @@
-"""What generated code calls for a file that it was lent. They run in the sandbox, with the run's grants."""
+"""What generated code calls for a file that it was lent.
+
+Stored code gets these readers in its own process (see `Program.readers`). The records serve other callers.
+"""
 
 from typing import Any
 
-import functionz.tables as tables
+from functionz.tables import reading
 
 
 def read_table(path: str) -> list[dict[str, Any]]:
@@ -11,7 +14,7 @@ def read_table(path: str) -> list[dict[str, Any]]:
     Args:
         path: The file.
     """
-    return tables.read_table(path)
+    return reading.read_table(path)
 
 
 def read_json(path: str) -> Any:
@@ -20,7 +23,7 @@ def read_json(path: str) -> Any:
     Args:
         path: The file.
     """
-    return tables.read_json(path)
+    return reading.read_json(path)
 
 
 def read_text(path: str) -> str:
@@ -29,4 +32,4 @@ def read_text(path: str) -> str:
     Args:
         path: The file.
     """
-    return tables.read_text(path)
+    return reading.read_text(path)

@@ -11,15 +11,13 @@ from typing import Any
 
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
-from functionz.core.records import BUILTIN, BodyKind, Origin, Provenance, Record
+from functionz.core.records import BodyKind, Origin, Provenance, Record
 from functionz.core.term import Args
 from functionz.errors import Denied, InputError
 from functionz.packs.catalog import library_of
 from functionz.registry.admission import admit
 from functionz.registry.drafts import code_draft
 from functionz.registry.natives import native
-
-_ANNOUNCEMENT = f"{BUILTIN}function_added_or_updated"
 
 
 @native()
@@ -69,10 +67,7 @@ async def add_new_function(
     )
     if triggers and kept and current:
         _check_may_trigger(ctx, current)
-    [saved] = await admit(ctx, host.executor, [draft])
-    if saved != current and host.executor.resolve(_ANNOUNCEMENT).triggered:
-        action = "updated" if current else "added"
-        await ctx.acting_for(None).invoke(_ANNOUNCEMENT, Args((action, name)))
+    await admit(ctx, host.executor, [draft])
     return True
 
 

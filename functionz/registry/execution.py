@@ -22,6 +22,8 @@ from functionz.registry.vault import Vault
 from functionz.sandbox.program import Program
 from functionz.sandbox.runner import run_program
 
+_READERS = ("read_table", "read_json", "read_text")
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -124,6 +126,11 @@ class RecordTerm(Term):
             for reference in self.record.definition.dependencies
         }
 
+    def _means_builtin(self, name: str, ctx: Context) -> bool:
+        """Whether `name` is a dependency that no function of the user's shadows."""
+        term = ctx.resolve(self._names[name]) if name in self._names else None
+        return isinstance(term, RecordTerm) and term.record.builtin
+
     def _arguments(self, x: Any) -> Args:
         parameters = self.record.definition.parameters
         call, schemas = Args.of(x, parameters), parameters.get("properties", {})
@@ -141,6 +148,7 @@ class RecordTerm(Term):
             name=record.name,
             source=definition.body,
             dependencies=tuple(self._names),
+            readers=tuple(name for name in _READERS if self._means_builtin(name, ctx)),
             imports=definition.imports,
             secrets={name: value for name, value in secrets.items() if value is not None},
             grants=ctx.caller.grants | ctx.grants,

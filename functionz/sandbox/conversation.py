@@ -67,6 +67,7 @@ async def converse(program: Program, call: Args, ctx: Context, level: Level) -> 
         "code": code.code,
         "restricted": restricted,
         "dependencies": list(program.dependencies),
+        "readers": list(program.readers),
         "imports": [item.name for item in program.imports],
         "modules": granted_modules(program),
         "secrets": dict(program.secrets),

@@ -24,6 +24,11 @@ class Program:
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
     grants: Grants = Grants()
     policy: SandboxPolicy = SandboxPolicy()  # noqa: RUF009 - frozen
+    readers: tuple[str, ...] = ()
+    """Dependencies that it takes straight from `functionz.tables`.
+
+    A file's rows then stay `Row`s, and neither cross to the host and back nor land in the log.
+    """
     stored: bool = True
     """Whether it is a record, so that `functionz grant` is the way to allow what it is refused."""
 

@@ -101,7 +101,9 @@ def first_line(node: ast.stmt) -> int:
 
 
 def _is_ours(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in OUR_PACKAGES
+    """Whether an import is of the host's API. The table reader is not: it works inside the sandbox."""
+    parts = (module or "").split(".")
+    return parts[0] in OUR_PACKAGES and parts[1:2] != ["tables"]
 
 
 def _at_margin(node: ast.stmt, lines: list[str]) -> str:

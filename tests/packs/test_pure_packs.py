@@ -90,3 +90,14 @@ def test_a_legacy_encoding_is_detected_in_the_sandbox_too(fz, tmp_path):
     path, text = tmp_path / "note.txt", "这是本月的销售报告，北京和上海的收入都比上个月高。"
     path.write_bytes(text.encode("gb18030"))
     assert fz.host.resolve("read_text")(str(path), Context(fz, grants=f"read:{path}")) == text
+
+
+def test_a_lent_files_rows_stay_out_of_the_log(fz, tmp_path):
+    path = tmp_path / "people.csv"
+    path.write_text("name,age\nAnn,30\n")
+    fz.add_function("count", code="def count(path):\n    return len(read_table(path))")
+    ctx = Context(fz, grants=f"read:{path}")
+    assert fz.host.resolve("count")(str(path), ctx) == 1
+    assert "Ann" not in str(ctx.trace)
+    fz.add_function("read_table", code="def read_table(path):\n    return []")
+    assert fz.execute_function("count", str(path)) == 0

@@ -80,6 +80,10 @@ class _Job:
         for reference in order["dependencies"]:
             bare = reference.partition("@")[0].rpartition(".")[2]
             names[bare] = _stand_in(self.call, reference, bare)
+        if order["readers"]:
+            import functionz.tables as tables
+
+            names.update({name: getattr(tables, name) for name in order["readers"]})
         names.update(order["secrets"])
         exec(marshal.loads(order["code"]), names)
         return names
