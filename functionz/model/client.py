@@ -95,7 +95,11 @@ class ChatModel:
         from functionz.model.transport import exchange
 
         body = {**body, **self.endpoint.extra_body()}
-        ended = await exchange(address, body, self.endpoint.timeout(), assembly.add)
+        try:
+            ended = await exchange(address, body, self.endpoint.timeout(), assembly.add)
+        except Failure as failure:  # after the finish reason, only the token count is left to lose
+            if not (ended := failure.kind == "cut" and assembly.finish_reason is not None):
+                raise
         if not ended and assembly.finish_reason is None:
             raise Failure("cut", "the stream ended early")
 

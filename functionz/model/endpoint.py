@@ -69,7 +69,12 @@ class Endpoint:
         return replace(provider, native_tools=wish == "native") if wish else provider
 
     def timeout(self) -> float:
-        return self.config.timeout or self.settings.number("FUNCTIONZ_TIMEOUT", 0) or self.provider.timeout
+        given = self.config.timeout
+        if given is not None and not (isinstance(given, int | float) and given > 0):
+            raise ConfigError(
+                f"The model's timeout is {given!r}, but must be a number of seconds above zero."
+            )
+        return given or self.settings.number("FUNCTIONZ_TIMEOUT", 0) or self.provider.timeout
 
     def extra_body(self) -> dict[str, Any]:
         def expanded(value: Any) -> Any:

@@ -18,7 +18,7 @@ _NO_CREDIT = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Failure(Exception):
     """One failed try. It never leaves the client."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping
 from email.utils import parsedate_to_datetime
@@ -21,8 +20,36 @@ from functionz.text import printable, shorten
 _CONNECT_SECONDS = 10
 _DRAIN_SECONDS = 0.5
 
+
+class _Client(openai.AsyncOpenAI):
+    def __init__(self, address: Address) -> None:
+        http = openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(address.url), follow_redirects=False)
+        http.headers.clear()
+        super().__init__(
+            base_url=address.url,
+            api_key=address.key.value if address.key else "none",
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            http_client=http,
+        )
+        base, mark, query = address.url.partition("?")
+        self.chat_url = f"{base.rstrip('/')}/chat/completions{mark}{query}"
+        # The SDK also takes an organisation and further headers from the environment, for OpenAI alone.
+        self._sent = {
+            name: value
+            for name, value in super().default_headers.items()
+            if name in ("Content-Type", "User-Agent")
+            or (address.is_openai and value and not name.startswith(("X-Stainless", "Authorization")))
+        }
+
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """Few, since headers take a good part of the time that a request costs us."""
+        return self._sent
+
+
 # A connection belongs to the loop that opened it.
-_Clients = dict[Address, openai.AsyncOpenAI]
+_Clients = dict[Address, _Client]
 _pools: dict[asyncio.AbstractEventLoop, tuple[_Clients, AsyncGenerator[None, None]]] = {}
 
 
@@ -36,15 +63,14 @@ async def exchange(
     """
     client = await _client(address)
     content = json.dumps(body, ensure_ascii=False, default=dict).encode(errors="replace")
-    headers: dict[str, Any] = {"Authorization": f"Bearer {address.key.value}" if address.key else openai.omit}
     response, ended = None, False
     try:
         async with asyncio.timeout(timeout) as silence:
             stream = await client.post(
-                "/chat/completions",
+                client.chat_url,
                 cast_to=object,
                 content=content,
-                options={"headers": headers},
+                options={} if address.key else {"headers": {"Authorization": openai.omit}},
                 stream=True,
                 stream_cls=openai.AsyncStream[object],
             )
@@ -150,7 +176,7 @@ def _retry_after(headers: httpx2.Headers) -> float | None:
         return None
 
 
-async def _client(address: Address) -> openai.AsyncOpenAI:
+async def _client(address: Address) -> _Client:
     loop = asyncio.get_running_loop()
     if loop not in _pools:
         for closed in [other for other in list(_pools) if other.is_closed()]:
@@ -160,7 +186,7 @@ async def _client(address: Address) -> openai.AsyncOpenAI:
         await anext(_pools[loop][1])
     clients = _pools[loop][0]
     if address not in clients:
-        clients[address] = _connect(address)
+        clients[address] = _Client(address)
     return clients[address]
 
 
@@ -178,15 +204,3 @@ def withheld_headers(address: Address) -> dict[str, Any]:
     custom = (line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines())
     names = [] if address.is_openai else ["OpenAI-Organization", "OpenAI-Project", *custom]
     return dict.fromkeys(names, openai.omit)
-
-
-def _connect(address: Address) -> openai.AsyncOpenAI:
-    http = openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(address.url), follow_redirects=False)
-    return openai.AsyncOpenAI(
-        base_url=address.url,
-        api_key="set for each request",
-        max_retries=0,
-        timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-        default_headers=withheld_headers(address),
-        http_client=http,
-    )

@@ -1,5 +1,4 @@
 import asyncio
-import os
 
 import pytest
 
@@ -11,13 +10,7 @@ from tests.model_server import ModelServer
 
 
 @pytest.fixture(autouse=True)
-def no_model_settings(monkeypatch, tmp_path):
-    for name in list(os.environ):
-        if name.startswith(("FUNCTIONZ_", "OPENAI_", "OLLAMA_")) or name.endswith("_API_KEY"):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("FUNCTIONZ_OFFLINE", "1")
-    monkeypatch.setenv("FUNCTIONZ_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("FUNCTIONZ_CACHE", str(tmp_path / "cache"))
+def short_waits(monkeypatch):
     monkeypatch.setattr(client, "_FIRST_WAIT", 0.001)
 
 

@@ -212,6 +212,16 @@ def test_a_failure_is_one_line_with_a_remedy(server, ask, answer, words, tries):
     assert len(server.requests) == tries
 
 
+def test_a_reply_that_is_cut_after_its_end_is_whole(server, ask):
+    server.add(Stream([chunk(content="42"), chunk("stop")], end="cut"))
+    assert ask().text == "42"
+
+
+def test_a_url_may_carry_a_query(server, caller):
+    server.add("ok")
+    assert caller(server.config(base_url=f"{server.url}?api-version=1"))().text == "ok"
+
+
 def test_passing_failures_are_retried(server, ask):
     server.add(Status(503), Stream([piece('{"a"', "add")], end="cut"), Status(429), "at last")
     assert ask().text == "at last"

@@ -29,7 +29,8 @@ WORD = {"grammar": "root ::= [a-z]{3}"}
 
 
 @pytest.fixture(autouse=True)
-def one_thread(no_model_settings, monkeypatch):
+def one_thread(home, monkeypatch, tmp_path):
+    monkeypatch.setenv("FUNCTIONZ_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("FUNCTIONZ_THREADS", "1")
 
 
