@@ -125,10 +125,11 @@ def _encode_scalar(value: Any) -> dict[str, Any] | None:
     if isinstance(value, (bytes, bytearray)):
         tag = "bytes" if isinstance(value, bytes) else "bytearray"
         return _tag(tag, binascii.b2a_base64(value, newline=False).decode())
-    if isinstance(value, dt.datetime):
-        return _tag("datetime", [value.isoformat(), getattr(value.tzinfo, "key", None), value.fold])
-    if isinstance(value, (dt.date, dt.time)):
-        return _tag("date" if isinstance(value, dt.date) else "time", value.isoformat())
+    if isinstance(value, (dt.datetime, dt.time)):
+        tag = "time" if isinstance(value, dt.time) else "datetime"
+        return _tag(tag, [value.isoformat(), getattr(value.tzinfo, "key", None), value.fold])
+    if isinstance(value, dt.date):
+        return _tag("date", value.isoformat())
     if isinstance(value, dt.timedelta):
         return _tag("timedelta", [value.days, value.seconds, value.microseconds])
     if isinstance(value, Decimal):
@@ -207,9 +208,9 @@ def _hashable(keys: list[Any]) -> list[Any]:
     return keys
 
 
-def _datetime(payload: list[Any]) -> dt.datetime:
+def _moment(kind: type[dt.datetime | dt.time], payload: list[Any]) -> dt.datetime | dt.time:
     text, zone, fold = payload
-    moment = dt.datetime.fromisoformat(text).replace(fold=fold)
+    moment = kind.fromisoformat(text).replace(fold=fold)
     if zone is None:
         return moment
     import zoneinfo
@@ -247,9 +248,9 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "float": float,
     "bytes": binascii.a2b_base64,
     "bytearray": lambda text: bytearray(binascii.a2b_base64(text)),
-    "datetime": _datetime,
+    "datetime": lambda parts: _moment(dt.datetime, parts),
     "date": dt.date.fromisoformat,
-    "time": dt.time.fromisoformat,
+    "time": lambda parts: _moment(dt.time, parts),
     "timedelta": lambda parts: dt.timedelta(*parts),
     "decimal": Decimal,
     "complex": lambda parts: complex(*map(float, parts)),
@@ -275,6 +276,6 @@ def _untag(data: Any) -> Any:
     if tag == "int":  # Python refuses to print more than 4,300 digits of an int
         number = int(payload, 16)
         return number if len(payload) < 3500 else str(Decimal(number)) if len(payload) < 200_000 else payload
-    if tag == "datetime":
+    if tag in ("datetime", "time"):
         return payload[0]
     return payload if isinstance(payload, str) else str(decode(data))

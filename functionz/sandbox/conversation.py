@@ -98,12 +98,13 @@ async def _in_fresh_child(
     policy = program.policy
     harmless = level is Level.KERNEL and not (program.grants or policy.network or policy.subprocess)
     for _ in range(3):
-        conversation = _Conversation(processes.take_child(level), level, family)
+        child = processes.take_child(level)
+        conversation = _Conversation(child, level, family)
         try:
             return await conversation.lead(program, order, ctx)
         except _Vanished as vanished:  # its zygote died: try another, unless that could repeat an effect
             if vanished.started and (conversation.has_called or not harmless):
-                raise failures.died(program, None) from None
+                raise failures.died(program, child.status) from None
     raise processes.unavailable(processes.last_words or "its process ended at once")
 
 

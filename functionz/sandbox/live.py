@@ -128,5 +128,5 @@ def _defines(node: ast.Lambda | ast.FunctionDef | ast.AsyncFunctionDef, code: Co
     starts = [(line, start) for line, _, start, end in code.co_positions() if line and (start or end)]
     inside = (
         (body.lineno, body.col_offset) <= start < (body.end_lineno, body.end_col_offset) for start in starts
-    )  # type: ignore[operator]
+    )
     return code.co_name == "<lambda>" and node.lineno == code.co_firstlineno and all(inside)

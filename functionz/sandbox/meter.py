@@ -5,87 +5,23 @@ from __future__ import annotations
 import builtins
 import operator
 import time
-from collections.abc import Callable, Iterable, Iterator, MappingView
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, ValuesView
 from typing import Any
 
 from functionz.errors import SandboxViolation
 
-FUNCTIONS: dict[str, Any] = {
-    name: getattr(builtins, name)
-    for name in [
-        "abs",
-        "all",
-        "any",
-        "bool",
-        "dict",
-        "enumerate",
-        "float",
-        "int",
-        "isinstance",
-        "len",
-        "list",
-        "max",
-        "min",
-        "range",
-        "repr",
-        "reversed",
-        "round",
-        "set",
-        "sorted",
-        "str",
-        "sum",
-        "tuple",
-        "zip",
-    ]
-}
+FUNCTIONS: dict[str, Any] = {name: getattr(builtins, name) for name in [
+    "abs", "all", "any", "bool", "dict", "enumerate", "float", "int", "isinstance", "len", "list", "max",
+    "min", "range", "repr", "reversed", "round", "set", "sorted", "str", "sum", "tuple", "zip",
+]}  # fmt: skip
 # None changes its owner, and none takes a width.
-METHODS = frozenset(
-    [
-        "capitalize",
-        "casefold",
-        "count",
-        "endswith",
-        "find",
-        "get",
-        "index",
-        "is_integer",
-        "isalnum",
-        "isalpha",
-        "isascii",
-        "isdecimal",
-        "isdigit",
-        "isdisjoint",
-        "islower",
-        "isnumeric",
-        "isoformat",
-        "isspace",
-        "issubset",
-        "issuperset",
-        "istitle",
-        "isupper",
-        "items",
-        "join",
-        "keys",
-        "lower",
-        "lstrip",
-        "partition",
-        "removeprefix",
-        "removesuffix",
-        "replace",
-        "rfind",
-        "rpartition",
-        "rsplit",
-        "rstrip",
-        "split",
-        "splitlines",
-        "startswith",
-        "strip",
-        "title",
-        "upper",
-        "values",
-        "weekday",
-    ]
-)
+METHODS = frozenset([
+    "capitalize", "casefold", "count", "endswith", "find", "get", "index", "is_integer", "isalnum",
+    "isalpha", "isascii", "isdecimal", "isdigit", "isdisjoint", "islower", "isnumeric", "isoformat",
+    "isspace", "issubset", "issuperset", "istitle", "isupper", "items", "join", "keys", "lower", "lstrip",
+    "partition", "removeprefix", "removesuffix", "replace", "rfind", "rpartition", "rsplit", "rstrip",
+    "split", "splitlines", "startswith", "strip", "title", "upper", "values", "weekday",
+])  # fmt: skip
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
     "Sub": operator.sub,
@@ -103,7 +39,7 @@ _SECONDS = 0.5
 _SIZE = 1_000_000
 _INTEGER_BITS = 10_000
 _QUADRATIC = ("strip", "lstrip", "rstrip", "rfind", "rsplit", "rpartition", "startswith", "endswith")
-_COLLECTIONS = (list, tuple, set, frozenset, MappingView)
+_COLLECTIONS = (list, tuple, set, frozenset, KeysView, ValuesView, ItemsView)
 _SEQUENCES = (str, bytes, bytearray, list, tuple)
 
 
@@ -150,9 +86,6 @@ class Meter:
             self._afford()
             yield item
 
-    def _weighed(self, items: Iterator[Any]) -> Iterator[Any]:
-        return map(self._made, items)
-
     def _attribute(self, owner: Any, name: str) -> Any:
         if name in METHODS and hasattr(owner, name) and not isinstance(owner, type):
             return lambda *args, **kwargs: self._method(owner, name, args, kwargs)
@@ -169,7 +102,7 @@ class Meter:
         elif name == "join" and args:
             args = (self._made(list(self._each(args[0]))), *args[1:])
             self._afford(len(owner) * len(args[0]))
-        elif name == "replace" and len(args) > 1:
+        elif name == "replace" and len(args) > 1 and isinstance(owner, _SEQUENCES):
             self._afford(owner.count(args[0]) * len(args[1]))
         elif name in _QUADRATIC:
             self._afford(len(owner) * _weight((args, kwargs), self._size) // 200)
@@ -186,7 +119,7 @@ class Meter:
             raise TypeError("sum adds numbers only")
         if function is str and len(args) + len(kwargs) > 1:
             raise TypeError("str takes one argument here")
-        args = tuple(self._weighed(item) if isinstance(item, Iterator) else item for item in args)
+        args = tuple(map(self._made, item) if isinstance(item, Iterator) else item for item in args)
         if args and function in (set, dict) and not isinstance(args[0], dict):  # colliding keys are slow
             args = (self._each(args[0]), *args[1:])
         result = function(*args, **kwargs)
@@ -222,5 +155,5 @@ def _weight(value: Any, limit: float) -> int:
         elif isinstance(item, (dict, *_COLLECTIONS)):
             total += 8 * len(item)
             if total <= limit:
-                waiting += [*item, *item.values()] if isinstance(item, dict) else item  # type: ignore[misc]
+                waiting += [*item, *item.values()] if isinstance(item, dict) else item
     return total + 1

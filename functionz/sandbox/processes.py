@@ -39,9 +39,11 @@ _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
 class Child:
     """The host's end of a sandbox process that has not run anything yet."""
 
-    def __init__(self, link: socket.socket, output: int, end: Callable[[], None] | None = None) -> None:
+    def __init__(self, link: socket.socket, output: int, end: Callable[[], int] | None = None) -> None:
         link.setblocking(False)
         self.link = link
+        self.status: int | None = None
+        """How it ended, once it is closed, where there is no zygote to say."""
         self._output = output
         self._read = 0
         self._end = end
@@ -62,7 +64,7 @@ class Child:
             self.link.shutdown(socket.SHUT_RDWR)
         self.disown()
         if self._end:
-            self._end()
+            self.status = self._end()
 
     def disown(self) -> None:
         self.link.close()
@@ -197,13 +199,14 @@ def _start_plain() -> Child:
                 pipe.write(theirs.share(process.pid))
     ours.sendall(framed(marshal.dumps(_setup(str(folder / "scratch")))))
 
-    def end() -> None:
+    def end() -> int:
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
         process.kill()
         process.wait()
         scratch.remove(str(folder))
+        return process.returncode
 
     return Child(ours, os.open(folder / "output", os.O_RDONLY), end)
 

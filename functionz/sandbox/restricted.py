@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from RestrictedPython import RestrictingNodeTransformer
+from RestrictedPython.transformer import RestrictingNodeTransformer
 
 from functionz.errors import did_you_mean
 from functionz.sandbox import failures

@@ -55,7 +55,7 @@ class SandboxedTool(Tool):
         return self.program.policy
 
     async def apply(self, x: Any, ctx: Context) -> Any:
-        call = self._bound(self._arguments(x))
+        call = self._bound(self.arguments(x))
         program = replace(self.program, grants=self.program.grants | ctx.grants, stored=False)
         remedy = f"Give {self.name} grants=[{{grant}}]."
         inner = ctx.acting_for(Caller(self.name, program.grants, remedy, kind="user code"))
@@ -75,7 +75,7 @@ def sandboxed(function: Callable[..., Any], /) -> SandboxedTool: ...
 def sandboxed(
     policy: PolicyLike = None, *, grants: GrantsLike = None, name: str = "", **limits: Any
 ) -> Callable[[Callable[..., Any]], SandboxedTool]: ...
-def sandboxed(policy: Any = None, *, grants: GrantsLike = None, name: str = "", **limits: Any) -> Any:  # type: ignore[misc]
+def sandboxed(policy: Any = None, *, grants: GrantsLike = None, name: str = "", **limits: Any) -> Any:
     """Make a function a `SandboxedTool`: `@sandboxed`, `@sandboxed("strict")` or `@sandboxed(timeout=5)`."""
     if callable(policy):
         return sandboxed(grants=grants, name=name, **limits)(policy)

@@ -1,6 +1,7 @@
-"""What code cannot reach, and what opens it. Every target is a file, process or listener of the test's own."""
+"""What code cannot reach, and what opens it. Each target is the test's own file, process or port."""
 
 import socket
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -53,6 +54,15 @@ def test_a_read_grant_gives_no_writing(either, private):
     with pytest.raises(SandboxViolation) as caught:
         either.run(WRITE, str(private), grants=f"read:{private}")
     assert (caught.value.context["grant"], private.read_text()) == (f"write:{private}", "private")
+
+
+def test_a_refused_database_names_the_grant_too(either, tmp_path):
+    path = tmp_path / "data.db"
+    sqlite3.connect(path).close()
+    source = "import sqlite3\ndef f(path):\n    return sqlite3.connect(path).execute('select 1').fetchone()"
+    with pytest.raises(SandboxViolation) as caught:
+        either.run(source, str(path))
+    assert either.run(source, str(path), grants=caught.value.context["grant"]) == (1,)
 
 
 def test_a_write_grant_may_name_what_does_not_exist_yet(either, tmp_path):
@@ -133,7 +143,8 @@ def test_no_environment_is_inherited(either, python, monkeypatch):
     monkeypatch.setenv("PRIVATE_TOKEN", "hunter2")
     monkeypatch.setenv("FUNCTIONZ_ISOLATION", either.settings.get("FUNCTIONZ_ISOLATION"))
     code = "import os\ndef f():\n    return dict(os.environ)"
-    done = python("-c", f"import functionz as z; z.add_function('f', code={code!r}); print(z.f())")
+    script = f"import functionz as z; z.add_function('f', code={code!r}); print(z.execute_function('f'))"
+    done = python("-c", script)
     assert "TMPDIR" in done.out, done.err
     assert "hunter2" not in done.out
 

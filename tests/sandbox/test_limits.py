@@ -49,11 +49,11 @@ def test_a_limit_cannot_be_raised_from_inside(box):
         box.run(source)
 
 
-@pytest.mark.parametrize("body, words", [("os._exit(3)", "status 3"), ("os.abort()", "SIGABRT")])
-def test_a_child_that_dies_is_reported_with_what_it_printed(box, body, words):
+@pytest.mark.parametrize("body, words", [("os.kill(os.getpid(), 15)", "SIGTERM"), ("os.abort()", "SIGABRT")])
+def test_a_child_that_dies_is_reported_with_what_it_printed(either, body, words):
     with pytest.raises(SandboxViolation, match=words):
-        box.run(f"import os\ndef f():\n    print('last words')\n    {body}")
-    assert box.ctx.trace[0]["output"] == "last words\n"
+        either.run(f"import os\ndef f():\n    print('last words')\n    {body}")
+    assert either.ctx.trace[0]["output"] == "last words\n"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no resource limits")

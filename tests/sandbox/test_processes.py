@@ -105,16 +105,16 @@ def test_no_descriptor_leaks(box):
 
 HOST = """
 import os, functionz
-from functionz.sandbox import processes
+run = functionz.execute_function
 functionz.add_function("parent", code="import os\\ndef parent():\\n    return os.getppid()")
-first = functionz.parent()
+first = run("parent")
 if (fork := os.fork()) == 0:
-    os._exit(functionz.parent() == first)
-assert os.waitpid(fork, 0)[1] == 0 and functionz.parent() == first
+    os._exit(run("parent") == first)
+assert os.waitpid(fork, 0)[1] == 0 and run("parent") == first
 code = "import os\\ndef spin():\\n    os.mkdir(f'out/{os.getpid()}')\\n    while True: pass"
 functionz.add_function("spin", code=code, grants="write:out", policy={"timeout": 999})
 print(first, flush=True)
-functionz.spin()
+run("spin")
 """
 
 

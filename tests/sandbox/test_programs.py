@@ -115,7 +115,14 @@ def test_code_sees_imports_secrets_and_datetime_unless_it_defines_them(box):
 
 
 def test_an_error_keeps_its_type_and_the_records_own_lines(either):
-    source = "class Odd(KeyError): pass\ndef check():\n    raise Odd(3)\ndef f():\n    print('so far')\n    check()"
+    source = """\
+        class Odd(KeyError): pass
+        def check():
+            raise Odd(3)
+        def f():
+            print("so far")
+            check()
+    """
     with pytest.raises(KeyError) as caught:
         either.run(source)
     assert isinstance(caught.value, FunctionError)
@@ -167,9 +174,7 @@ def test_a_missing_package_names_the_command_and_is_not_installed(box):
 
 
 def test_output_is_captured_in_order_and_capped(box, capfd):
-    box.run(
-        "import os\ndef f():\n    print('a')\n    os.write(2, b'b')\n    for _ in range(50): print('c' * 10**5)"
-    )
+    box.run("import os\ndef f():\n    print('a')\n    os.write(2, b'b')\n    print('c' * 5 * 10**6)")
     output = box.ctx.trace[0]["output"]
     assert output.startswith("a\nbccc")
     assert len(output) == limits.OUTPUT_CHARS

@@ -56,7 +56,7 @@ def prepare(packages: list[str]) -> None:
     site.setquit()
     _thread.stack_size(_THREAD_STACK)
     sys.stdout = sys.stderr = io.TextIOWrapper(
-        _Output(),  # type: ignore[type-var]
+        _Output(),
         encoding="utf-8",
         errors="backslashreplace",
         newline="\n",

@@ -12,117 +12,25 @@ from functionz.sandbox.inside.report import Verdict
 
 GUARD = "__guarded_attribute__"
 
-_FRAME_PARTS = frozenset(
-    [
-        "ag_code",
-        "ag_frame",
-        "co_code",
-        "cr_code",
-        "cr_frame",
-        "f_back",
-        "f_builtins",
-        "f_code",
-        "f_globals",
-        "f_locals",
-        "f_trace",
-        "gi_code",
-        "gi_frame",
-        "tb_frame",
-    ]
-)
-_PLAIN_SPECIALS = frozenset(
-    f"__{name}__"
-    for name in [
-        "add",
-        "aenter",
-        "aexit",
-        "all",
-        "bool",
-        "call",
-        "cause",
-        "class",
-        "contains",
-        "context",
-        "delitem",
-        "doc",
-        "enter",
-        "eq",
-        "exit",
-        "ge",
-        "getitem",
-        "gt",
-        "hash",
-        "init",
-        "init_subclass",
-        "iter",
-        "le",
-        "len",
-        "lt",
-        "members",
-        "module",
-        "mul",
-        "name",
-        "ne",
-        "new",
-        "next",
-        "post_init",
-        "qualname",
-        "repr",
-        "setitem",
-        "slots",
-        "str",
-        "sub",
-        "version",
-    ]
-)
-_INTERPRETER_MODULES = frozenset(
-    [
-        "bdb",
-        "builtins",
-        "cffi",
-        "code",
-        "codeop",
-        "ctypes",
-        "gc",
-        "imp",
-        "importlib",
-        "inspect",
-        "marshal",
-        "mmap",
-        "nt",
-        "pdb",
-        "pickle",
-        "pkgutil",
-        "posix",
-        "pydoc",
-        "runpy",
-        "shelve",
-        "timeit",
-        "zipimport",
-    ]
-)
-_OF_SYS = frozenset(
-    [
-        "argv",
-        "byteorder",
-        "executable",
-        "exit",
-        "float_info",
-        "getrecursionlimit",
-        "getsizeof",
-        "intern",
-        "maxsize",
-        "maxunicode",
-        "platform",
-        "set_int_max_str_digits",
-        "setrecursionlimit",
-        "stderr",
-        "stdin",
-        "stdout",
-        "version",
-        "version_info",
-    ]
-)
+_FRAME_PARTS = frozenset([
+    "ag_code", "ag_frame", "co_code", "cr_code", "cr_frame", "f_back", "f_builtins", "f_code", "f_globals",
+    "f_locals", "f_trace", "gi_code", "gi_frame", "tb_frame",
+])  # fmt: skip
+_PLAIN_SPECIALS = frozenset(f"__{name}__" for name in [
+    "add", "aenter", "aexit", "all", "bool", "call", "cause", "class", "contains", "context", "delitem",
+    "doc", "enter", "eq", "exit", "ge", "getitem", "gt", "hash", "init", "init_subclass", "iter", "le",
+    "len", "lt", "members", "module", "mul", "name", "ne", "new", "next", "post_init", "qualname", "repr",
+    "setitem", "slots", "str", "sub", "version",
+])  # fmt: skip
+_INTERPRETER_MODULES = frozenset([
+    "bdb", "builtins", "cffi", "code", "codeop", "ctypes", "gc", "imp", "importlib", "inspect", "marshal",
+    "mmap", "nt", "pdb", "pickle", "pkgutil", "posix", "pydoc", "runpy", "shelve", "timeit", "zipimport",
+])  # fmt: skip
+_OF_SYS = frozenset([
+    "argv", "byteorder", "executable", "exit", "float_info", "getrecursionlimit", "getsizeof", "intern",
+    "maxsize", "maxunicode", "platform", "set_int_max_str_digits", "setrecursionlimit", "stderr", "stdin",
+    "stdout", "version", "version_info",
+])  # fmt: skip
 _INTERPRETER_BUILTINS = ("breakpoint", "compile", "eval", "exec")
 
 
@@ -196,7 +104,7 @@ def _setattr(owner: Any, name: str, value: Any, /) -> None:
 def _vars(owner: Any, /) -> dict[str, Any]:
     if isinstance(owner, (ModuleType, type)):
         raise _refused("vars() may not be used on a module or a class")
-    return vars(owner)
+    return vars(owner)  # type: ignore[no-any-return]
 
 
 def _refuser(name: str) -> Callable[..., Any]:

@@ -17,6 +17,7 @@ from functionz.sandbox.inside import report
 from functionz.sandbox.inside.link import Link
 
 _tickets = itertools.count(1)
+_reserve = [bytes(4 * 2**20)]  # given back to make room for reporting a failure; untouched, it costs nothing
 
 
 def run(link: Link, number: int, order: dict[str, Any]) -> None:
@@ -30,6 +31,8 @@ def run(link: Link, number: int, order: dict[str, Any]) -> None:
             cause = "large result" if isinstance(error, errors.TooLarge) else "result"
             raise report.Verdict(cause, error.explain()) from None
     except BaseException as error:
+        if isinstance(error, MemoryError):
+            _reserve.clear()
         kind, fields = "failed", [values.dumps(field) for field in report.describe(error)]
     if os.getpid() != process:  # the code forked, and this is the copy
         os._exit(0)
@@ -41,6 +44,7 @@ class _Job:
         self._link = link
         self._number = number
         self._order = order
+        self._callers_loop = _running_loop()
 
     def result(self) -> Any:
         name = self._order["name"]
@@ -108,7 +112,7 @@ class _Job:
             return outcome()
 
         # Async code awaits an `async def`, as it would anywhere. Plain code just gets the value.
-        return awaited() if second and _in_event_loop() else outcome()
+        return awaited() if second and _running_loop() not in (None, self._callers_loop) else outcome()
 
 
 _Call = Callable[[str, tuple[Any, ...], dict[str, Any]], Any]
@@ -163,8 +167,8 @@ def _check_arguments(entry: Callable[..., Any], args: list[Any], kwargs: dict[st
         raise report.Verdict("arguments", f"{error}. It takes {signature}") from None
 
 
-def _in_event_loop() -> bool:
-    return "asyncio" in sys.modules and sys.modules["asyncio"]._get_running_loop() is not None
+def _running_loop() -> object:
+    return sys.modules["asyncio.events"]._get_running_loop() if "asyncio.events" in sys.modules else None
 
 
 def _finish(work: Any) -> Any:
@@ -173,7 +177,7 @@ def _finish(work: Any) -> Any:
     async def gather() -> Any:
         return [item async for item in work] if isinstance(work, AsyncGeneratorType) else await work
 
-    if not _in_event_loop():
+    if _running_loop() is None:
         return asyncio.run(gather())
     from concurrent.futures import ThreadPoolExecutor
 

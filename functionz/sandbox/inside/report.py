@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _socket
 import builtins
 import errno
 import os
@@ -70,6 +71,11 @@ def _cause(error: BaseException) -> tuple[str, str] | None:
         return "import", str(error.name)
     if type(error) in (RuntimeError, ImportError) and any(text in str(error) for text in _OUT_OF_MEMORY):
         return "memory_mb", ""
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+        files = [_text(things[0]) for kind, things in list(watch.recent) if kind == "database"]
+        return (
+            ("write" if "readonly" in str(error) else "read", os.path.abspath(files[-1])) if files else None
+        )
     return _refusal(error) if isinstance(error, OSError) else None
 
 
@@ -84,9 +90,12 @@ def _refusal(error: OSError) -> tuple[str, str] | None:
     if error.errno not in (errno.EACCES, errno.EPERM, errno.EXDEV):
         return None
     for kind, things in reversed(list(watch.recent)):
-        if kind in ("read", "write"):
+        if kind in ("read", "write", "database"):
+            kind = kind.replace("database", "write")
             if path and path in map(_text, things):
                 return kind, _refused_path(error, path)
+        elif kind == "socket" and things[0] not in (-1, _socket.AF_INET, _socket.AF_INET6):
+            break
         elif not path and kind in ("network", "socket"):
             return "network", _host()
         elif not path:

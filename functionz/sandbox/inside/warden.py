@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 class Warden:
     def __init__(self, confinement: Confinement, readable: list[str], scratch: str) -> None:
         writable = [scratch, os.devnull, *confinement.write]
-        self._roots = {"write": writable, "read": [*writable, *readable, *confinement.read]}
+        self._roots = {
+            "write": writable,
+            "database": writable,
+            "read": [*writable, *readable, *confinement.read],
+        }
         self._confinement = confinement
 
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
