@@ -15,7 +15,7 @@ from functionz.core.messages import Signature
 from functionz.core.records import BUILTIN, BodyKind, Origin, Record
 from functionz.core.schemas import revive
 from functionz.core.term import Args, Term
-from functionz.errors import BudgetSpent, FunctionError
+from functionz.errors import BudgetSpent, FunctionError, SandboxViolation
 from functionz.registry.natives import Native
 from functionz.registry.registry import Registry, split_reference
 from functionz.registry.vault import Vault
@@ -160,6 +160,10 @@ class RecordTerm(Term):
                 [definition.hash, call.args, call.kwargs],
                 repeatable=definition.pure or not _has_access(record),
             )
+        except SandboxViolation as error:
+            if record.builtin and (grant := error.context.get("grant")):  # a built-in cannot be granted it
+                error.hint = f"Lend the run that file with --file, or with Context(grants={grant!r})."
+            raise
         except FunctionError as error:
             if unset := [name for name, value in secrets.items() if value is None and name in error.message]:
                 error.hint = f"If {unset[0]} is a secret, store it with: functionz secret set {unset[0]}"

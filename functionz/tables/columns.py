@@ -149,13 +149,7 @@ def _numbers(
                 )
     mark = next(iter(marks)) if len(marks) == 1 else "."
     values = {cell: number.value(mark) for cell, number in cells.items()}
-    for cell, value in values.items():
-        if value is None:
-            raise InputError(
-                f"{grid.cite(index, cell)} does not use {mark!r} as its decimal mark, as others do.",
-                hint=f"Correct the cell, or keep the column as text with ::text={grid.names[index]}.",
-            )
-    return values
+    return _all_read(grid, index, values, f"does not use {mark!r} as its decimal mark, as others do")
 
 
 def _dates(
@@ -172,10 +166,14 @@ def _dates(
                 )
     dayfirst = orders != {False}
     values = {cell: date.value(dayfirst) for cell, date in cells.items()}
+    return _all_read(grid, index, values, f"cannot have the {'day' if dayfirst else 'month'} first")
+
+
+def _all_read(grid: Grid, index: int, values: dict[str, Any], objection: str) -> dict[str, Any]:
     for cell, value in values.items():
         if value is None:
             raise InputError(
-                f"{grid.cite(index, cell)} cannot have the {'day' if dayfirst else 'month'} first.",
+                f"{grid.cite(index, cell)} {objection}.",
                 hint=f"Correct the cell, or keep the column as text with ::text={grid.names[index]}.",
             )
     return values

@@ -62,7 +62,9 @@ def test_a_users_function_does_not_change_what_a_builtin_calls(fz):
     assert fz.execute_function("word_frequencies", "a a") == {"a": 2}
 
 
-def test_stored_code_reads_a_lent_file_whatever_its_header_and_options(fz, tmp_path):
+@pytest.mark.parametrize("isolation", ["auto", "process"])
+def test_stored_code_reads_a_lent_file_whatever_its_header_and_options(fz, tmp_path, monkeypatch, isolation):
+    monkeypatch.setenv("FUNCTIONZ_ISOLATION", isolation)
     fz.add_function(
         "total", code="def total(path):\n    return sum(r['unit_price'] for r in read_table(path))"
     )
@@ -82,7 +84,7 @@ def test_the_readers_need_the_grant(fz, tmp_path, reader, expected):
     path.write_bytes('{"城市": "北京"}'.encode("utf-16"))
     term = fz.host.resolve(reader)
     assert term(str(path), Context(fz, grants=f"read:{path}")) == expected
-    with pytest.raises(FunctionzError, match=f"read:{path}"):
+    with pytest.raises(FunctionzError, match=f"--file.*read:{path}"):
         term(str(path), Context(fz))
 
 
