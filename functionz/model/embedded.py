@@ -28,7 +28,7 @@ CONTEXT = 8192
 MAX_TOKENS = 1024
 """When a request sets none: a small model can repeat itself until its context is full."""
 
-_PROMPT_CACHE_MIB = 2048
+_PROMPT_CACHE_MIB = 1280  # about 7,000 tokens of the default model
 _BATCH = 32  # prompt tokens between two chances to cancel; a CPU gains little from more
 _CLEANUP_SECONDS = 3
 

@@ -127,8 +127,9 @@ def _download(name: str, settings: Settings, progress: Progress) -> Path:
             hint="Check the name. A gated or private model needs HF_TOKEN.",
         ) from error
     except (OSError, RuntimeError, httpx2.HTTPError) as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
         raise ModelError(
-            f"Cannot download {name}: {(str(error).strip() or type(error).__name__).splitlines()[0]}",
+            f"Cannot download {name}: {cause}.",
             hint="Check the network and the disk and try again, or set FUNCTIONZ_MODEL to another model.",
         ) from error
 

@@ -24,7 +24,7 @@ from tests.model.checkpoint import HEAD, THETA, next_token_logprobs, write_check
 pytest.importorskip("xllamacpp")
 
 BRIEFLY = Sampling(0, 4)
-ENDLESS = {"ignore_eos": True, "max_tokens": 30_000, "grammar": 'root ::= "a"{2} [a-z]*'}
+ENDLESS = {"ignore_eos": True, "max_tokens": 500_000, "grammar": 'root ::= "a"{2} [a-z]*'}
 WORD = {"grammar": "root ::= [a-z]{3}"}
 
 
@@ -160,17 +160,18 @@ def test_a_prompt_past_the_context_is_refused_not_cut(tiny):
         tiny(FUNCTIONZ_CONTEXT="256")("x" * 1000)
 
 
-def test_a_cancelled_request_stops_generating(tiny):
+def test_a_cancelled_request_stops_generating(tiny, folder):
     async def cancel_at_first_word():
         task = asyncio.ensure_future(ask.respond())
         while not ask.deltas() and not task.done():
             await asyncio.sleep(0.001)
         assert task.cancel()
 
-    ask = tiny(ENDLESS, FUNCTIONZ_CONTEXT="32000")
+    write_checkpoint(folder, max_position_embeddings=500_000)
+    ask = tiny(ENDLESS, FUNCTIONZ_CONTEXT="500000")
     asyncio.run(cancel_at_first_word())
-    # The one slot is free again long before the 30,000 tokens could have been written.
-    assert post(tiny(FUNCTIONZ_CONTEXT="32000"), "/completion", prompt="a", n_predict=1, **WORD).is_success
+    # The one slot would otherwise be busy for hours.
+    assert post(tiny(FUNCTIONZ_CONTEXT="500000"), "/completion", prompt="a", n_predict=1, **WORD).is_success
 
 
 def test_a_cancelled_conversion_leaves_nothing_and_the_next_one_works(tiny, tmp_path):
