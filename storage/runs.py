@@ -78,6 +78,7 @@ class RunStore:
         ref: str | None = None,
         *,
         run_id: str | None = None,
+        kind: str | None = None,
         since: float | None = None,
         until: float | None = None,
         limit: int | None = None,
@@ -88,6 +89,8 @@ class RunStore:
         )
         if run_id is not None:
             query = query.where(events.c.run_id == run_id)
+        if kind is not None:
+            query = query.where(events.c.kind == kind)
         if since is not None:
             query = query.where(events.c.time >= since)
         if until is not None:

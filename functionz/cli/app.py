@@ -23,7 +23,23 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Get work done": {
         "run": "run:run",
     },
+    "Bring in and take out": {
+        "add": "moving:add",
+        "import": "moving:import_database",
+        "export": "moving:export",
+    },
     "Look after the library": {
+        "list": "browsing:list_records",
+        "search": "browsing:search",
+        "show": "browsing:show",
+        "logs": "logs:logs",
+        "diff": "browsing:diff",
+        "activate": "versions:activate",
+        "archive": "versions:archive",
+        "restore": "versions:restore",
+        "test": "versions:run_tests",
+        "grant": "access:grant",
+        "secret": "access:secret",
         "doctor": "doctor:doctor",
     },
 }

@@ -53,6 +53,18 @@ def result_json(data: Any) -> None:
     print(json.dumps(plain(data), indent=2))
 
 
+def outcome(data: Any, text: str, as_json: bool) -> None:
+    """Print what a command did: as `data` for a program, or as `text` for a person."""
+    if as_json:
+        result_json(data)
+    else:
+        result(text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Aligned columns on stdout. On a terminal, the last one is cut to fit."""
     from rich.cells import cell_len, set_cell_size
@@ -98,7 +110,7 @@ def report(error: FunctionzError) -> None:
     """The cause on one line and the remedy on the next."""
     say(f"Error: {shorten(error.message, 2000)}")
     if isinstance(error, FunctionError) and not error.hint:
-        say("The traceback is in the log: functionz logs")
+        say("The traceback is in the log: functionz logs last")
     elif error.hint:
         say(error.hint)
 

@@ -88,20 +88,26 @@ async def objection(ctx: Context, executor: Executor, drafts: Sequence[Draft]) -
     return None
 
 
+async def check_examples(ctx: Context, executor: Executor, drafts: Sequence[Draft]) -> bool:
+    """Raise `NotAdmitted` with the first case that `drafts` would break. False when none had to be tried."""
+    news = [draft.name for draft in drafts if _needs_trial(executor, draft)]
+    if news:
+        async with ctx.span("admission", op="admission", input=news) as step:
+            if failed := await objection(step, executor, drafts):
+                raise NotAdmitted(
+                    f"{shorten(', '.join(news), 200)} was not saved: {str(failed).rstrip('.')}.",
+                    hint="Fix the code, or save it anyway with --force (force=True).",
+                    function=failed.name,
+                )
+    return bool(news)
+
+
 async def admit(
     ctx: Context, executor: Executor, drafts: Sequence[Draft], *, force: bool = False
 ) -> list[Record]:
     """Save all of `drafts`, or raise `NotAdmitted` with the failing case. `force` skips the examples."""
     registry = executor.registry
-    news = [draft for draft in drafts if _needs_trial(executor, draft)]
-    if news and not force:
-        async with ctx.span("admission", op="admission", input=[draft.name for draft in news]) as step:
-            if failed := await objection(step, executor, drafts):
-                raise NotAdmitted(
-                    f"{', '.join(draft.name for draft in news)} was not saved: {str(failed).rstrip('.')}.",
-                    hint="Fix the code, or save it anyway with --force (force=True).",
-                    function=failed.name,
-                )
+    if not force and await check_examples(ctx, executor, drafts):
         drafts = [_with_evidence(executor, draft) for draft in drafts]
     listeners = registry.store.triggered_by(_SAVED)
     before = [registry.store.get(draft.ref) for draft in drafts] if listeners else []

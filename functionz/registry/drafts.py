@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from functionz import limits
 from functionz.core.grants import Grants, GrantsLike, PolicyLike, SandboxPolicy
@@ -13,6 +13,9 @@ from functionz.core.term import Args
 from functionz.errors import InputError, NotAdmitted
 from functionz.registry.registry import Registry, check_name
 from functionz.text import shorten
+
+if TYPE_CHECKING:
+    from functionz.source.analysis import Analysis
 
 ExampleLike = Example | Mapping[str, Any] | tuple[Any, Any]
 
@@ -93,11 +96,10 @@ def revised_draft(registry: Registry, name: str, code: str | None = None, **decl
     if old.kind is not BodyKind.CODE:
         raise InputError(f"{name} is not Python code, so it has no imports, secrets or grants to declare.")
     code = old.definition.body if code is None else code
-    kept, from_docstring = _declarations(old, code)
-    draft = code_draft(registry, name, code, **{**kept, **given})
+    draft = code_draft(registry, name, code, **{**kept_declarations(old, code), **given})
     stated = Grants.of(given.get("grants")) | Grants.of({"secret": given.get("key_dependencies") or ()})
     unapproved = old.definition.wanted - old.granted - stated
-    described = from_docstring or _description_in(given.get("metadata"))
+    described = old.description in ("", _shown(old).description) or _description_in(given.get("metadata"))
     return replace(
         draft,
         description=draft.description if described else None,
@@ -128,26 +130,30 @@ def _same_content(old: Record, metadata: Mapping[str, Any] | None, given: Mappin
     )
 
 
-def _declarations(old: Record, code: str) -> tuple[dict[str, Any], bool]:
-    """What `old` declared or `code` still leans on, and whether its description came from its docstring."""
-    from functionz.source.analysis import analyse, free_names
+def kept_declarations(old: Record, code: str) -> dict[str, Any]:
+    """What `old` declared beyond what its code showed, or `code` still leans on: options of `code_draft`."""
+    from functionz.source.analysis import free_names
     from functionz.source.syntax import normalise, parse
 
     parse(normalise(code), old.name)
-    had, used = old.definition, free_names(code)
-    try:
-        plain = analyse(old.name, had.body)
-        shown, from_docstring = plain.definition, old.description in ("", plain.description)
-    except NotAdmitted:  # it was imported as it was, broken
-        shown, from_docstring = Definition(BodyKind.CODE, "", {}), not old.description
-    kept = {
+    had, shown, used = old.definition, _shown(old).definition, free_names(code)
+    return {
         "dependencies": [item for item in had.dependencies if item not in shown.dependencies or item in used],
         "imports": [item for item in had.imports if item not in shown.imports],
         "key_dependencies": [item for item in had.secrets if item not in shown.secrets or item in used],
         "grants": had.needs,
         "pure": had.pure,
     }
-    return kept, from_docstring
+
+
+def _shown(record: Record) -> Analysis:
+    """What the code shows with nothing declared."""
+    from functionz.source.analysis import Analysis, analyse
+
+    try:
+        return analyse(record.name, record.definition.body)
+    except NotAdmitted:  # it was imported as it was, broken
+        return Analysis(Definition(BodyKind.CODE, "", {}), "")
 
 
 def _description_in(metadata: Mapping[str, Any] | None) -> str | None:

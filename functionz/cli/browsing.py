@@ -1,0 +1,196 @@
+"""`functionz list`, `search`, `show` and `diff`."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from functionz.cli import console
+from functionz.core.grants import SandboxPolicy
+from functionz.core.records import BodyKind, Record
+from functionz.registry.admission import call_text
+from functionz.storage.runs import Tally
+from functionz.text import shorten
+
+Name = Annotated[str, typer.Argument(help="A stored record.")]
+Reference = Annotated[str, typer.Argument(help="A stored record, or NAME@3 for one version.")]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", help="Only those with this tag. Repeat for several.")
+]
+
+
+def summary(record: Record) -> dict[str, Any]:
+    """What `--json` says of a record wherever one is listed."""
+    return {
+        "name": record.name,
+        "version": record.version,
+        "kind": record.kind,
+        "description": record.description,
+        "evidence": record.evidence,
+        "origin": record.provenance.origin,
+        "tags": record.tags,
+        "archived": record.archived,
+        "provisional": record.provisional,
+    }
+
+
+def list_records(
+    tags: Tags = None,
+    builtin: Annotated[bool, typer.Option("--builtin", help="List the built-in ones instead.")] = False,
+    archived: Annotated[bool, typer.Option("--archived", help="List the archived ones instead.")] = False,
+    as_json: console.AsJson = False,
+) -> None:
+    """List your functions, skills and agents.
+
+    functionz list
+
+    functionz list --builtin --tag text
+    """
+    host = console.library().host
+    found = host.registry.store.active(builtin=builtin, archived=archived)
+    records, tallies = (
+        [record for record in found if set(tags or ()) <= set(record.tags)],
+        host.runs.tallies(),
+    )
+    calls = [tallies.get(record.ref, Tally()).calls for record in records]
+    if as_json:
+        console.result_json(
+            [{**summary(record), "calls": n} for record, n in zip(records, calls, strict=True)]
+        )
+    elif records:
+        rows = [
+            (record.name, record.version, record.evidence, count, record.description.partition("\n")[0])
+            for record, count in zip(records, calls, strict=True)
+        ]
+        console.table(("NAME", "VERSION", "EVIDENCE", "CALLS", "DESCRIPTION"), rows)
+    elif tags or archived:
+        console.say("None match.")
+    else:
+        console.say('You have no functions yet. Try: functionz ask "...", or functionz add FILE.py')
+
+
+def search(
+    query: Annotated[str, typer.Argument(help="What you want done, in plain words.")],
+    limit: Annotated[int, typer.Option("--limit", "-k", "-n", min=1, help="How many to show.")] = 5,
+    tags: Tags = None,
+    as_json: console.AsJson = False,
+) -> None:
+    """Find the records that best match a description.
+
+    functionz search "area of a circle"
+    """
+    hits = console.library().search(query, limit, tags=tags or None)
+    if as_json:
+        console.result_json(hits)
+    elif hits:
+        rows = [(hit.name, f"{hit.score:.2f}", hit.description.partition("\n")[0]) for hit in hits]
+        console.table(("NAME", "SCORE", "DESCRIPTION"), rows)
+    else:
+        console.say("Nothing matches.")
+
+
+def show(
+    name: Reference,
+    code: Annotated[bool, typer.Option("--code", help="Print only the code.")] = False,
+    as_json: console.AsJson = False,
+) -> None:
+    """Show a record: its code, evidence, links, access, examples and versions.
+
+    functionz show area
+
+    functionz show area@2 --code > area.py
+    """
+    host = console.library().host
+    record = host.registry.get(name, archived=True)
+    definition, versions = record.definition, host.registry.store.versions(record.ref)
+    details = {
+        **summary(record),
+        "active": record.active,
+        "created": record.created,
+        "hash": definition.hash,
+        "provenance": record.provenance,
+        "parameters": definition.parameters,
+        "dependencies": definition.dependencies,
+        "missing": host.registry.missing(record),
+        "dependents": host.registry.store.dependents(record.name),
+        "imports": [item.name for item in definition.imports],
+        "secrets": definition.secrets,
+        "triggers": record.triggers,
+        "granted": list(record.granted),
+        "unapproved": list(definition.wanted - record.granted),
+        "policy": record.policy,
+        "examples": host.registry.store.examples(record.ref),
+        "use": host.runs.tallies([record.ref]).get(record.ref, Tally()),
+        "versions": [
+            {
+                "version": item.version,
+                "active": item.active,
+                "evidence": item.evidence,
+                "created": item.created,
+            }
+            for item in versions
+        ],
+        "code": definition.body,
+    }
+    if as_json:
+        console.result_json(details)
+        return
+    if not code:
+        _print_facts(record, details)
+    if code or record.kind is not BodyKind.NATIVE:
+        console.code(definition.body, "json" if record.kind is BodyKind.TERM else "python")
+
+
+def _print_facts(record: Record, details: dict[str, Any]) -> None:
+    state = (
+        ["archived"] * record.archived
+        + ["provisional"] * record.provisional
+        + ["inactive"] * (not record.active)
+    )
+    console.result(f"{record.name}@{record.version}  {', '.join([record.evidence, *state])}")
+    if record.description:
+        console.result(record.description)
+    source, use, usual = record.provenance, details["use"], asdict(SandboxPolicy())
+    facts = {
+        "Origin": [source.origin, source.author],
+        "Request": [shorten(" ".join(source.request.split()), 200)],
+        "Takes": record.definition.parameters.get("properties", ())
+        if record.kind is not BodyKind.CODE
+        else (),
+        "Versions": [f"{item['version']}{' (active)' * item['active']}" for item in details["versions"]],
+        "Calls": [name + " (missing)" * (name in details["missing"]) for name in details["dependencies"]],
+        "Called by": details["dependents"],
+        "Runs after": record.triggers,
+        "Imports": details["imports"],
+        "Granted": details["granted"],
+        "Asks for": details["unapproved"],
+        "Policy": [f"{key}={value}" for key, value in asdict(record.policy).items() if value != usual[key]],
+        "Tags": record.tags,
+        "Use": [f"{console.counted(use.calls, 'call')}, {use.failures} failed"] if use.calls else [],
+    }
+    rows = [(label, ", ".join(filter(None, items))) for label, items in facts.items()]
+    for example in details["examples"]:
+        stated = f"{call_text(record.name, example.call)} → {shorten(repr(example.expected), 120)}"
+        rows.append(("Example", stated if example.binding else f"{stated}  (a model's)"))
+    console.result("\n" + "".join(f"{label:<11} {text}\n" for label, text in rows if text))
+
+
+def diff(
+    name: Name,
+    old: Annotated[int | None, typer.Argument(help="By default, the version before NEW.")] = None,
+    new: Annotated[int | None, typer.Argument(help="By default, the active version.")] = None,
+    as_json: console.AsJson = False,
+) -> None:
+    """Show what changed between two versions.
+
+    functionz diff area
+
+    functionz diff area 1 3
+    """
+    text = console.library().diff_function(name, old, new)
+    if as_json:
+        console.result_json({"name": name, "diff": text})
+    elif text:
+        console.code(text, "diff")
+    else:
+        console.say("No difference.")
