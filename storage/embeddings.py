@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
 from functionz.storage.database import Database
-from functionz.storage.tables import embeddings, records, wordings
+from functionz.storage.tables import embeddings
 
 
 @dataclass(frozen=True)
@@ -44,15 +43,3 @@ class EmbeddingStore:
         ordered = sorted(new, key=lambda item: item.ref)  # two writers in one order cannot deadlock
         with self._database.write() as connection:
             connection.execute(replacing, [{"embedder": self._embedder, **asdict(item)} for item in ordered])
-
-
-def solved_since(database: Database, generation: int) -> defaultdict[str, list[str]]:
-    """The solved requests, oldest first, of each record that changed after `generation`."""
-    query = sa.select(wordings.c.ref, wordings.c.request).join_from(records, wordings)
-    solved = defaultdict(list)
-    with database.read() as connection:
-        for ref, request in connection.execute(
-            query.where(records.c.changed > generation).order_by(wordings.c.created)
-        ):
-            solved[ref].append(request)
-    return solved

@@ -14,8 +14,7 @@ from functionz.retrieval.keywords import Keywords
 from functionz.retrieval.vectors import Vectors
 from functionz.retrieval.words import spaced, words
 from functionz.storage.database import Database
-from functionz.storage.embeddings import solved_since
-from functionz.storage.records import RecordStore
+from functionz.storage.listings import listings_since
 
 _BUILTIN_HANDICAP = 0.03
 _HINT_WEIGHT = 0.5
@@ -44,13 +43,12 @@ class Catalog:
 
     def catch_up(self, generation: int) -> None:
         """`generation` was read before this call, so a change that lands meanwhile is seen again later."""
-        changed = RecordStore(self._database).changed_since(self.generation)
-        solved = solved_since(self._database, self.generation)
-        for record in changed:
-            self._put(record.ref, None if record.archived else Entry.of(record, solved[record.ref]))
+        changed = listings_since(self._database, self.generation)
+        for listing in changed:
+            self._put(listing.ref, None if listing.archived else Entry.of(listing))
         self.priors = np.pad(self.priors, (0, len(self.entries) - len(self.priors)), constant_values=-np.inf)
-        for record in changed:
-            self._weigh(record.name)
+        for listing in changed:
+            self._weigh(listing.ref.removeprefix(BUILTIN))
         self.generation = generation
 
     def matches(self, query: str) -> Floats:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from functionz.core.records import BUILTIN, BodyKind, Record
+from functionz.core.records import BUILTIN, BodyKind
 from functionz.retrieval.words import spaced
+from functionz.storage.listings import Listing
 
 _TEXT_CHARS = 8_000
 _REQUEST_CHARS = 500
@@ -32,22 +33,19 @@ class Entry:
     """The last few requests that it solved."""
 
     @classmethod
-    def of(cls, record: Record, solved: Sequence[str] = ()) -> Entry:
-        """`solved` is oldest first."""
-        parts = [f"{spaced(record.name)}: {record.description[:_TEXT_CHARS]}", ", ".join(record.tags)]
-        text = " ".join(filter(None, [*parts, *_parameters(record.definition.parameters)]))[:_TEXT_CHARS]
-        requests = dict.fromkeys(
-            request[:_REQUEST_CHARS] for request in (record.provenance.request, *solved) if request.strip()
-        )
+    def of(cls, listing: Listing) -> Entry:
+        name = listing.ref.removeprefix(BUILTIN)
+        parts = [f"{spaced(name)}: {listing.description[:_TEXT_CHARS]}", ", ".join(listing.tags)]
+        requests = dict.fromkeys(request[:_REQUEST_CHARS] for request in listing.requests if request.strip())
         return cls(
-            record.name,
-            record.description,
-            record.kind,
-            record.builtin,
-            record.tags,
-            record.provisional,
-            text,
-            tuple(requests)[-_REQUESTS:],
+            name=name,
+            description=listing.description,
+            kind=listing.kind,
+            builtin=name != listing.ref,
+            tags=listing.tags,
+            provisional=listing.provisional,
+            text=" ".join(filter(None, [*parts, *_parameters(listing.parameters)]))[:_TEXT_CHARS],
+            requests=tuple(requests)[-_REQUESTS:],
         )
 
     @property
@@ -84,12 +82,12 @@ class Hit:
 
 def _parameters(schema: Any, depth: int = 0) -> Iterator[str]:
     """`name: description choice, choice` for each parameter. A schema may come from anywhere."""
-    properties = schema.get("properties") if isinstance(schema, Mapping) else None
-    if not isinstance(properties, Mapping) or depth > _NESTING:
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    if not isinstance(properties, dict) or depth > _NESTING:
         return
     for name, given in properties.items():
-        field = given if isinstance(given, Mapping) else {}
-        items = field["items"] if isinstance(field.get("items"), Mapping) else {}
+        field = given if isinstance(given, dict) else {}
+        items = field["items"] if isinstance(field.get("items"), dict) else {}
         choices = field.get("enum") or items.get("enum")
         yield spaced(str(name)) + (f": {field['description']}" if field.get("description") else "")
         if isinstance(choices, list | tuple):
