@@ -13,10 +13,10 @@ from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.records import BodyKind, Origin, Provenance, Record
 from functionz.core.term import Args
-from functionz.errors import Denied, InputError
+from functionz.errors import Denied
 from functionz.packs.catalog import library_of
 from functionz.registry.admission import admit
-from functionz.registry.drafts import code_draft
+from functionz.registry.drafts import revised_draft
 from functionz.registry.natives import native
 
 
@@ -43,30 +43,21 @@ async def add_new_function(
         triggers: It runs after each of these succeeds.
     """
     host = library_of(ctx).host
-    current = host.registry.store.get(name)
-    if code is None and (current is None or current.kind is not BodyKind.CODE):
-        raise InputError(f"There is no stored code for {name}.", hint="Give its code.")
-    # What the code alone cannot show stays with the code.
-    kept = current.definition if current and code in (None, current.definition.body) else None
-    author = ctx.caller.name if ctx.caller else "an agent"
+    for version in host.registry.store.versions(name) if triggers else ():
+        _check_may_trigger(ctx, version)  # saving an old version's code brings its grants back
+    generated = Provenance(Origin.GENERATED, ctx.caller.name if ctx.caller else "an agent", run_id=ctx.run_id)
     draft = await in_thread(
-        code_draft,
+        revised_draft,
         host.registry,
         name,
-        kept.body if kept else code or "",
+        code,
         metadata=metadata,
-        imports=kept.imports if kept and imports is None else imports,
-        dependencies=kept.dependencies if kept and dependencies is None else dependencies,
-        key_dependencies=kept.secrets if kept and key_dependencies is None else key_dependencies,
-        grants=kept.needs if kept else None,
-        pure=bool(kept and kept.pure),
+        imports=imports,
+        dependencies=dependencies,
+        key_dependencies=key_dependencies,
         triggers=triggers,
-        provenance=Provenance()
-        if _is_owner(ctx)
-        else Provenance(Origin.GENERATED, author, run_id=ctx.run_id),
+        provenance=Provenance() if _is_owner(ctx) else generated,
     )
-    if triggers and kept and current:
-        _check_may_trigger(ctx, current)
     await admit(ctx, host.executor, [draft])
     return True
 
@@ -139,6 +130,17 @@ def get_function_versions_wrapper(ctx: Context, name: str) -> Any:
 
 
 @native(repeatable=True)
+def get_all_imports_wrapper(ctx: Context) -> list[dict[str, str]]:
+    """Every module that a stored function needs, with the package that provides it."""
+    needed = {
+        item
+        for record in library_of(ctx).host.registry.all(builtin=False)
+        for item in record.definition.imports
+    }
+    return [{"name": item.name, "lib": item.lib or item.name} for item in sorted(needed)]
+
+
+@native(repeatable=True)
 def display_functions_wrapper(ctx: Context) -> Any:
     """The stored functions, described as text."""
     return ctx.run.mask(library_of(ctx).display())
@@ -162,7 +164,8 @@ def activate_function_version_wrapper(ctx: Context, name: str, version: int) -> 
 def add_trigger_wrapper(ctx: Context, triggered_function_name: str, triggering_function_name: str) -> None:
     """Run one stored function after each success of another."""
     registry = library_of(ctx).host.registry
-    _check_may_trigger(ctx, registry.get(triggered_function_name))
+    for version in registry.versions(triggered_function_name):  # a trigger outlasts a change of version
+        _check_may_trigger(ctx, version)
     registry.add_trigger(triggered_function_name, triggering_function_name)
 
 
@@ -176,18 +179,8 @@ def get_logs_wrapper(
     """The logged calls of one stored function, or of all, with their arguments and results."""
     logs = library_of(ctx).get_logs(function_name, start_date, end_date)
     # This result is logged too. With earlier ones inside it, each would be twice the size of the last.
-    own = ("get_logs", "get_logs_wrapper")
-    return ctx.run.mask([log | {"output": None} if log["function_name"] in own else log for log in logs])
-
-
-# The names under which stored code reaches them, as in `func.get_function(name)`.
-add_key = add_key_wrapper
-get_function = get_function_wrapper
-get_all_functions = get_all_functions_wrapper
-get_function_versions = get_function_versions_wrapper
-activate_function_version = activate_function_version_wrapper
-add_trigger = add_trigger_wrapper
-get_logs = get_logs_wrapper
+    own = "get_logs_wrapper"
+    return ctx.run.mask([log | {"output": None} if log["function_name"] == own else log for log in logs])
 
 
 async def _save(ctx: Context, /, **arguments: Any) -> bool:

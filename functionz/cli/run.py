@@ -14,6 +14,7 @@ from functionz.core.schemas import conform
 from functionz.core.term import Args, Term
 from functionz.errors import InputError
 from functionz.registry.execution import Allowance
+from functionz.tables import split_options
 
 
 def run(
@@ -41,7 +42,7 @@ def run(
             library,
             budget=Budget(seconds=timeout),
             confirm=console.confirm,
-            grants={"read": file or ()},
+            grants={"read": [split_options(path)[0] for path in file or ()]},
             sinks=[view],
             environment=[Allowance(timeout)],
             trace=False,

@@ -32,7 +32,6 @@ _METHODS = {
             *("get_all_functions", "get_all_imports", "get_function", "get_function_versions"),
         )
     },
-    "add_function": "add_new_function",
     "display": "display_functions_wrapper",
 }
 _PINNED = re.compile(r"(.+)@v?(\d{1,9})")

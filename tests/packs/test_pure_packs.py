@@ -103,3 +103,9 @@ def test_a_lent_files_rows_stay_out_of_the_log(fz, tmp_path):
     assert "Ann" not in str(ctx.trace)
     fz.add_function("read_table", code="def read_table(path):\n    return []")
     assert fz.execute_function("count", str(path)) == 0
+
+
+def test_options_on_a_lent_files_name_reach_the_reader(cli, tmp_path):
+    (tmp_path / "days.csv").write_text("name,day\nAnn,01/02/2024\n")
+    named = f"{tmp_path}/days.csv::dayfirst=true"
+    assert "2024-02-01" in cli("run", "read_table", named, "--file", named).out

@@ -50,7 +50,8 @@ def test_a_new_description_keeps_the_code_and_what_was_declared(fz):
     fz.execute_function("update_function", "double", metadata={"description": "Twice."})
     [record] = fz.host.registry.versions("double")
     assert (record.description, record.definition.secrets) == ("Twice.", ("api_key",))
-    with pytest.raises(InputError, match="no stored code"):
+    assert fz.execute_function("get_all_imports_wrapper") == [{"name": "math", "lib": "math"}]
+    with pytest.raises(InputError, match="needs code"):
         fz.execute_function("add_new_function", "nothing")
 
 
