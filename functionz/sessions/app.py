@@ -51,7 +51,7 @@ class App(ABC):
         """Gets what profiles send to `session.runtime.output`."""
 
     async def run(self, input: str) -> Json:
-        """The envelope, as JSON data: `run_id`, `output`, `usage`, `finish_reason`, `elapsed_ms`, `events`."""
+        """The envelope, as JSON: `run_id`, `output`, `usage`, `finish_reason`, `elapsed_ms`, `events`."""
         call = _Call(self, input, live=False)
         async with aclosing(call.events()) as events:
             async for _ in events:

@@ -43,7 +43,9 @@ class Activation:
         if profile.name:
             return cls(profile, (profile.name,))
         values = profile.parameters
-        return cls(profile, (_traits(profile.instructions), values.model, values.temperature, values.reasoning))
+        return cls(
+            profile, (_traits(profile.instructions), values.model, values.temperature, values.reasoning)
+        )
 
     def continues(self, earlier: Activation) -> bool:
         if self.profile.instructions is earlier.profile.instructions:  # whatever it has counted meanwhile

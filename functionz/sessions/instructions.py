@@ -79,9 +79,13 @@ class Declared:
     can_search: bool = False
     can_build: bool = False
 
-    def add(self, item: object, session: LanguageModelSession, owner: str = "A profile", depth: int = 0) -> None:
+    def add(
+        self, item: object, session: LanguageModelSession, owner: str = "A profile", depth: int = 0
+    ) -> None:
         if depth > limits.NESTING:
-            raise ResolveError(f"{owner} nests instructions without end.", hint="Look for one that yields itself.")
+            raise ResolveError(
+                f"{owner} nests instructions without end.", hint="Look for one that yields itself."
+            )
         if isinstance(item, Instructions):
             self.texts.append(item.text)
         elif isinstance(item, Tool):

@@ -88,7 +88,7 @@ class _Modifiers(ABC, Generic[P]):
         return self._setting(tool_errors=policy)
 
     def history_transform(self, transform: HistoryTransform | None) -> P:
-        """What the model sees of earlier exchanges. The history stays whole; the current one is always sent."""
+        """What the model sees of earlier exchanges. It always sees the current one."""
         return self._setting(history_transform=transform)
 
     def on_prompt(self, hook: Callable[[Any], object]) -> P:
@@ -231,7 +231,9 @@ def name_of(profile: Profile | DynamicProfile) -> str:
     """What traces call it."""
     if isinstance(profile, _Modified):
         return name_of(profile.inner)
-    if isinstance(profile, Profile) and (profile.name or isinstance(profile.instructions, DynamicInstructions)):
+    if isinstance(profile, Profile) and (
+        profile.name or isinstance(profile.instructions, DynamicInstructions)
+    ):
         return profile.name or type(profile.instructions).__name__
     return type(profile).__name__
 

@@ -40,7 +40,9 @@ class Response(str):
     finish_reason: str
     run_id: str
 
-    def __new__(cls, text: str, *, usage: Usage = Usage(), finish_reason: str = "stop", run_id: str = "") -> Self:
+    def __new__(
+        cls, text: str, *, usage: Usage = Usage(), finish_reason: str = "stop", run_id: str = ""
+    ) -> Self:
         self = super().__new__(cls, text)
         self.usage, self.finish_reason, self.run_id = usage, finish_reason, run_id
         return self
@@ -81,7 +83,7 @@ class Runnable(Term):
     def within(self, place: Library | Context) -> Self:
         """Start its runs in this library, or from a `Context` that sets a budget, grants or `confirm`."""
         self._context = place if isinstance(place, Context) else Context(place, trace=False)
-        return self
+        return self.bound_to(self._context.library)
 
     async def run(self, input: str) -> Response:
         """Answer `input`. Called from a session's hook or tool, this is part of that session's run."""
@@ -107,6 +109,8 @@ class Runnable(Term):
 
     def _prepared(self, ctx: Context) -> Context:
         own, outer = self._own(), ctx.find(Inherited) or Inherited()
+        if (library := self.own_library) is not None:
+            ctx = ctx.within(library)
         trace, path = own.trace or outer.trace, ctx.path
         detailed = outer.detailed or (trace is not None and trace.level == "debug")
         handed_down = Inherited(own.llm_config or outer.llm_config, trace, detailed)

@@ -17,7 +17,7 @@ def _discard(event: dict[str, Any]) -> None:
 
 @dataclass(frozen=True)
 class Handler:
-    """Methods shaped like the hooks. Each gives `sink`, which may be async, a dict with its name as `type`."""
+    """Methods shaped like the hooks. Each gives `sink`, plain or async, a dict whose `type` names it."""
 
     sink: Callable[[dict[str, Any]], object] = _discard
 
@@ -53,9 +53,9 @@ class Handler:
 class Runtime:
     """Three handlers, by audience. One that is not given discards what it gets."""
 
-    log: Handler = Handler()  # noqa: RUF009 - frozen
-    stream: Handler = Handler()  # noqa: RUF009
-    output: Handler = Handler()  # noqa: RUF009
+    log: Handler = Handler()
+    stream: Handler = Handler()
+    output: Handler = Handler()
 
 
 _runtime: ContextVar[Runtime] = ContextVar("runtime", default=Runtime())  # noqa: B039 - frozen

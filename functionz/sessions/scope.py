@@ -76,7 +76,7 @@ def entered(
 
 @contextmanager
 def run_scope(run_id: str | None = None) -> Iterator[str]:
-    """Give the trace events of all calls in the block one `run_id`. The library still logs each call apart."""
+    """Give the trace events of all calls in the block one `run_id`. The library logs each call apart."""
     run_id = run_id or new_run_id()
     token = _shared_run_id.set(run_id)
     try:

@@ -44,11 +44,15 @@ class Tool:
         kind = type(self)
         declared = [name for base in kind.__mro__ for name in vars(base).get("__annotations__", ())]
         for name in declared:
-            if isinstance(default := getattr(kind, name, None), (list, dict, set)) and not _shared(kind, name):
+            if isinstance(default := getattr(kind, name, None), (list, dict, set)) and not _shared(
+                kind, name
+            ):
                 setattr(self, name, copy.copy(default))
         for name, value in fields.items():
             if name not in declared and not hasattr(kind, name):
-                raise ConfigError(f"{kind.__name__} has no field {name!r}.", hint=did_you_mean(name, declared))
+                raise ConfigError(
+                    f"{kind.__name__} has no field {name!r}.", hint=did_you_mean(name, declared)
+                )
             setattr(self, name, value)
 
     @property
@@ -106,16 +110,16 @@ class BoundTool(Term):
         # A lock of its own for any session that the tool runs, whose tools would wait for ever on this one.
         turns, below = ctx.find(StateLock) or StateLock(), ctx.providing(StateLock())
 
-        def blocking() -> Any:
+        def blocking(**_: Any) -> Any:
             with entered(below, self.session, turns.lock):
                 return call(**arguments)
 
-        async def waiting() -> Any:
+        async def waiting(**_: Any) -> Any:
             return await call(**arguments)
 
         work = waiting if inspect.iscoroutinefunction(call) else blocking
         with entered(below, self.session):
-            return await terms.Tool(self.label, work, pure=self.described.pure).apply(Args(), ctx)
+            return await terms.Tool(self.label, work, pure=self.described.pure).apply(x, ctx)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from functionz.model.calls import ask_model
 from functionz.turn.profile import Ending, Outcome, TurnProfile
 from functionz.turn.toolbox import Observation, Toolbox
 
-_UNFINISHED = "Error: this call did not finish."
+UNFINISHED = "Error: this call did not finish."
 
 
 async def take_turn(
@@ -56,7 +56,7 @@ async def _messages(profile: TurnProfile, briefing: Briefing, history: list[Mess
 
 async def _act(toolbox: Toolbox, reply: Reply, number: int, history: list[Message]) -> list[Observation]:
     """Run one reply's calls side by side."""
-    results = [{"role": "tool", "tool_call_id": call.id, "content": _UNFINISHED} for call in reply.tool_calls]
+    results = [{"role": "tool", "tool_call_id": call.id, "content": UNFINISHED} for call in reply.tool_calls]
     history.extend(results)
 
     async def one(index: int) -> Observation:
