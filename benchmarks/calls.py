@@ -35,7 +35,7 @@ from functionz.settings import Settings
 FILLER = "def filler(x):\n    return x"
 FUNCTIONS = {
     "add": "def add(a, b):\n    return a + b",
-    "busy": "def busy(n):\n    total = 0\n    for i in range(n):\n        total += i * i % 7\n    return total",
+    "busy": "def busy(n):\n    total = 0\n    for i in range(n):\n        total += i % 7\n    return total",
     "link_1": "def link_1(x):\n    return x + 1",
     **{f"link_{n}": f"def link_{n}(x):\n    return link_{n - 1}(x) + 1" for n in range(2, 6)},
 }
