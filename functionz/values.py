@@ -23,11 +23,12 @@ from functionz.errors import InputError, TooLarge
 
 _SAFE_INTEGER = 2**53
 _SAME_HASH = 256
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def dumps(value: Any, *, lenient: bool = False) -> str:
     """Tagged JSON text, in ASCII. With `lenient`, as for a log, what cannot cross becomes its `repr`."""
-    text = json.dumps(encode(value, lenient=lenient), separators=(",", ":"))
+    text = _compact(encode(value, lenient=lenient))
     if len(text) > limits.VALUE_BYTES and lenient:
         return json.dumps(f"<a value of {len(text):,} bytes>")
     limits.check("The value", len(text), limits.VALUE_BYTES, "bytes")
@@ -94,9 +95,9 @@ def _encode(value: Any, depth: int, lenient: bool) -> Any:
     if depth > limits.NESTING:
         raise _too_deep()
     depth += 1
-    if isinstance(value, (list, deque, MappingView)):
+    if kind is not dict and isinstance(value, (list, deque, MappingView)):
         return [_encode(item, depth, lenient) for item in value]  # type: ignore[union-attr]
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):
         if "$" not in value and all(type(key) is str for key in value):
             return {key: _encode(item, depth, lenient) for key, item in value.items()}
         return _tag("dict", [[_encode(part, depth, lenient) for part in pair] for pair in value.items()])

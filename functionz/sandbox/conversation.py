@@ -16,7 +16,7 @@ from functionz.sandbox import failures, processes
 from functionz.sandbox.access import confinement, granted_modules, placeholders
 from functionz.sandbox.compiling import compiled
 from functionz.sandbox.frames import BadFrame, Called, Died, Failed, FrameReader, Returned
-from functionz.sandbox.inside.link import framed
+from functionz.sandbox.inside.link import OUTPUT_BYTES, framed
 from functionz.sandbox.isolation import Level
 from functionz.sandbox.program import Program
 from functionz.text import shorten
@@ -173,7 +173,7 @@ class _Conversation:
     def _collect_output(self) -> None:
         if self._stack and (printed := self._child.take_output()):
             job = self._stack[-1]
-            job.output += printed[: max(0, 4 * limits.OUTPUT_CHARS + 4 - len(job.output))]
+            job.output += printed[: max(0, OUTPUT_BYTES - len(job.output))]
 
     def _result(self, job: _Job) -> Any:
         outcome = job.outcome.result()

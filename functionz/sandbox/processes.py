@@ -15,11 +15,10 @@ from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakSet
 
-from functionz import limits
 from functionz.errors import ErrorCode, FunctionzError
 from functionz.sandbox import reach
 from functionz.sandbox.inside import kernel, scratch
-from functionz.sandbox.inside.link import framed
+from functionz.sandbox.inside.link import OUTPUT_BYTES, framed
 from functionz.sandbox.isolation import Level
 
 _SPARES = 2
@@ -55,8 +54,11 @@ class Child:
         start, self._read = self._read, size
         if size <= start:
             return b""
-        os.lseek(self._output, start, os.SEEK_SET)
-        return os.read(self._output, min(size - start, 4 * limits.OUTPUT_CHARS + 4))
+        count = min(size - start, OUTPUT_BYTES)
+        if sys.platform == "win32":
+            os.lseek(self._output, start, os.SEEK_SET)
+            return os.read(self._output, count)
+        return os.pread(self._output, count, start)
 
     def close(self) -> None:
         """Kill it and whatever it started. The zygote does that as soon as the link hangs up."""
@@ -95,16 +97,12 @@ class _Zygote:
         ours, theirs = socket.socketpair()
         with theirs:
             child = Child(ours, output := kernel.memory_file())
-            # A description of its own, so that the host's reads do not move the place where it writes.
-            writer = os.open(f"/proc/self/fd/{output}", os.O_WRONLY | os.O_APPEND)
             try:
-                rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", [theirs.fileno(), writer]))
+                rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", [theirs.fileno(), output]))
                 self.control.sendmsg([b"+"], [rights], socket.MSG_NOSIGNAL)
             except OSError:
                 child.close()
                 raise
-            finally:
-                os.close(writer)
         return child
 
     def alive(self) -> bool:

@@ -7,15 +7,15 @@ import _socket
 import _thread
 import contextlib
 import io
+import marshal
 import os
 import site
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
-from functionz import limits
 from functionz.sandbox.inside import jobs, rlimits, watch
-from functionz.sandbox.inside.link import Link
+from functionz.sandbox.inside.link import OUTPUT_BYTES, Link, framed
 
 _THREAD_STACK = 2 * 2**20  # each thread's stack counts as memory, and the usual size is 8 MB
 
@@ -34,7 +34,7 @@ class Confinement(NamedTuple):
 class _Output(io.RawIOBase):
     """Standard output and error. Past the limit it drops text, so that a chatty function still finishes."""
 
-    room = 4 * limits.OUTPUT_CHARS + 4
+    room = OUTPUT_BYTES
 
     def writable(self) -> bool:
         return True
@@ -62,6 +62,21 @@ def prepare(packages: list[str]) -> None:
         newline="\n",
         write_through=True,
     )
+
+
+def rehearse() -> None:
+    """Run a job in the zygote, so that what Python does only the first time is not done by every child."""
+    source = "def f(x):\n    return func.f(x)"
+    order = {"name": "f", "source": source, "code": marshal.dumps(compile(source, "", "exec"))}
+    order |= {"restricted": False, "dependencies": ["f"], "imports": [], "modules": {}, "secrets": {}}
+    ours, hosts = _socket.socketpair()
+    link = Link(ours)
+    for ticket in range(1, 21):
+        hosts.sendall(framed(marshal.dumps((ticket, "returned", '[1.5,{"a":"b"}]', False))))
+        jobs.run(link, 0, {**order, "arguments": "[[1],{}]"})
+        hosts.recv(2**12)
+    ours.close()
+    hosts.close()
 
 
 def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> NoReturn:

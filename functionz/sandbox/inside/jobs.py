@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import itertools
 import marshal
 import os
 import sys
@@ -16,7 +15,6 @@ from functionz import errors, limits, values
 from functionz.sandbox.inside import report
 from functionz.sandbox.inside.link import Link
 
-_tickets = itertools.count(1)
 _reserve = [bytes(4 * 2**20)]  # given back to make room for reporting a failure; untouched, it costs nothing
 
 
@@ -94,7 +92,7 @@ class _Job:
 
     def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Have the host call `name`. It may answer by asking this thread to run that function."""
-        ticket = next(_tickets)
+        ticket = next(self._link.tickets)
         fields = [values.dumps(name), values.dumps(list(args)), values.dumps(kwargs)]
         limits.check("The call", sum(map(len, fields)), limits.VALUE_BYTES, "bytes")
         self._link.send("called", str(self._number), str(ticket), *fields)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import marshal
 import os
 from _thread import LockType, allocate_lock
 from typing import TYPE_CHECKING, Any
 
+from functionz import limits
+
 if TYPE_CHECKING:
     from _socket import socket
 
 HEADER = 4
+OUTPUT_BYTES = 4 * (limits.OUTPUT_CHARS + 1)
+"""Enough of what a child prints to tell, in any script, that it is past the limit."""
 
 
 def framed(body: bytes) -> bytes:
@@ -21,6 +26,8 @@ class Link:
     """Any thread may wait for a reply. There is no reader thread: whoever waits takes a turn at reading."""
 
     def __init__(self, connection: socket) -> None:
+        self.tickets = itertools.count(1)
+        """Numbers for calls, which the host's replies repeat."""
         self._connection = connection
         self._sending = allocate_lock()
         self._state = allocate_lock()

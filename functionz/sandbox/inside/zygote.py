@@ -9,6 +9,7 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import _socket
 import contextlib
+import fcntl
 import gc
 import marshal
 import os
@@ -54,6 +55,7 @@ class _Zygote:
         os.mkdir(self._folder, 0o700)
         os.chdir("/")
         child.prepare(setup["packages"])
+        child.rehearse()
         kernel.adopt_orphans()
         kernel.drop_privileges()
         kernel.install_filter(self._filters.common())
@@ -134,6 +136,7 @@ class _Zygote:
         landlock.begin()
         landlock.allow(folder, kernel.WRITE)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        fcntl.fcntl(output, fcntl.F_SETFL, os.O_APPEND)  # or threads could write over each other
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.dup2(descriptor, _LINK, inheritable=False)
