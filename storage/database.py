@@ -8,7 +8,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -74,8 +74,12 @@ class Database:
 
     def generation(self) -> int:
         """A number that grows with every `change`, in any process."""
-        with self.read() as connection:
-            return int(connection.exec_driver_sql("SELECT generation FROM library").scalar_one())
+        query = "SELECT generation FROM library"
+        if self.is_sqlite:  # asked for each name that a run resolves, and far cheaper on the bare driver
+            with suppress(sqlite3.Error, SQLAlchemyError), closing(self.engine.raw_connection()) as raw:
+                return int(raw.execute(query).fetchall()[0][0])
+        with self.read() as connection:  # which also explains a failure above
+            return int(connection.exec_driver_sql(query).scalar_one())
 
     def insert(self, table: sa.Table) -> Any:
         """This dialect's INSERT, which has `on_conflict_do_update` and `on_conflict_do_nothing`."""
