@@ -34,8 +34,8 @@ def listings_since(database: Database, generation: int) -> list[Listing]:
     changed = records.c.changed > generation
     query = (
         sa.select(
-            records.c["ref", "archived", "provisional"],
-            versions.c["kind", "description", "parameters", "request"],
+            *records.c["ref", "archived", "provisional"],
+            *versions.c["kind", "description", "parameters", "request"],
         )
         .join_from(records, versions)
         .where(changed, versions.c.number == records.c.active)
