@@ -151,6 +151,7 @@ class LogWriter:
             run.on_conflict_do_update(
                 index_elements=["id"],
                 set_={name: run.excluded[name] for name in runs.c.keys() if name not in ("id", "started")},  # noqa: SIM118
+                where=runs.c.status != "ok",  # a process that a resume overtook may still report its stop
             ),
             tally.on_conflict_do_update(
                 index_elements=["ref"], set_={**totals, "last_used": tally.excluded.last_used}

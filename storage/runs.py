@@ -14,7 +14,7 @@ from functionz.errors import NotFound
 from functionz.events import Event
 from functionz.storage.database import Database
 from functionz.storage.log_writer import span_key
-from functionz.storage.tables import events, runs, tallies
+from functionz.storage.tables import events, journals, runs, tallies
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,7 @@ class RunStore:
         old = runs.c.started < before
         with self._database.write() as connection:
             connection.execute(events.delete().where(events.c.run_id.in_(sa.select(runs.c.id).where(old))))
+            connection.execute(journals.delete().where(journals.c.started < before))
             return connection.execute(runs.delete().where(old)).rowcount
 
     def keep_days(self, days: float) -> int:

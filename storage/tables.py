@@ -193,6 +193,33 @@ events = Table(
     Index("ix_events_record", "record", "id"),
 )
 
+# What is needed to start a run again. `owner` is the one process that may add to its entries.
+journals = Table(
+    "journals",
+    metadata,
+    _required("run_id", Text, primary_key=True),
+    _required("owner", Text),
+    _required("started", Double, index=True),
+    _required("launch", Text),
+    _required("versions", Value),
+)
+
+journal_entries = Table(
+    "journal_entries",
+    metadata,
+    _required("id", Serial, primary_key=True),
+    Column("run_id", Text, ForeignKey("journals.run_id", ondelete="CASCADE"), nullable=False),
+    _required("key", Text),  # a digest of the path
+    _required("path", AnyText),
+    _required("name", AnyText),
+    _required("status", Text),
+    _required("repeatable", Boolean),
+    _required("nested", Boolean),
+    _required("request", Text),  # tagged JSON, masked
+    _required("outcome", Text),  # tagged JSON, encrypted if it holds a secret
+    UniqueConstraint("run_id", "key", name="uq_journal_entries_key"),
+)
+
 # Running totals, so that a page never counts log rows and pruning the log forgets no use.
 tallies = Table(
     "tallies",

@@ -22,6 +22,8 @@ from functionz.errors import FunctionzError
 COMMANDS: dict[str, dict[str, str]] = {
     "Get work done": {
         "run": "run:run",
+        "resume": "resume:resume",
+        "replay": "resume:replay",
     },
     "Bring in and take out": {
         "add": "moving:add",

@@ -12,11 +12,13 @@ from importlib import import_module
 from shlex import quote
 from typing import Any, Literal, TypeVar
 
+from functionz import values
 from functionz.core.gate import Confirm, Decision, Gate, Rule, Verdict
 from functionz.core.grants import Grants, GrantsLike
+from functionz.core.journal import Entry, Journal, Status, call_digest
 from functionz.core.masking import Masker
 from functionz.core.messages import ToolCall, Usage
-from functionz.core.ports import Host, Journal, Library, Model, ModelLike
+from functionz.core.ports import Host, Library, Model, ModelLike
 from functionz.core.run import Budget, Run, Span, new_run_id, spent
 from functionz.core.term import Args, Term
 from functionz.errors import ConfigError, FunctionzError, explain
@@ -50,6 +52,8 @@ class Context:
         grants: Lent to every function of the run, as `ask --file` lends a file.
         caller: Whose grants host functions check. `None` is the owner, who needs none.
         environment: Objects that terms find by type.
+        journal: True stores a journal, so that any process can resume the run, and False keeps none. By
+            default a stored term's is stored, and any other is kept in memory along with the trace.
         log: Whether the library stores the run.
         trace: Whether `ctx.trace` keeps it.
     """
@@ -65,7 +69,7 @@ class Context:
         caller: Caller | None = None,
         sinks: Iterable[Sink] = (),
         environment: Iterable[object] = (),
-        journal: Journal | None = None,
+        journal: Journal | bool | None = None,
         run_id: str | None = None,
         log: bool = True,
         trace: bool = True,
@@ -80,7 +84,9 @@ class Context:
         self._sinks: tuple[Sink, ...] = (self.trace, *sinks) if trace else tuple(sinks)
         self._environment: Mapping[type, object] = {type(item): item for item in environment}
         self._stand_ins: Mapping[str, Term] = {}
-        self._journal = journal
+        self._next_journal = journal if isinstance(journal, Journal) else None
+        self._last_journal = self._next_journal
+        self._journalling = journal if isinstance(journal, bool) else None
         self._log = log
         self._next_run_id = run_id
         self._last_run_id = run_id or ""
@@ -115,6 +121,16 @@ class Context:
         return self._run.id if self._run else self._last_run_id
 
     @property
+    def journal(self) -> Journal | None:
+        """This run's journal or, from outside, that of the latest run."""
+        return self._run.journal if self._run else self._last_journal
+
+    @property
+    def chosen_model(self) -> ModelLike:
+        """The model that was asked for in place of the library's, if any."""
+        return self._model
+
+    @property
     def path(self) -> str:
         return self._span.path
 
@@ -139,13 +155,19 @@ class Context:
     def print_trace(self) -> None:
         print(format_tree(self.trace))
 
+    def restore(self, run_id: str, journal: Journal, trace: Iterable[Event]) -> None:
+        """Take up an earlier run. The next call goes on from `journal`, if it is the same call."""
+        self._last_run_id, self._last_journal, self._next_journal = run_id, journal, journal
+        self.trace.extend(trace)
+
     # Running things
 
     async def call(self, term: Term, x: Any, key: str | int | None = None) -> Any:
         """Run `term` in a span of its own. Concurrent calls must each pass a different, stable `key`."""
         if self._library is None:
             self._library = term.own_library
-        async with self.span(term.label, key, **term.span_data(x)) as ctx:
+        name, data = term.label, term.span_data(x)
+        async with self.span(name, key, **data) if self._run else self._root(name, data, term, x) as ctx:
             result = await term.apply(x, ctx)
             ctx.note(result=result)
             return result
@@ -168,7 +190,7 @@ class Context:
     async def span(self, name: str, key: str | int | None = None, /, **data: Any) -> AsyncIterator[Context]:
         """A step that is not a term of its own. From outside a run, this starts one."""
         if self._run is None:
-            async with self._new_run(name) as root, root._reported(data), root._on_time():
+            async with self._root(name, data, None, None) as root:
                 yield root
         else:
             ctx = copy.copy(self)
@@ -186,16 +208,19 @@ class Context:
         """
         if self.run.journal is None:
             return await action()
-        path = self._span.place("!")
-        result: T = await self.run.journal.once(path, action, request, repeatable=repeatable)
+        asked = values.dumps(self.run.mask(request), lenient=True)
+        entry = Entry(self._span.place("!"), self._span.name, asked, repeatable)
+        result: T = await self.run.journal.once(entry, action)
         return result
 
     def resolve(self, reference: str) -> Term:
         if reference in self._stand_ins:
             return self._stand_ins[reference]
-        resolved = self.run.resolved
+        resolved, versions = self.run.resolved, self.run.journal.versions if self.run.journal else {}
         if reference not in resolved:
-            resolved[reference] = self.host.resolve(reference)
+            resolved[reference] = self.host.resolve(versions.get(reference, reference))
+            if version := self.host.journals.version_of(resolved[reference]):
+                versions[reference] = version
         return resolved[reference]
 
     def model(self, wanted: ModelLike = None) -> Model:
@@ -266,10 +291,59 @@ class Context:
         return ctx
 
     @asynccontextmanager
+    async def _root(
+        self, name: str, data: dict[str, Any], term: Term | None, x: Any
+    ) -> AsyncIterator[Context]:
+        journal = self._restored_journal(name, data)
+        async with self._new_run(name) as root, root._reported(data):
+            if journal is None and self._journalling is not False:
+                journal = await root._new_journal(name, data, term, x)
+            root.run.journal = self._last_journal = journal
+            async with root._journalled(), root._on_time():
+                yield root
+
+    def _restored_journal(self, name: str, data: dict[str, Any]) -> Journal | None:
+        journal, self._next_journal = self._next_journal, None
+        if journal is None or not journal.call:
+            return journal
+        if journal.call != call_digest(name, data.get("input")):
+            return None
+        self._next_run_id = self._last_run_id
+        self.trace[:] = [event for event in self.trace if event.run_id != self._last_run_id]  # it comes again
+        return journal
+
+    async def _new_journal(
+        self, name: str, data: dict[str, Any], term: Term | None, x: Any
+    ) -> Journal | None:
+        journal = None
+        if term is not None and (self._log or self._journalling):
+            journal = await self.host.journals.begin(self, term, x, required=bool(self._journalling))
+        if journal is not None and self._log:
+            await self.host.log.flush()  # so that its id can be found, however soon it is killed
+        if any(sink is self.trace for sink in self._sinks):
+            journal = journal or Journal()
+            journal.call = call_digest(name, data.get("input"))
+        return journal
+
+    @asynccontextmanager
+    async def _journalled(self) -> AsyncIterator[None]:
+        journal = self.run.journal
+        try:
+            yield
+        except (Exception, asyncio.CancelledError) as error:
+            if journal is not None:
+                await journal.close(None, error)
+                if journal.is_stored and any(item.status is Status.DONE for item in journal.entries.values()):
+                    self.emit("notice", message=f"To go on from here: functionz resume {self.run_id}")
+            raise
+        if journal is not None:
+            await journal.close(self._span.notes.get("result"), None)
+
+    @asynccontextmanager
     async def _new_run(self, name: str) -> AsyncIterator[Context]:
         self._last_run_id, self._next_run_id = self._next_run_id or new_run_id(), None
         root = Span(name, parent=self._span)
-        run = Run(self._last_run_id, self._budget, Masker(self.host.secret_values()), self._journal, root)
+        run = Run(self._last_run_id, self._budget, Masker(self.host.secret_values()), None, root)
         ctx = self._with(_run=run, _span=root)
         if not self._log:
             yield ctx

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from functionz.core.messages import ModelConfig, Reply, Request
 
 if TYPE_CHECKING:
+    from functionz.core.context import Context
+    from functionz.core.journal import Journal
     from functionz.core.term import Term
     from functionz.events import Event
     from functionz.settings import Settings
@@ -32,13 +34,14 @@ class Model(Protocol):
 ModelLike = Model | ModelConfig | str | None
 
 
-class Journal(Protocol):
-    """What a run's effects gave, keyed by path in the term tree, so that the run can go on after a crash."""
+class Journals(Protocol):
+    """Where the journals of a library's runs are stored."""
 
-    async def once(
-        self, path: str, action: Callable[[], Awaitable[Any]], request: Any, *, repeatable: bool
-    ) -> Any:
-        """The result kept at `path`, or else that of `action`, which is then kept."""
+    async def begin(self, ctx: Context, term: Term, x: Any, *, required: bool) -> Journal | None:
+        """A stored journal for the run that is starting, if it is to have one."""
+
+    def version_of(self, term: Term) -> str | None:
+        """`name@3` for a term that `Host.resolve` gave."""
 
 
 class RunLog(Protocol):
@@ -67,6 +70,9 @@ class Host(Protocol):
 
     @property
     def log(self) -> RunLog: ...
+
+    @property
+    def journals(self) -> Journals: ...
 
 
 class Library(Protocol):

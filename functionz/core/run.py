@@ -13,7 +13,7 @@ from functionz.core.messages import Usage
 from functionz.errors import BudgetSpent, InputError, TooLarge
 
 if TYPE_CHECKING:
-    from functionz.core.ports import Journal
+    from functionz.core.journal import Journal
     from functionz.core.term import Term
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.messages import Sampling
 from functionz.core.ports import ModelLike
 from functionz.core.term import Ref, Term
 from functionz.errors import ConfigError, Denied, FunctionError, FunctionzError, ToolError, did_you_mean
@@ -45,6 +46,7 @@ class Kernel(Term):
             a record's.
         perm: A `Permission`, or any object with its `allow`.
         max_steps: Visits to nodes in one run.
+        sampling: The temperature and other parameters of every model request.
     """
 
     nodes: Mapping[str, Node]
@@ -53,6 +55,7 @@ class Kernel(Term):
     tools: Mapping[str, Term] = field(default_factory=dict)
     perm: Permission = field(default_factory=Permission)
     max_steps: int = 20
+    sampling: Sampling = Sampling()
 
     def __init__(
         self,
@@ -62,8 +65,12 @@ class Kernel(Term):
         tools: Mapping[str, TermLike] | Iterable[TermLike] | None = None,
         perm: Permission | None = None,
         max_steps: int = 20,
+        *,
+        sampling: Sampling = Sampling(),
     ) -> None:
-        assign(self, nodes=_checked(nodes, entry), entry=entry, llm=llm, max_steps=max_steps)
+        assign(
+            self, nodes=_checked(nodes, entry), entry=entry, llm=llm, max_steps=max_steps, sampling=sampling
+        )
         check_count(self, "max_steps", 1)
         records = {name: Ref(name) for node in self.nodes.values() for name in node.tools}
         assign(self, tools=records | _named(tools or {}), perm=Permission() if perm is None else perm)
@@ -117,7 +124,7 @@ class Kernel(Term):
         return state.data[written or Kind.VERIFY.writes]
 
     async def _visit(self, node: Node, shown: dict[str, Any], state: State, ctx: Context) -> dict[str, Any]:
-        visit = Visit(node, shown, self.llm, self.tools, self.perm)
+        visit = Visit(node, shown, self.llm, self.sampling, self.tools, self.perm)
         try:
             return await visit.run(ctx)
         except Denied as refusal:

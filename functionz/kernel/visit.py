@@ -10,7 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 from functionz.core.blocking import call_user
 from functionz.core.context import Context
 from functionz.core.gate import Decision, Rule, Verdict
-from functionz.core.messages import Reply, Request, Signature, ToolCall, user
+from functionz.core.messages import Reply, Request, Sampling, Signature, ToolCall, user
 from functionz.core.ports import Emit, ModelLike
 from functionz.core.prompts import prompt
 from functionz.core.term import Args, Ref, Term
@@ -41,6 +41,7 @@ class Visit:
     node: Node
     shown: Mapping[str, Any]
     llm: ModelLike | Decider
+    sampling: Sampling
     tools: Mapping[str, Term]
     permission: Permission
     results: list[Any] = field(default_factory=list)
@@ -58,6 +59,7 @@ class Visit:
             "\n\n".join(filter(None, instructions)),
             [Terminate(_DecidingModel.DONE), *tools] if decided else tools,
             _DecidingModel(self.llm, self) if isinstance(self.llm, Decider) else self.llm,
+            self.sampling,
             max_rounds=node.max_iter,
             observation_chars=_OBSERVATION_CHARS,
             on_denial="raise",

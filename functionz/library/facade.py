@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from functionz.core.ports import ModelLike
 from functionz.library.babyagi import BabyAGICalls
 from functionz.library.host import LibraryHost
+from functionz.library.resuming import Resuming
 from functionz.library.stored_terms import StoredTerms
 from functionz.settings import Settings
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from functionz.retrieval.index import Hit
 
 
-class Functionz(StoredTerms, BabyAGICalls):
+class Functionz(Resuming, StoredTerms, BabyAGICalls):
     """A library of functions, skills and agents. Safe to share between threads.
 
     Args:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from functionz.core.ports import Model, ModelLike
 from functionz.core.term import Term
+from functionz.library.journals import Journals
 from functionz.packs import catalog
 from functionz.registry.execution import Executor
 from functionz.registry.registry import Registry
@@ -35,6 +36,7 @@ class LibraryHost:
         self.runs = RunStore(self.database)
         days = settings.number("FUNCTIONZ_LOG_DAYS", 0)
         self.log = LogWriter(self.database, partial(self.runs.keep_days, days) if days else None)
+        self.journals = Journals(self.database, self.vault)
         self.wordings = WordingStore(self.database)
         self._default_model = model
         catalog.install(self.registry)

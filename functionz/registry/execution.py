@@ -158,7 +158,7 @@ class RecordTerm(Term):
             return await ctx.effect(
                 lambda: run_program(program, call, ctx),
                 [definition.hash, call.args, call.kwargs],
-                repeatable=definition.pure or not _has_access(record),
+                repeatable=definition.pure or not (_has_access(record) or _can_change_things(program.grants)),
             )
         except SandboxViolation as error:
             if record.builtin and (grant := error.context.get("grant")):  # a built-in cannot be granted it
@@ -212,6 +212,10 @@ async def fire(source: str, listeners: Sequence[str], result: Any, ctx: Context)
             raise
         except Exception:
             continue
+
+
+def _can_change_things(lent: Grants) -> bool:
+    return bool(lent.targets("write") or lent.targets("host"))
 
 
 def _has_access(record: Record) -> bool:

@@ -80,6 +80,7 @@ class Native:
             await ctx.require(f"call:{name}")
         return await ctx.effect(
             lambda: call_user(self.function, ctx, *call.args, **call.kwargs),
+            [name, self.shown(call.named({"properties": self._parameters}))],
             repeatable=self.pure or self.repeatable,
         )
 

@@ -90,6 +90,21 @@ class Vault:
         if not self._store.delete(name):
             raise NotFound(f"There is no secret {name!r}.", hint=did_you_mean(name, self.names()))
 
+    def seal(self, text: str) -> str:
+        """`text` encrypted under the same key, for what holds a secret and has to be stored whole."""
+        return (self._cipher() or self._new_cipher()).encrypt(text.encode()).decode()
+
+    def unseal(self, token: str) -> str:
+        from cryptography.fernet import InvalidToken
+
+        if cipher := self._cipher():
+            with contextlib.suppress(InvalidToken):
+                return cipher.decrypt(token).decode()
+        raise SecretError(
+            "The journal holds a secret that cannot be decrypted: its key is missing or is another one.",
+            hint=f"Restore {self.key_file} or set FUNCTIONZ_SECRET_KEY.",
+        )
+
     def _opened(self) -> dict[str, str | None]:
         return self._registry.cached(Vault, self._decrypt_all)
 

@@ -81,7 +81,7 @@ class SkillRegistry:
     def get(self, name: str) -> StoredSkill | None:
         """The active version of `name`, or `name@3`. Where this gives `None`, `registry[name]` raises."""
         record = self.library.host.registry.find(name)
-        return record and StoredSkill.of(record, self.library)
+        return StoredSkill.of(record, self.library) if record else None
 
     def search(self, query: str = "", tags: Iterable[str] | None = None, k: int = 5) -> list[StoredSkill]:
         """The best `k` skills that have all of `tags`, best first. A blank query lists them."""

@@ -3,6 +3,7 @@ import pytest
 from functionz import Context, Functionz, Lam, Skill, SkillAgent, SkillPack, SkillRegistry, Tool, skill
 from functionz.core.records import Origin, Provenance
 from functionz.errors import NotAdmitted, NotFound
+from functionz.registry.drafts import code_draft
 
 
 @skill(tags=["text"], examples=[("a b", 2), "How long is this essay?"])
@@ -121,7 +122,8 @@ def test_an_agent_keeps_to_its_tags_and_falls_back(registry):
 def test_an_agent_builds_a_skill_when_none_fits(fz, model):
     def build(request):
         code = "def backwards(word: str):\n    return word[::-1]\n"
-        return fz.add_function("backwards", code=code, provenance=Provenance(Origin.GENERATED)).name
+        draft = code_draft(fz.host.registry, "backwards", code, provenance=Provenance(Origin.GENERATED))
+        return fz.save([draft])[0].name
 
     ctx = Context(fz).resolving({"builtin.build_function": Tool("build_function", build)})
     model.add({"word": "stressed"}, "backwards", {"word": "live"})

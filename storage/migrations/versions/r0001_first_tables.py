@@ -191,4 +191,30 @@ def upgrade() -> None:
     )
     op.create_index("ix_wordings_ref", "wordings", ["ref"])
     op.create_index("ix_wordings_shape", "wordings", ["shape"])
+    op.create_table(
+        "journals",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("started", sa.Double(), nullable=False),
+        sa.Column("launch", sa.Text(), nullable=False),
+        sa.Column("versions", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run_id"),
+    )
+    op.create_index("ix_journals_started", "journals", ["started"])
+    op.create_table(
+        "journal_entries",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("repeatable", sa.Boolean(), nullable=False),
+        sa.Column("nested", sa.Boolean(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["journals.run_id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("run_id", "key", name="uq_journal_entries_key"),
+    )
     op.execute("INSERT INTO library (id, generation, builtins) VALUES (1, 0, '')")

@@ -1,0 +1,89 @@
+"""Storing journals. Only the process that last began or claimed one can add to it."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import sqlalchemy as sa
+
+from functionz.core.journal import CannotResume, Entry, Keep, Status
+from functionz.errors import Conflict
+from functionz.storage.database import Database
+from functionz.storage.log_writer import span_key
+from functionz.storage.tables import journal_entries, journals
+
+
+@dataclass(frozen=True)
+class StoredJournal:
+    launch: str
+    """What was run and how, in the library's words."""
+    versions: Mapping[str, str]
+    entries: Sequence[Entry]
+    """In the order that they were first stored."""
+
+
+class JournalStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin(self, run_id: str, launch: str) -> Keep:
+        """Store a new journal, and give the way to add to it."""
+        row = {"run_id": run_id, "launch": launch, "versions": {}, "owner": _token(), "started": time.time()}
+        insert = self._database.insert(journals).on_conflict_do_nothing().returning(journals.c.run_id)
+        with self._database.write() as connection:
+            if connection.scalar(insert, row) is None:
+                raise Conflict(f"The run {run_id} has begun already.", hint="Resume it instead.")
+        return partial(self._keep, run_id, str(row["owner"]))
+
+    def read(self, run_id: str) -> StoredJournal | None:
+        with self._database.read() as connection:
+            return _read(connection, run_id)
+
+    def claim(
+        self, run_id: str, check: Callable[[StoredJournal], object]
+    ) -> tuple[StoredJournal, Keep] | None:
+        """Take a journal over from whichever process has it, unless `check` raises."""
+        owner = _token()
+        with self._database.write() as connection:
+            # The update comes first: it locks the row, so the old owner can add nothing after the read.
+            connection.execute(journals.update().where(journals.c.run_id == run_id), {"owner": owner})
+            if (stored := _read(connection, run_id)) is None:
+                return None
+            check(stored)
+        return stored, partial(self._keep, run_id, owner)
+
+    def _keep(self, run_id: str, owner: str, entries: Sequence[Entry], versions: Mapping[str, str]) -> None:
+        ours = journals.update().where(journals.c.run_id == run_id, journals.c.owner == owner)
+        rows = [{**vars(entry), "run_id": run_id, "key": span_key(entry.path)} for entry in entries]
+        with self._database.write() as connection:
+            if not connection.execute(ours, {"versions": versions}).rowcount:
+                raise CannotResume(f"Another process has resumed the run {run_id}, so this one stops.")
+            connection.execute(self._upsert, [{**row, "status": row["status"].value} for row in rows])
+
+    @cached_property
+    def _upsert(self) -> Any:
+        insert = self._database.insert(journal_entries)
+        changing = ("name", "request", "repeatable", "status", "outcome", "nested")
+        return insert.on_conflict_do_update(
+            index_elements=["run_id", "key"], set_={name: insert.excluded[name] for name in changing}
+        )
+
+
+def _token() -> str:
+    return os.urandom(8).hex()
+
+
+def _read(connection: sa.Connection, run_id: str) -> StoredJournal | None:
+    if (head := connection.execute(journals.select().where(journals.c.run_id == run_id)).first()) is None:
+        return None
+    query = journal_entries.select().where(journal_entries.c.run_id == run_id).order_by(journal_entries.c.id)
+    entries = [
+        Entry(row.path, row.name, row.request, row.repeatable, Status(row.status), row.outcome, row.nested)
+        for row in connection.execute(query)
+    ]
+    return StoredJournal(head.launch, head.versions, entries)
