@@ -13,6 +13,7 @@ from typing import Literal
 from functionz.core.records import Draft, Record
 from functionz.errors import InputError, did_you_mean
 from functionz.library import Functionz
+from functionz.library.registering import save_drafts
 
 # What it is called -> how to recognise it, and the `module:function` that adds it. The first match wins.
 # Each function takes the library, the path and `Choices`, and gives a `Report`: see `add_drafts`.
@@ -78,7 +79,7 @@ def add_drafts(
 ) -> Report:
     """Admit and save `drafts`, and say what became of each."""
     before = [library.host.registry.store.get(draft.ref) for draft in drafts]
-    saved = library.save(drafts, force=choices.force)
+    saved = save_drafts(library, drafts, force=choices.force)
     return Report([outcome(library, old, new) for old, new in zip(before, saved, strict=True)], list(notes))
 
 

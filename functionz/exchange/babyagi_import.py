@@ -106,7 +106,8 @@ class _Repairer:
 
     def history(self, name: str) -> History:
         old, notes = self._functions[name], list[str]()
-        records, broken = [], {}
+        records: list[Record] = []
+        broken = {}
         for number, version in enumerate(old, 1):
             try:
                 definition, docstring = self._definition(name, version)

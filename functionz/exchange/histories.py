@@ -44,7 +44,7 @@ def history_of(library: Functionz, name: str) -> History:
 
 
 def without_secrets(history: History, mask: Masker) -> History:
-    """`history` with secret values masked. An example or a wording that holds one would be wrong, so it goes."""
+    """`history` with secret values masked. An example or a wording with one would be wrong, so it goes."""
 
     def clean(record: Record) -> Record:
         definition = record.definition

@@ -43,6 +43,11 @@ class Options(TypedDict, total=False):
     """Save it even if an example fails."""
 
 
+def save_drafts(library: Registering, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
+    """Admit and store all of `drafts` or none. Not a method, which would hide a stored function's name."""
+    return block(admit(Context(library, trace=False), library.host.executor, drafts, force=force))
+
+
 class Registering:
     host: LibraryHost
 
@@ -81,7 +86,7 @@ class Registering:
                 key_dependencies=key_dependencies,
                 **declared,
             )
-            self.save([replace(draft, declared=True)], force=force)
+            save_drafts(self, [replace(draft, declared=True)], force=force)
             return self._stand_in(found.name, function)
 
         return register
@@ -113,7 +118,7 @@ class Registering:
             key_dependencies=key_dependencies,
             **declared,
         )
-        return self.save([draft], force=force)[0]
+        return save_drafts(self, [draft], force=force)[0]
 
     def update_function(
         self,
@@ -144,11 +149,11 @@ class Registering:
         found = file_drafts(self.host.registry, Path(file_path), approve=approve)
         for remark in found.remarks:
             warnings.warn(remark, stacklevel=2)
-        return self.save([replace(draft, declared=True) for draft in found.drafts], force=force)
+        return save_drafts(self, [replace(draft, declared=True) for draft in found.drafts], force=force)
 
     def save(self, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
         """Admit and store all of `drafts` or none."""
-        return block(admit(Context(self, trace=False), self.host.executor, drafts, force=force))
+        return save_drafts(self, drafts, force=force)
 
     def execute_function(self, name: str | None = None, /, *args: Any, **kwargs: Any) -> Any:
         """Run the record `name`, or `name@3`. With no positional argument, `function_name=` names it."""
