@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from functionz.library import Functionz
 
 CODE_PACKS: tuple[str, ...] = ("lent", "text", "dates", "data")
-NATIVE_PACKS: tuple[str, ...] = ("building", "records", "ai", "workspace", "web", "shell")
+NATIVE_PACKS: tuple[str, ...] = ("building", "records", "ai", "workspace", "web", "shell", "constructs")
 
 _FOLDER = Path(__file__).parent
 
