@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "builder.question": "Answer",
     "core.context": "Context",
     "core.gate": "Decision Verdict",
     "core.grants": "Grants SandboxPolicy",

@@ -73,6 +73,11 @@ class RecordStore:
         """The hash that a script last registered under this name, or ""."""
         return "".join(self._column(sa.select(records.c.declared).where(records.c.ref == ref)))
 
+    def has_own(self) -> bool:
+        """Whether there is anything here but built-ins."""
+        own = sa.select(records.c.ref).where(~records.c.archived, ~records.c.ref.startswith(BUILTIN))
+        return bool(self._column(own.limit(1)))
+
     def dependents(self, name: str) -> list[str]:
         """Who calls `name` directly, without pinning a version."""
         return self._linked(dependencies.c.target, name)

@@ -21,6 +21,10 @@ from functionz.errors import FunctionzError
 # family of subcommands with its help under "". Only the command that is run gets imported.
 COMMANDS: dict[str, dict[str, str]] = {
     "Get work done": {
+        "ask": "ask:ask",
+        "right": "feedback:right",
+        "wrong": "feedback:wrong",
+        "build": "build:build",
         "run": "run:run",
         "resume": "resume:resume",
         "replay": "resume:replay",

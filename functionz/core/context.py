@@ -264,6 +264,10 @@ class Context:
         """Let names and the default model be those of another library. The run is logged where it began."""
         return self._with(_library=library)
 
+    def lending(self, grants: Grants) -> Context:
+        """Lend more to every function below. Only for what the user gave with this very request."""
+        return self._with(grants=self.grants | grants)
+
     def using(self, model: ModelLike) -> Context:
         return self if model is None else self._with(_model=model)
 

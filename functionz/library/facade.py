@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
 from functionz.core.ports import ModelLike
+from functionz.library.asking import Asking
 from functionz.library.babyagi import BabyAGICalls
 from functionz.library.host import LibraryHost
 from functionz.library.resuming import Resuming
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from functionz.retrieval.index import Hit
 
 
-class Functionz(Resuming, StoredTerms, BabyAGICalls):
+class Functionz(Asking, Resuming, StoredTerms, BabyAGICalls):
     """A library of functions, skills and agents. Safe to share between threads.
 
     Args:

@@ -111,6 +111,18 @@ class Registry:
             after = self._version(ref, new)
         return difference(self._version(ref, after.version - 1 if old is None else old), after)
 
+    def reaches_outside(self, reference: str) -> bool:
+        """Whether this record, or anything that it calls, holds a grant or runs in the host."""
+        order = [reference]
+        for name in order:
+            if (record := self.find(name)) is None:
+                continue
+            policy = record.policy
+            if record.kind is not BodyKind.CODE or record.granted or policy.network or policy.subprocess:
+                return True
+            order += [needed for needed in record.definition.dependencies if needed not in order]
+        return False
+
     def is_free(self, name: str) -> bool:
         """Whether a new record of this name would neither replace, shadow, nor be called by another."""
         return self._look_up(name, archived=True) is None and not self.store.dependents(name)

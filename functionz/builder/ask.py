@@ -1,0 +1,67 @@
+"""The main job. A request has three prices, and each is tried before the next:
+
+1. worded like a solved one: no model (`wordings`)
+2. worded differently: one model call (`choosing`)
+3. new: plan, write, check, test and register (`solving`)
+
+The last two are imported only when they are reached, which keeps the first one quick to start.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from functionz import limits
+from functionz.builder.attachments import Attachment, memory_for, read_grants
+from functionz.builder.literals import read_request
+from functionz.builder.question import Answer, Job, Question
+from functionz.builder.reusing import passes_cases, reuse
+from functionz.builder.wordings import recall
+from functionz.builder.workshop import workshop
+from functionz.core.blocking import in_thread
+from functionz.core.context import Context
+from functionz.core.term import Term
+from functionz.errors import InputError
+from functionz.registry.execution import Allowance
+
+
+@dataclass(frozen=True)
+class Ask(Term):
+    """Takes a `Question`, or just its text, and gives an `Answer`."""
+
+    name = "ask"
+
+    def span_data(self, x: Any) -> dict[str, Any]:
+        question = x if isinstance(x, Question) else Question(x)
+        files = {"files": [str(file) for file in question.files]} if question.files else {}
+        return {"op": "ask", "input": question.text, **files}
+
+    async def apply(self, x: Any, ctx: Context) -> Answer:
+        ctx, job = await begin(ctx, x if isinstance(x, Question) else Question(x))
+        match = recall(workshop(ctx), job.reading)
+        if match and await passes_cases(ctx, job, match):
+            answer = await reuse(ctx, job, match)
+        else:
+            from functionz.builder.solving import solve
+
+            answer = await solve(ctx, job)
+        return finish(ctx, answer)
+
+
+async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
+    """Read the request and its files, and lend the files to whatever runs below."""
+    if not isinstance(question.text, str) or not question.text.strip():
+        raise InputError("The request is empty.", hint='Say what you want, such as "What is 15% of 80?".')
+    limits.check("The request", len(question.text), limits.REQUEST_CHARS, "characters")
+    files = [await in_thread(Attachment.open, file) for file in question.files]
+    allowance = replace(ctx.find(Allowance) or Allowance(), extra_memory_mb=memory_for(files))
+    # A secret that was pasted into the request must not end up in a wording, an example or a prompt.
+    question = replace(question, text=ctx.run.mask(question.text.strip()))
+    lent = ctx.lending(read_grants(files) | question.grants).providing(allowance)
+    return lent, Job(question, read_request(question.text, files))
+
+
+def finish(ctx: Context, answer: Answer) -> Answer:
+    ctx.note(outcome=answer.outcome.value, function=answer.function)
+    return replace(answer, model_calls=ctx.model_calls, tokens=ctx.usage.total_tokens, run_id=ctx.run_id)

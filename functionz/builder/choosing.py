@@ -1,0 +1,156 @@
+"""Reuse for a request in new words: one model call picks among the best matches, or none, with arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from functionz.builder import models
+from functionz.builder.arguments import complete, options_of, request_text, sole_argument, with_paths
+from functionz.builder.grounding import Grounding, fill
+from functionz.builder.likeness import Acquaintance
+from functionz.builder.literals import Reading
+from functionz.builder.wordings import Match, suits_files
+from functionz.builder.workshop import announce, workshop
+from functionz.core.blocking import in_thread
+from functionz.core.context import Context
+from functionz.core.messages import Schema
+from functionz.core.prompts import conversation
+from functionz.core.records import BodyKind, Record
+from functionz.core.schemas import checked_arguments
+from functionz.errors import InvalidArguments, UnusableReply
+from functionz.model.structured import ask_json
+from functionz.source.analysis import stub
+from functionz.text import shorten
+
+_FOUND = 6
+_SHOWN = 3
+_SOLVED_KEPT = 8
+_STUB_CHARS = 500
+
+
+async def search(ctx: Context, reading: Reading) -> list[Acquaintance]:
+    """The user's records that are nearest the request. However large the library, only a few."""
+    shop = workshop(ctx)
+
+    def find() -> list[Acquaintance]:
+        if not shop.registry.store.has_own():  # an empty library needs no embedding model
+            return []
+        hits = shop.index.search(reading.topic, _FOUND, where=lambda entry: not entry.builtin, emit=ctx.emit)
+        records = [record for hit in hits if (record := shop.registry.find(hit.ref))]
+        return [Acquaintance(record, shop.wordings.of(record.ref)[-_SOLVED_KEPT:]) for record in records]
+
+    async with ctx.span("search", op="search", input=reading.topic) as step:
+        found = await in_thread(find)
+        step.note(result=[known.record.name for known in found])
+    announce(ctx, "search", f"Searched the library: {_listed(found) or 'nothing like it yet'}")
+    return found
+
+
+async def choose(
+    ctx: Context, reading: Reading, found: Sequence[Acquaintance], *, need_values: bool
+) -> Match | None:
+    """The stored function that does exactly this, if one does. May raise `MissingArgument`."""
+    plausible = [
+        known for known in found if suits_files(known.record, reading) and not known.is_near_miss(reading)
+    ]
+    wary = models.is_wary(ctx)
+    offered = [known for known in plausible if not wary or known.is_named_by(reading)][:_SHOWN]
+    if not offered:
+        return None
+    announce(ctx, "choose", f"Asking the model whether one fits: {_listed(offered)}")
+    functions = "\n\n".join(describe(known.record) for known in offered)
+    messages = conversation("choose", functions=functions, request=request_text(reading))
+    try:
+        reply = await ask_json(
+            ctx, messages, _choice_schema(offered), sampling=models.sampling(ctx.model(), 300), attempts=2
+        )
+    except UnusableReply:  # building is the safe way on
+        return None
+    if reply["call"]["function"] == "none":
+        return None
+    known = next(known for known in offered if known.record.name == reply["call"]["function"])
+    given = {name: value for name, value in reply["call"]["arguments"].items() if value is not None}
+    if not need_values:
+        return Match(known.record, {}, "model")
+    return await _matched(ctx, reading, known, with_paths(given, reading), wary)
+
+
+def describe(record: Record) -> str:
+    """A record's real signature, as a model is shown it."""
+    if record.kind is BodyKind.CODE:
+        head = stub(record.name, record.definition.body).split("\n")[0].removesuffix(" ...")
+    else:
+        head = f"def {record.name}({', '.join(record.definition.parameters.get('properties', ()))}):"
+    return shorten(f'{head}\n    """{" ".join(record.description.split())[:200]}"""', _STUB_CHARS)
+
+
+async def _matched(
+    ctx: Context, reading: Reading, known: Acquaintance, given: dict[str, Any], wary: bool
+) -> Match | None:
+    record = known.record
+    parameters, options = record.definition.parameters, options_of(record.definition)
+    given = sole_argument(parameters, reading) or given
+    grounding = Grounding.of(given, reading, options)
+    arguments = _with_known_scale(
+        {name: given[name] for name in given if name not in grounding.invented}, grounding, known
+    )
+    lacking = set(parameters.get("required", ())) - arguments.keys()
+    # A value that is left over belongs to some other task, or to a conversion that the model did in its head.
+    spare = [literal for literal in grounding.unused if wary or lacking or literal.kind.endswith("file")]
+    if any(not any(literal.text in wording.request for wording in known.wordings) for literal in spare):
+        return None
+    if lacking and not known.is_named_by(reading):
+        return None
+    arguments = await complete(ctx, record.name, parameters, arguments)
+    try:
+        return Match(record, checked_arguments(arguments, record.signature()), "model")
+    except InvalidArguments:
+        return None
+
+
+def _with_known_scale(
+    arguments: Mapping[str, Any], grounding: Grounding, known: Acquaintance
+) -> dict[str, Any]:
+    """Pass 4% as 4 or as 0.04, whichever this function was given before."""
+    scaled, literals = dict(arguments), grounding.reading.literals
+    for wording in known.wordings[:1]:
+        for name in arguments:
+            now, before = grounding.templates[name], wording.pattern["arguments"].get(name, {})
+            if "slot" in now and literals[now["slot"]].percent and before.get("as") in ("itself", "percent"):
+                scaled[name] = fill({**now, "as": before["as"]}, literals)
+    return scaled
+
+
+def _choice_schema(offered: Sequence[Acquaintance]) -> Schema:
+    def option(name: str, arguments: Schema | None) -> Schema:
+        properties = {"function": {"const": name}, **({"arguments": arguments} if arguments else {})}
+        return {"type": "object", "properties": properties, "required": list(properties)}
+
+    calls = [option(known.record.name, _arguments_schema(known.record)) for known in offered]
+    return {
+        "type": "object",
+        "properties": {"call": {"anyOf": [*calls, option("none", None)]}},
+        "required": ["call"],
+    }
+
+
+def _arguments_schema(record: Record) -> Schema:
+    """Each argument may be null, so that a constrained model is never forced to invent one."""
+    parameters = record.definition.parameters
+    properties = {
+        name: {"anyOf": [_shape_only(schema), {"type": "null"}]}
+        for name, schema in parameters.get("properties", {}).items()
+    }
+    required = list(parameters.get("required", ()))
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _shape_only(schema: Any) -> Schema:
+    """Loose, so that a constrained model copies 2.5 rather than cut it to 2. Validation comes after."""
+    kept = {key: schema[key] for key in ("type", "enum") if isinstance(schema, Mapping) and key in schema}
+    return {**kept, "type": "number"} if kept.get("type") == "integer" else kept
+
+
+def _listed(found: Sequence[Acquaintance]) -> str:
+    return ", ".join(known.record.name for known in found[:_SHOWN])

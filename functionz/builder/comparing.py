@@ -1,0 +1,100 @@
+"""Whether two functions behave alike on varied inputs."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from functionz.builder.question import Job
+from functionz.builder.variation import varied
+from functionz.builder.workshop import workshop
+from functionz.builder.writing import Candidate
+from functionz.core.blocking import in_thread
+from functionz.core.context import Context
+from functionz.core.grants import Grants
+from functionz.core.records import Draft, Example
+from functionz.core.term import Args
+from functionz.errors import FunctionError, InvalidArguments, SandboxViolation, TooLarge
+from functionz.registry.admission import trying
+from functionz.registry.agreement import agrees
+from functionz.registry.execution import Allowance, Trial
+from functionz.values import dumps
+
+_FEWEST_INPUTS = 4
+_SECONDS = 5  # a varied input can be far dearer than the request's own
+_KEPT_EXAMPLES = 4
+_KEPT_BYTES = 10_000
+
+
+@dataclass(frozen=True)
+class Failed:
+    """In place of a result."""
+
+    def __repr__(self) -> str:
+        return "an error"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The request's own call, then varied ones, with a context to run them in."""
+
+    ctx: Context
+    calls: Sequence[dict[str, Any]]
+
+    @property
+    def is_enough(self) -> bool:
+        return len(self.calls) >= _FEWEST_INPUTS
+
+    async def results_of(self, drafts: Sequence[Draft]) -> list[Any]:
+        trial = trying(self.ctx, workshop(self.ctx).executor, drafts)
+        return [await outcome(trial, drafts[-1].name, Args(kwargs=call)) for call in self.calls]
+
+    def examples(self, results: Sequence[Any]) -> tuple[Example, ...]:
+        pairs = [
+            (call, result) for call, result in zip(self.calls, results, strict=True) if result != Failed()
+        ]
+        small = [pair for pair in pairs if len(dumps(pair, lenient=True)) <= _KEPT_BYTES]
+        return tuple(
+            Example(Args(kwargs=call), result, binding=False) for call, result in small[:_KEPT_EXAMPLES]
+        )
+
+
+@asynccontextmanager
+async def bench(ctx: Context, job: Job, candidate: Candidate) -> AsyncIterator[Bench]:
+    allowance = ctx.find(Allowance) or Allowance()
+    with tempfile.TemporaryDirectory(prefix="functionz-") as folder:
+        calls = await in_thread(varied, candidate.arguments, job.reading, Path(folder))
+        limited = ctx.providing(Trial(), Allowance(_SECONDS, allowance.extra_memory_mb))
+        lent = limited.lending(Grants.of(f"read:{folder}")) if job.reading.files else limited
+        yield Bench(lent, [dict(candidate.arguments), *calls])
+
+
+async def outcome(ctx: Context, name: str, call: Args) -> Any:
+    try:
+        return await ctx.call(ctx.resolve(name), call)
+    except (FunctionError, InvalidArguments, SandboxViolation, TooLarge):
+        return Failed()
+
+
+def same(one: Any, other: Any) -> bool:
+    """Either may have rounded."""
+    if Failed() in (one, other):
+        return bool(one == other)
+    return agrees(one, other) or agrees(other, one)
+
+
+def behave_alike(these: Sequence[Any], those: Sequence[Any]) -> bool:
+    """Alike on every input, over enough inputs, with more than one result among them."""
+    values = [dumps(result, lenient=True) for result in these if result != Failed()]
+    return len(values) >= _FEWEST_INPUTS and len(set(values)) > 1 and all(map(same, these, those))
+
+
+def reaches_outside(ctx: Context, drafts: Sequence[Draft]) -> bool:
+    """Whether running these might act on the world, which must happen once, and only on the real input."""
+    registry, own = workshop(ctx).registry, {item.name for item in drafts}
+    names = [name for item in drafts for name in item.definition.dependencies if name not in own]
+    return any(item.granted for item in drafts) or any(registry.reaches_outside(name) for name in names)

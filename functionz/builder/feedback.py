@@ -1,0 +1,123 @@
+"""A user's word on an answer: that it is right, or what it should have been."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from functionz.builder.ask import begin, finish
+from functionz.builder.question import Answer, Case, Job, Outcome, Question
+from functionz.builder.repairing import is_repairable, repair
+from functionz.builder.solving import make
+from functionz.builder.wordings import Match, learn
+from functionz.builder.workshop import Workshop, announce, workshop
+from functionz.core.blocking import in_thread
+from functionz.core.context import Context
+from functionz.core.records import Evidence, Example, Record
+from functionz.core.term import Args, Term
+from functionz.errors import BuildError, InputError
+from functionz.events import END
+from functionz.registry.admission import Result, try_examples
+from functionz.registry.agreement import agrees
+
+
+@dataclass(frozen=True)
+class Answered:
+    """A finished request, read back from the log."""
+
+    question: Question
+    function: str
+    version: int
+    arguments: dict[str, Any]
+    value: Any
+
+
+def answered(shop: Workshop, run_id: str | None) -> Answered:
+    """The run of this id, or the latest request that a function answered."""
+    if run_id is None:
+        latest = next((run for run in shop.runs.recent(50, op="ask", status="ok") if run.record), None)
+        if latest is None:
+            raise InputError("No request has been answered by a function yet.", hint="Use: functionz ask")
+        run_id = latest.id
+    root = next((event for event in shop.runs.events(shop.runs.get(run_id).id) if not event.path), None)
+    if root is None or root.kind != END or root.get("op") != "ask" or not root["result"]["function"]:
+        raise InputError(
+            f"Run {run_id} is not a request that a function answered.",
+            hint='To get a function for it, ask again with --example "VALUES => ANSWER".',
+        )
+    result = root["result"]
+    question = Question(root["input"], root.get("files", ()))
+    return Answered(question, result["function"], result["version"], result["arguments"], result["value"])
+
+
+def confirm(shop: Workshop, run_id: str | None) -> Record:
+    """Keep an answer as an example that every later version has to pass."""
+    past = answered(shop, run_id)
+    examples = [] if past.question.files else [Example(Args(kwargs=past.arguments), past.value)]
+    record = shop.registry.vouch(f"{past.function}@{past.version}", Evidence.CONFIRMED, examples)
+    if record.provisional:
+        shop.registry.settle(record.ref)
+    return record
+
+
+@dataclass(frozen=True)
+class Correct(Term):
+    """Takes a run's id and the value that it should have given. Gives the `Answer` of the mended function."""
+
+    name = "correct"
+
+    def span_data(self, x: Any) -> dict[str, Any]:
+        return {"op": "correct", "input": x}
+
+    async def apply(self, x: tuple[str | None, Any], ctx: Context) -> Answer:
+        shop, (run_id, expected) = workshop(ctx), x
+        past = answered(shop, run_id)
+        if isinstance(past.value, str) and isinstance(expected, (int, float)):
+            expected = str(expected)  # typed as 1010 for the text "1010"
+        ctx, job = await begin(ctx, past.question)
+        match = Match(shop.registry.get(past.function), past.arguments, "wording")
+        correction = Example(Args(kwargs=past.arguments), expected)
+        (now,) = await try_examples(ctx, match.record.ref, [correction])
+        if now.passed:
+            await in_thread(
+                shop.registry.vouch,
+                match.record.ref,
+                Evidence.CONFIRMED,
+                () if job.reading.files else [correction],
+            )
+            return finish(ctx, _answer(shop, match, now.actual, Outcome.REUSED))
+        return finish(ctx, await _mend(ctx, job, match, now))
+
+
+async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
+    shop, record, correction = workshop(ctx), match.record, wrong.example
+    others = [
+        example
+        for example in shop.registry.examples(record.ref)
+        if not agrees(example.call.kwargs, match.arguments)
+    ]
+    wording = learn(record.ref, job.reading, match.arguments)
+    made_for_this = any(known.shape == wording.shape for known in shop.wordings.of(record.ref)[:1])
+    if is_repairable(record) and made_for_this:
+        # A model's examples may only repeat the fault, so if they cannot be kept, the user's alone are.
+        binding = [example for example in others if example.binding]
+        for keep in [others, binding] if binding != others else [others]:
+            try:
+                candidate = await repair(
+                    ctx, job, record, match, f"{wrong}.", correction=correction, keep=keep
+                )
+            except BuildError:
+                if keep is binding or binding == others:
+                    raise
+            else:
+                return _answer(shop, match, candidate.value, Outcome.BUILT)
+    # It was a person's function, or one made for another task. It stays as it is, and this task gets its own.
+    announce(ctx, "repair", f"{record.name} was the wrong function for this request")
+    await in_thread(shop.wordings.forget, wording)
+    case = Case(tuple(literal.value for literal in job.reading.literals), correction.expected)
+    return await make(ctx, replace(job, question=replace(job.question, cases=[case])), [])
+
+
+def _answer(shop: Workshop, match: Match, value: Any, outcome: Outcome) -> Answer:
+    record = shop.registry.get(match.record.ref)
+    return Answer(value, outcome, record.name, record.version, record.evidence, match.arguments)

@@ -1,0 +1,171 @@
+"""Reading a request: the values that it spells out, and the words around them."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import hashlib
+import json
+import math
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from functionz.builder.attachments import Attachment
+
+_NUMBER = r"""
+    (?<![A-Za-z0-9_.]) (?<![A-Za-z][-−])                     # not the end of a name, such as SHA-256
+    (?: (?<![\d)%]) [-−] )?
+    (?: (?:[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d) | \d+) (?:\.\d+)? | \.\d+ ) (?:[eE][-+]?\d+)?
+"""
+_ITEM = r"[-−]?\d+(?:\.\d+)?"
+_PATTERNS = {
+    "fenced": r"```[\w-]*\n.*?```",
+    # An apostrophe inside a word opens and closes nothing.
+    "quoted": r"""(?<![A-Za-z0-9]) (?: '(?:[^']|(?<=[A-Za-z])'(?=[A-Za-z]))*' | "[^"]*" ) (?![A-Za-z0-9])
+        | “[^“”]*” | ‘[^‘]*?’(?![A-Za-z]) | `[^`]*` | 「[^「」]*」""",
+    "bracket": r"[\[{]",
+    "url": r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]",
+    "email": r"(?<![A-Za-z0-9._%+-]) [A-Za-z0-9._%+-]+ @ [A-Za-z0-9-]+ (?:\.[A-Za-z0-9-]+)+",
+    "datetime": r"(?<!\d) \d{4}-\d\d-\d\d [T\ ] \d\d:\d\d (?::\d\d)? (?!\d)",
+    "date": r"(?<!\d) \d{4}-\d\d-\d\d (?!\d)",
+    "time": r"(?<![\d:]) \d\d?:\d\d (?::\d\d)? (?![\d:])",
+    "dotted": r"(?<![\d.]) \d+ (?:\.\d+){2,}",  # a version or an IP address
+    "series": rf"""(?<![\w.,-]) (?!\d{{1,3}}(?:,\d{{3}})+(?![\d]))
+        {_ITEM} (?: (?:,\s+|[，、]\s*|,(?!\d{{3}})) {_ITEM} )+ (?: ,?\s+and\s+{_ITEM} )? (?![\w%]|[,.]\d)""",
+    "number": _NUMBER,
+}
+_VALUE = re.compile(
+    "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), re.X | re.S | re.A
+)
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+|\S")
+_PERCENT = re.compile(r"\s*(?:[%％]|per\s?cent)", re.I)
+_LONGEST_NUMBER = 4000  # digits; Python refuses to read many more
+_MOST_FAILED_BRACKETS = 20  # each costs a scan to the end of the text
+
+
+@dataclass(frozen=True)
+class Literal:
+    kind: str
+    """Two requests have one shape only if their literals are of the same kinds."""
+    value: Any
+    text: str
+    percent: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    literals: tuple[Literal, ...]
+    """In order, then the attached files."""
+    words: tuple[str, ...]
+    """Everything else, with `<kind>` where a literal stood."""
+    files: tuple[Attachment, ...] = ()
+
+    @cached_property
+    def shape(self) -> str:
+        """Equal for requests that differ only in their values."""
+        parts = [self.words, [literal.kind for literal in self.literals]]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+    @property
+    def topic(self) -> str:
+        """The request without its values, which would only mislead a search."""
+        return " ".join(word for word in self.words if not word.startswith("<")) or self.text
+
+
+def read_request(text: str, files: Sequence[Attachment] = ()) -> Reading:
+    rest = text
+    for file in files:  # a file that the request names is the attached one, whatever it is called next time
+        rest = re.sub(
+            rf"""(?<![\w.])(['"`]?)(?:[\w./~-]{{0,200}}/)?{re.escape(file.name)}\1(?!\w)""", "the file", rest
+        )
+    literals, words = [], []
+    for part in _parts(rest):
+        if isinstance(part, Literal):
+            literals.append(part)
+            words.append(f"<{part.kind}>")
+        else:
+            words += _WORD.findall(part)
+    while words and words[-1] in ".?。？":
+        words.pop()
+    # Short words keep their case, since Mb is not MB.
+    words = [word if len(word) <= 3 and place else word.lower() for place, word in enumerate(words)]
+    literals += [Literal(f"{file.preview.shape} file", file.location, file.name) for file in files]
+    return Reading(text, tuple(literals), tuple(words), tuple(files))
+
+
+def _parts(text: str) -> Iterator[str | Literal]:
+    done = position = failed = 0
+    while found := _VALUE.search(text, position):
+        kind, end = found.lastgroup or "", found.end()
+        if kind == "bracket":
+            end = _closing(text, found.start()) if failed < _MOST_FAILED_BRACKETS else end
+        literal = _literal(kind, text[found.start() : end], bool(_PERCENT.match(text, end)))
+        if literal is None and kind == "series":  # too few to be a list
+            single = re.compile(_NUMBER, re.X | re.A).match(text, found.start())
+            end = single.end() if single else end
+            literal = _literal("number", text[found.start() : end], False)
+        if literal is None:
+            failed += 1
+            position = found.end()
+            continue
+        yield text[done : found.start()]
+        yield literal
+        done = position = end
+    yield text[done:]
+
+
+def _literal(kind: str, text: str, percent: bool) -> Literal | None:
+    if kind == "number":
+        if len(text) > _LONGEST_NUMBER or not _finite(value := _number(text.replace(",", ""))):
+            return None
+        return Literal("number", value, text, percent)
+    if kind == "series":
+        items = re.findall(_ITEM, text)
+        fits = len(items) > 2 and max(map(len, items)) <= _LONGEST_NUMBER
+        return Literal("list of numbers", list(map(_number, items)), text) if fits else None
+    if kind == "bracket":
+        value = parse_value(text)
+        return Literal(_container_kind(value), value, text) if isinstance(value, (list, dict, set)) else None
+    if kind == "fenced":
+        return Literal("text", text.partition("\n")[2].removesuffix("```"), text)
+    return Literal("text", text[1:-1], text) if kind == "quoted" else Literal(kind, text, text)
+
+
+def _number(text: str) -> int | float:
+    text = text.replace("−", "-")
+    return int(text) if text.lstrip("-").isdigit() else float(text)
+
+
+def _finite(number: int | float) -> bool:
+    return isinstance(number, int) or math.isfinite(number)
+
+
+def _closing(text: str, start: int) -> int:
+    depth = 0
+    for token in re.compile(r"""[\[\]{}]|"(?:[^"\\]|\\.)*"|'[^']*'""").finditer(text, start):
+        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
+        if depth == 0:
+            return token.end()
+    return start + 1
+
+
+def _container_kind(value: Any) -> str:
+    if not isinstance(value, list):
+        return type(value).__name__
+    kinds = {"number" if type(item) in (int, float) else type(item).__name__ for item in value}
+    return f"list of {kinds.pop()}s" if len(kinds) == 1 else "list"
+
+
+def parse_value(text: str) -> Any:
+    """A value written as JSON or as Python, or else `text` itself."""
+    errors = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
+    with contextlib.suppress(*errors):
+        return json.loads(text)
+    with contextlib.suppress(*errors), warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(text.strip())
+    return text

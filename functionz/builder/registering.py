@@ -1,0 +1,77 @@
+"""Storing a build: all of its functions and the request's wording, in one transaction or not at all."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from functionz.builder.question import Job
+from functionz.builder.replies import Written
+from functionz.builder.wordings import Match, learn, recall
+from functionz.builder.workshop import workshop
+from functionz.builder.writing import Candidate, free_name
+from functionz.core.context import Context
+from functionz.core.gate import Decision, Verdict
+from functionz.core.messages import ToolCall
+from functionz.core.records import Draft, Evidence, Example, Record
+from functionz.core.term import Args
+from functionz.registry.drafts import code_draft
+from functionz.registry.registry import save_draft
+from functionz.storage.changes import changing
+from functionz.storage.wordings import keep_wording
+from functionz.values import dumps
+
+_EXAMPLE_BYTES = 10_000
+
+
+async def review(ctx: Context, candidate: Candidate) -> Candidate:
+    """The candidate as `confirmed` by the user, who has seen its code and grants. Otherwise `Denied`."""
+    grants = sorted({grant for item in candidate.drafts for grant in item.granted | item.definition.wanted})
+    decision = Decision(
+        Verdict.ASK,
+        "new code is under review",
+        "Nothing was stored. Review needs a terminal, or a `confirm` function.",
+        {"review": True},
+    )
+    shown = ToolCall(candidate.entry.name, {"code": candidate.code, "grants": grants})
+    await ctx.gate.enforce(shown, decision, ctx.emit)
+    return candidate.with_entry(evidence=Evidence.CONFIRMED)
+
+
+def register(
+    ctx: Context, job: Job, candidate: Candidate, *, outside: bool, known: Match | None
+) -> Record | Match:
+    """Blocking. Gives the new entry, or the function that someone else stored for this wording meanwhile.
+
+    `known` is what the wording matched before the build, if anything.
+    """
+    shop = workshop(ctx)
+    if not (
+        outside or job.reading.files or len(dumps([candidate.arguments, candidate.value])) > _EXAMPLE_BYTES
+    ):
+        first = Example(
+            Args(kwargs=candidate.arguments), candidate.value, binding=False
+        )  # for a repair to keep
+        candidate = candidate.with_entry(examples=(first, *candidate.entry.examples))
+    with changing(shop.registry.database) as change:
+        if known is None and not job.question.cases and (rival := recall(shop, job.reading)):
+            return rival
+        entry = [save_draft(change, item) for item in _with_free_names(ctx, candidate.drafts)][-1]
+        keep_wording(change, learn(entry.ref, job.reading, candidate.arguments))
+    return entry
+
+
+def _with_free_names(ctx: Context, drafts: tuple[Draft, ...]) -> list[Draft]:
+    """Names that were free when the code was written may have been taken since."""
+    registry, own = workshop(ctx).registry, {item.name for item in drafts}
+    names = {name: free_name(ctx, name, own) for name in own if not registry.is_free(name)}
+    if not names:
+        return list(drafts)
+    renamed = []
+    for item in drafts:
+        written = Written(item.definition.body, (), item.name, None).renamed(names)
+        needed = [names.get(name, name) for name in item.definition.dependencies]
+        fresh = code_draft(
+            registry, written.entry, written.code, dependencies=needed, provenance=item.provenance
+        )
+        renamed.append(replace(item, name=fresh.name, definition=fresh.definition))
+    return renamed

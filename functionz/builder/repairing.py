@@ -1,0 +1,109 @@
+"""Repair: a new version of a generated function, which still passes what the old one passed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from functionz.builder.arguments import request_text
+from functionz.builder.checks import check_not_memorised
+from functionz.builder.question import Job
+from functionz.builder.registering import review
+from functionz.builder.replies import Objection, read_reply
+from functionz.builder.wordings import Match
+from functionz.builder.workshop import announce, workshop
+from functionz.builder.writing import Candidate, draft, failing_line, failure_text, try_out, write
+from functionz.core.blocking import in_thread
+from functionz.core.context import Context
+from functionz.core.prompts import prompt
+from functionz.core.records import BodyKind, Evidence, Example, Origin, Record
+from functionz.core.term import Args
+from functionz.errors import BuildError, ConfigError, FunctionError, ModelError
+from functionz.registry.admission import Result, call_text, objection, try_examples, trying
+from functionz.registry.registry import save_draft
+from functionz.storage.changes import changing
+
+_ENOUGH_EXAMPLES = 3
+
+
+async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) -> Any:
+    """The answer from a repaired version, after a stored function broke on a new input. Or else `error`.
+
+    Left alone: a person's function, one that refused its input on purpose, and one that acts on the world.
+    """
+    registry = workshop(ctx).registry
+    broken = registry.find(error.context["function"])
+    deliberate = failing_line(error).startswith("raise ")
+    if not (broken and is_repairable(broken)) or deliberate or registry.reaches_outside(match.record.ref):
+        raise error
+    complaint = f"{call_text(match.record.name, Args(kwargs=match.arguments))} failed: {failure_text(error)}"
+    try:
+        return (await repair(ctx, job, broken, match, complaint, keep=registry.examples(broken.ref))).value
+    except (BuildError, ConfigError, ModelError) as failure:
+        error.hint = f"It could not be repaired: {failure.message}"
+        raise error from None
+
+
+def is_repairable(record: Record) -> bool:
+    return record.kind is BodyKind.CODE and record.provenance.origin is Origin.GENERATED
+
+
+async def repair(
+    ctx: Context,
+    job: Job,
+    broken: Record,
+    match: Match,
+    complaint: str,
+    *,
+    correction: Example | None = None,
+    keep: Sequence[Example],
+) -> Candidate:
+    """Store a version of `broken` with which `match` runs, and which passes `correction` and `keep`.
+
+    `broken` is the matched function or one that it calls. Raises `BuildError`, and then nothing has changed.
+    """
+    shop = workshop(ctx)
+    announce(ctx, "repair", f"Repairing {broken.name}: {complaint}")
+
+    async def judge(ctx: Context, reply: str) -> Candidate:
+        *helpers, fixed = draft(ctx, job, read_reply(reply, broken.name), name=broken.name)
+        before, after = broken.definition.parameters, fixed.definition.parameters
+        if list(after["properties"])[: len(before["properties"])] != list(before["properties"]):
+            raise Objection(f"It must keep its parameters: {', '.join(before['properties'])}.")
+        if fixed.definition.hash in {old.definition.hash for old in shop.registry.versions(broken.ref)}:
+            raise Objection(f"That is code that it has had before. {complaint}")
+        kept = (correction,) if correction and not job.reading.files else ()
+        fixed = replace(fixed, parent=broken.version, description=None, provisional=None, examples=kept)
+
+        check_not_memorised(fixed, broken.definition.body, [correction] if correction else [])
+        candidate = await try_out(ctx, job, [*helpers, fixed], match.arguments, match.record.name)
+        results = [Result(broken.name, correction, candidate.value)] if correction else []
+        results += await try_examples(trying(ctx, shop.executor, candidate.drafts), broken.name, keep)
+        failed = next((result for result in results if not result.passed), None)
+        if failed := failed or await objection(ctx, shop.executor, candidate.drafts):
+            raise Objection(f"{failed}.")
+        return candidate.with_entry(evidence=_evidence(broken, correction, keep))
+
+    task = prompt(
+        "repair", code=broken.definition.body.strip(), request=request_text(job.reading), complaint=complaint
+    )
+    candidate = await write(ctx, job, task, judge, attempts=3)
+    if job.question.review:
+        candidate = await review(ctx, candidate)
+
+    def store() -> None:
+        with changing(shop.registry.database) as change:
+            change.drop_model_examples(broken.ref)  # those that still hold come back with the draft
+            for item in candidate.with_entry(examples=(*keep, *candidate.entry.examples)).drafts:
+                save_draft(change, item)
+
+    await in_thread(store)
+    return candidate
+
+
+def _evidence(broken: Record, correction: Example | None, keep: Sequence[Example]) -> Evidence:
+    if correction or any(example.binding for example in keep):
+        return Evidence.CONFIRMED
+    tested = broken.evidence is Evidence.TESTED and len(keep) >= _ENOUGH_EXAMPLES
+    return Evidence.TESTED if tested else Evidence.CHECKED

@@ -1,0 +1,146 @@
+"""Reading a model's code. Names and signatures come from the code, never from what is said about it."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import datetime as dt
+import io
+import re
+import textwrap
+import tokenize
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from functionz.core.term import Args
+from functionz.errors import NotAdmitted, TooLarge
+from functionz.source.syntax import normalise, parse
+
+_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.S)
+_BLOCK = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)", re.S | re.M)
+_MAKERS: dict[str, Any] = {"date": dt.date, "datetime": dt.datetime}
+_Function = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Objection(Exception):
+    """Why a reply will not do, in words for the model. It never leaves the builder."""
+
+
+@dataclass(frozen=True)
+class Written:
+    code: str
+    functions: tuple[str, ...]
+    entry: str
+    call: Args | None
+    """The arguments of the reply's own call of `entry`, where they are plain values."""
+
+    def renamed(self, names: Mapping[str, str]) -> Written:
+        lines, previous = self.code.split("\n"), ""
+        places = []
+        for token in tokenize.generate_tokens(io.StringIO(self.code).readline):
+            if token.type == tokenize.NAME and token.string in names and previous != ".":
+                places.append(token)
+            previous = token.string
+        for token in reversed(places):
+            (row, start), (_, end) = token.start, token.end
+            lines[row - 1] = lines[row - 1][:start] + names[token.string] + lines[row - 1][end:]
+        functions = tuple(names.get(name, name) for name in self.functions)
+        return Written("\n".join(lines), functions, names.get(self.entry, self.entry), self.call)
+
+
+def read_reply(text: str, wanted: str | None = None) -> Written:
+    """The code in a reply. Its entry is `wanted`, or else the function that it calls, or else its last."""
+    code = _code_in(text)
+    try:
+        tree = parse(code, "The code")
+    except (NotAdmitted, TooLarge) as error:
+        raise Objection(error.message) from None
+    defined = [node for node in tree.body if isinstance(node, _Function) and not _is_demonstration(node)]
+    functions = tuple(dict.fromkeys(node.name for node in defined if not node.name.startswith("_")))
+    if not functions:
+        raise Objection("It defines no function.")
+    rest = [node for node in tree.body if node not in defined and not isinstance(node, ast.ClassDef)]
+    calls = [
+        (node.func.id, node)
+        for statement in rest
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in functions
+    ]
+    entry = wanted if wanted in functions else calls[0][0] if calls else _uncalled(defined, functions)
+    assert entry is not None
+    call = next((node for name, node in calls if name == entry), None)
+    return Written(code, functions, entry, None if call is None else _arguments(call, _variables(rest)))
+
+
+def _code_in(text: str) -> str:
+    text = normalise(_THINKING.sub("", text))
+    blocks = [
+        textwrap.dedent(body)
+        for language, body in _BLOCK.findall(text)
+        if language.lower() in ("", "py", "python", "python3")
+    ]
+    if not blocks:
+        return text.strip("\n")
+    # A later block may be the call, or may be sample output that is not Python at all.
+    kept = blocks[:1]
+    for block in blocks[1:]:
+        with contextlib.suppress(NotAdmitted, TooLarge):
+            parse(block, "")
+            kept.append(block)
+    return "\n".join(kept)
+
+
+def _is_demonstration(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    return (node.name == "main" or node.name.startswith("test_")) and not node.args.args
+
+
+def _uncalled(defined: list[Any], functions: tuple[str, ...]) -> str:
+    used = {
+        item.id
+        for node in defined
+        for item in ast.walk(node)
+        if isinstance(item, ast.Name) and item.id != node.name
+    }
+    return next((name for name in reversed(functions) if name not in used), functions[-1])
+
+
+def _variables(statements: list[ast.stmt]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for target, value in _assignments(statements):
+        with contextlib.suppress(ValueError):
+            found.setdefault(target, _value(value, found))
+    return found
+
+
+def _assignments(statements: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
+    for statement in statements:
+        for node in ast.walk(statement):
+            match node:
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                    ast.Name(name), _, ast.expr() as value
+                ):
+                    yield name, value
+                case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
+                    pairs = zip(targets, items, strict=False)
+                    yield from ((target.id, item) for target, item in pairs if isinstance(target, ast.Name))
+
+
+def _arguments(call: ast.Call, variables: Mapping[str, Any]) -> Args | None:
+    try:
+        args = tuple(_value(node, variables) for node in call.args)
+        return Args(args, {str(item.arg): _value(item.value, variables) for item in call.keywords})
+    except ValueError:
+        return None
+
+
+def _value(node: ast.expr, variables: Mapping[str, Any]) -> Any:
+    """Model code never runs in the host: this reads literals, dates and variables that hold them."""
+    try:
+        if isinstance(node, ast.Name):
+            return variables[node.id]
+        if isinstance(node, ast.Call) and not node.keywords:
+            return _MAKERS[ast.unparse(node.func).rpartition(".")[2]](*map(ast.literal_eval, node.args))
+        return ast.literal_eval(node)
+    except (KeyError, TypeError, OverflowError, RecursionError, MemoryError) as error:
+        raise ValueError("not a plain value") from error

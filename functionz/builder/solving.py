@@ -1,0 +1,90 @@
+"""A request that no wording matched: choose a stored function, answer in words, or build."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from functionz.builder import models, planning
+from functionz.builder.building import build
+from functionz.builder.choosing import choose, search
+from functionz.builder.comparing import bench, reaches_outside
+from functionz.builder.likeness import Acquaintance
+from functionz.builder.question import Answer, Effort, Job, Outcome
+from functionz.builder.registering import register, review
+from functionz.builder.reusing import passes_cases, reuse
+from functionz.builder.testing import cross_check
+from functionz.builder.twins import find_twin
+from functionz.builder.wordings import Match, recall
+from functionz.builder.workshop import announce, workshop
+from functionz.builder.writing import Candidate
+from functionz.core.blocking import in_thread
+from functionz.core.context import Context
+from functionz.core.prompts import prompt
+from functionz.core.records import Evidence
+from functionz.core.term import Args
+from functionz.turn.lam import Lam
+
+
+async def solve(ctx: Context, job: Job) -> Answer:
+    question = job.question
+    found = await search(ctx, job.reading)
+    match = await choose(ctx, job.reading, found, need_values=not question.for_function)
+    if match and await passes_cases(ctx, job, match):
+        return await reuse(ctx, job, match)
+    surely_code = question.files or question.cases or question.for_function or question.grants
+    if not (surely_code or await planning.needs_code(ctx, job.reading)):
+        announce(ctx, "run", "This needs no code, so nothing is stored")
+        return Answer(await ctx.call(Lam("answer", prompt("answer")), question.text), Outcome.ANSWERED)
+    return await make(ctx, job, found)
+
+
+async def make(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Answer:
+    """Build, gather evidence, register and run."""
+    shop = workshop(ctx)
+    known = recall(shop, job.reading)
+    async with ctx.span("build", op="build", input=job.question.text) as step:
+        candidate = await build(step, job, found)
+        step.note(result=candidate.entry.name)
+    outside = reaches_outside(ctx, candidate.drafts)
+    caveat = ""
+    if not outside:
+        async with ctx.span("test", op="test", input=candidate.entry.name) as step:
+            tried, caveat = await _compare(step, job, candidate, found)
+        if isinstance(tried, Match):
+            return await reuse(ctx, job, tried)
+        candidate = tried
+    elif models.effort_for(ctx, job.question) is Effort.CAREFUL:
+        caveat = "it acts outside the sandbox, so it was run only once"
+    if job.question.review:
+        candidate = await review(ctx, candidate)
+    entry = await in_thread(register, ctx, job, candidate, outside=outside, known=known)
+    if isinstance(entry, Match):
+        return await reuse(ctx, job, entry)
+    announce(ctx, "register", f"Registered {entry.name}, version {entry.version}, evidence: {entry.evidence}")
+    value = candidate.value
+    if not outside:  # the stored version gives the answer, and so is logged and fires its triggers
+        value = await ctx.call(shop.executor.term(entry), Args(kwargs=candidate.arguments))
+    return Answer(
+        value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments, caveat=caveat
+    )
+
+
+async def _compare(
+    ctx: Context, job: Job, candidate: Candidate, found: Sequence[Acquaintance]
+) -> tuple[Candidate | Match, str]:
+    """Set the new code against stored functions, then, at careful effort, against another version."""
+    careful = (
+        models.effort_for(ctx, job.question) is Effort.CAREFUL
+        and candidate.entry.evidence is Evidence.CHECKED
+    )
+    if not (found or careful):
+        return candidate, ""
+    async with bench(ctx, job, candidate) as varied:
+        if not varied.is_enough:
+            return candidate, "the request has no values to vary" if careful else ""
+        results = await varied.results_of(candidate.drafts)
+        twin = await find_twin(varied, job, results, found)
+        if twin and await passes_cases(ctx, job, twin):
+            announce(ctx, "test", f"It behaves just like {twin.record.name}, which is kept instead")
+            return twin, ""
+        return await cross_check(varied, job, candidate, results) if careful else (candidate, "")

@@ -1,0 +1,85 @@
+"""The cheapest reuse: a request worded like a solved one, with other values. No model is involved.
+
+Matching is exact on everything but the values. An extra word, a negation, another unit or a swapped
+direction is another shape, and so finds nothing here.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from functionz import values
+from functionz.builder.arguments import suits
+from functionz.builder.attachments import columns_of
+from functionz.builder.grounding import Grounding, fill
+from functionz.builder.literals import Reading
+from functionz.builder.workshop import Workshop
+from functionz.core.messages import Schema
+from functionz.core.records import Record
+from functionz.storage.wordings import Wording
+
+
+@dataclass(frozen=True)
+class Match:
+    """A stored function, and the arguments that a request gives it."""
+
+    record: Record
+    arguments: Mapping[str, Any]
+    by: str
+
+
+def learn(ref: str, reading: Reading, arguments: Mapping[str, Any]) -> Wording:
+    """What a solved request teaches. A literal that no argument clearly came from must stay as it is."""
+    grounding = Grounding.of(arguments, reading)
+    fixed = {
+        slot: item.text for slot, item in enumerate(reading.literals) if slot not in grounding.open_slots
+    }
+    # The same words over a file with other columns may need another function.
+    identity = values.dumps([reading.shape, fixed, sorted(columns_of(reading.files))])
+    types = {name: type(value).__name__ for name, value in arguments.items()}
+    pattern = {"arguments": grounding.templates, "fixed": fixed, "types": types}
+    return Wording(
+        hashlib.sha256(identity.encode()).hexdigest()[:32], reading.shape, ref, reading.text, pattern
+    )
+
+
+def recall(shop: Workshop, reading: Reading) -> Match | None:
+    """The function that solved this wording before, if it can take the new values."""
+    known = shop.wordings.with_shape(reading.shape)
+    # The most specific first, and of those the newest.
+    for wording in sorted(known, key=lambda wording: len(wording.pattern["fixed"]))[::-1]:
+        arguments = arguments_from(wording, reading)
+        if arguments is None or (record := shop.registry.find(wording.ref)) is None:
+            continue
+        if suits_files(record, reading) and _accepts(record.definition.parameters, arguments, wording):
+            return Match(record, arguments, "wording")
+    return None
+
+
+def arguments_from(wording: Wording, reading: Reading) -> dict[str, Any] | None:
+    if any(reading.literals[slot].text != text for slot, text in wording.pattern["fixed"].items()):
+        return None
+    try:
+        return {name: fill(part, reading.literals) for name, part in wording.pattern["arguments"].items()}
+    except ValueError:  # such as 2025-02-30
+        return None
+
+
+def suits_files(record: Record, reading: Reading) -> bool:
+    """Whether the attached files have the columns that the function was written for."""
+    return set(record.metadata.get("columns", ())) <= columns_of(reading.files)
+
+
+def _accepts(parameters: Schema, arguments: Mapping[str, Any], wording: Wording) -> bool:
+    schemas = parameters.get("properties", {})
+    if not set(parameters.get("required", ())) <= arguments.keys() <= schemas.keys():
+        return False
+    return all(
+        # A type that solved the request counts, whatever the annotation says.
+        (type(value).__name__ == wording.pattern["types"][name] or suits(value, schemas[name]))
+        and value in schemas[name].get("enum", [value])
+        for name, value in arguments.items()
+    )

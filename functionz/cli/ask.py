@@ -1,0 +1,127 @@
+"""`functionz ask`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from functionz import limits
+from functionz.builder.ask import Ask
+from functionz.builder.cases import as_case
+from functionz.builder.question import Answer, Effort, Interview, Question
+from functionz.cli import console
+from functionz.cli.progress import ProgressView
+from functionz.core.blocking import block
+from functionz.core.context import Context
+from functionz.core.gate import Decision
+from functionz.core.grants import Grants
+from functionz.core.messages import ToolCall
+from functionz.core.run import Budget
+from functionz.sandbox.runner import warm_up
+from functionz.text import decode
+
+EffortFlag = Annotated[
+    Effort | None,
+    typer.Option(help="quick stops at checked; careful, the default for a hosted model, tries for tested."),
+]
+MaxCalls = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=0, help="At most this many model calls.", rich_help_panel="Budget"),
+]
+MaxTokens = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=0, help="No model call after this many tokens.", rich_help_panel="Budget"),
+]
+Timeout = Annotated[
+    float | None, typer.Option(metavar="S", min=0.001, help="Stop after this long.", rich_help_panel="Budget")
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+
+
+def ask(
+    text: Annotated[str, typer.Argument(help="What you want, in plain words. - reads it from stdin.")],
+    file: Annotated[
+        list[str] | None,
+        typer.Option("--file", "-f", metavar="PATH", help="A file that the function may read."),
+    ] = None,
+    example: Annotated[
+        list[str] | None,
+        typer.Option("--example", "-e", metavar="'VALUES => ANSWER'", help="An example that has to pass."),
+    ] = None,
+    effort: EffortFlag = None,
+    review: Annotated[bool, typer.Option("--review", help="Approve new code before it is stored.")] = False,
+    grant: Annotated[
+        list[str] | None, typer.Option("--grant", metavar="GRANT", help="Allow, say, host:example.com.")
+    ] = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    timeout: Timeout = None,
+    quiet: Quiet = False,
+    as_json: console.AsJson = False,
+) -> None:
+    """Answer a request with a stored function, or write, test and store a new one.
+
+    functionz ask "Convert 37.5 degrees Celsius to Fahrenheit"
+
+    functionz ask "total revenue by region" --file sales.csv
+
+    functionz ask "Round 17 up to a multiple of 5" --example "21, 10 => 30"
+    """
+    if text == "-":
+        text = decode(sys.stdin.buffer.read(4 * limits.REQUEST_CHARS + 4), "The request")
+    question = Question(
+        text, file or (), [as_case(item) for item in example or ()], effort, review, Grants.of(grant)
+    )
+    library = console.library()
+    warm_up(library.host.settings)
+    with ProgressView(quiet=quiet) as view:
+        ctx = Context(
+            library,
+            budget=Budget(max_calls, max_tokens, timeout),
+            confirm=_confirm,
+            sinks=[view],
+            environment=[Interview(_ask_for)] if console.interactive() else [],
+            trace=False,
+        )
+        answer = block(ctx.call(Ask(), question))
+    show(answer, quiet=quiet, as_json=as_json)
+
+
+def show(answer: Answer, *, quiet: bool, as_json: bool) -> None:
+    """The value on stdout, and how far to trust it on stderr."""
+    if not quiet:
+        cost = f"{answer.model_calls} model call{'s' * (answer.model_calls != 1)}, {answer.tokens:,} tokens"
+        source = f"{answer.function}@{answer.version}, evidence: {answer.evidence}"
+        source = source if answer.function else "by the model alone, evidence: none"
+        console.say(
+            f"· {answer.outcome.capitalize()} {source} ({cost if answer.model_calls else 'no model call'})"
+        )
+    if answer.caveat:
+        console.say(f"Not tested: {answer.caveat}.")
+    if as_json:
+        console.result_json(answer.to_dict())
+    else:
+        console.result(_without_float_noise(answer.value))
+
+
+def _without_float_noise(value: object) -> object:
+    """10.4, not 10.399999999999999. `--json` and Python get the value as it is."""
+    if isinstance(value, dict):
+        return {key: _without_float_noise(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(_without_float_noise, value))
+    return float(f"{value:.15g}") if isinstance(value, float) else value
+
+
+def _confirm(call: ToolCall, decision: Decision) -> bool:
+    if not console.interactive():
+        return False
+    if "review" not in decision.details:
+        return console.agrees(f"{decision.reason}. Allow it?")
+    console.code(call.arguments["code"], stderr=True)
+    return console.agrees(f"Grants: {', '.join(call.arguments['grants']) or 'none'}. Store {call.name}?")
+
+
+def _ask_for(function: str, parameter: str) -> str:
+    print(f"{function} needs {parameter}: ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip()

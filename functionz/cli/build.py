@@ -1,0 +1,43 @@
+"""`functionz build`."""
+
+from collections import Counter
+from typing import Annotated
+
+import typer
+
+from functionz.cli import console
+from functionz.cli.ask import EffortFlag, MaxCalls, MaxTokens, Quiet, Timeout
+from functionz.cli.progress import ProgressView
+from functionz.core.run import Budget
+from functionz.text import shorten
+from functionz.values import as_text
+
+
+def build(
+    persona: Annotated[str, typer.Argument(help="The kind of user to build for.")],
+    n: Annotated[int, typer.Option("-n", metavar="N", help="How many requests to imagine.")] = 3,
+    effort: EffortFlag = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    timeout: Timeout = None,
+    quiet: Quiet = False,
+    as_json: console.AsJson = False,
+) -> None:
+    """Imagine what a kind of user would ask, and build a function for each request.
+
+    functionz build "a sales analyst at a SaaS company" -n 3
+    """
+    budget = Budget(max_calls, max_tokens, timeout)
+    with ProgressView(quiet=quiet) as view:
+        attempts = console.library().self_build(persona, n, effort=effort, budget=budget, on_event=view)
+    counts = Counter(attempt["outcome"] for attempt in attempts)
+    if as_json:
+        console.result_json(attempts)
+    else:
+        for attempt in attempts:
+            by = f"{attempt['function']} ({attempt['evidence']}): " if attempt["function"] else ""
+            console.result(f"{attempt['outcome']:<9} {attempt['query']}")
+            console.result(f"{'':<9} {by}{shorten(attempt['error'] or as_text(attempt['output']), 200)}")
+        console.result(", ".join(f"{counts[outcome]} {outcome}" for outcome in ("built", "reused", "failed")))
+    if counts["failed"] == len(attempts):
+        raise typer.Exit(1)

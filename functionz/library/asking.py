@@ -1,0 +1,119 @@
+"""`Functionz`: asking in plain words."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from functionz.core.blocking import block
+from functionz.core.context import Context
+from functionz.core.gate import Confirm
+from functionz.core.grants import Grants, GrantsLike
+from functionz.core.records import Record
+from functionz.core.run import Budget
+from functionz.core.term import Term
+from functionz.errors import InputError
+from functionz.events import Sink
+from functionz.library.host import LibraryHost
+
+if TYPE_CHECKING:
+    from functionz.builder.question import Answer, Effort
+
+File = str | os.PathLike[str]
+
+
+class Asking:
+    host: LibraryHost
+
+    def ask(
+        self,
+        text: str,
+        *,
+        files: File | Iterable[File] | None = None,
+        examples: Iterable[Any] | None = None,
+        effort: str | None = None,
+        review: bool = False,
+        grants: GrantsLike = None,
+        confirm: Confirm | None = None,
+        budget: Budget | None = None,
+        on_event: Sink | None = None,
+    ) -> Answer:
+        """Answer a request with a stored function, building one if none fits.
+
+        Args:
+            files: The function may read these. The model sees only a few lines of each.
+            examples: Binding, each `(values, answer)` or `"100 => 212"`, with values in the request's order.
+            effort: "quick" stops at `checked`; "careful" tries for `tested`.
+            review: Put new code to `confirm` before it is stored.
+            grants: What the function may reach, such as `"host:api.example.com"`.
+            confirm: Gets `(call, decision)` and says yes or no, for a review or a grant that code lacks.
+            on_event: Gets each `Event` as it happens.
+        """
+        from functionz.builder.ask import Ask
+        from functionz.builder.cases import as_case
+        from functionz.builder.question import Question
+
+        question = Question(
+            text,
+            [files] if isinstance(files, (str, os.PathLike)) else list(files or ()),
+            [as_case(example) for example in ([examples] if isinstance(examples, str) else examples or ())],
+            _effort(effort),
+            review,
+            Grants.of(grants),
+        )
+        answer: Answer = self._work(Ask(), question, budget, on_event, confirm)
+        return answer
+
+    def process_user_input(self, user_input: str) -> Any:
+        """`ask`, giving the bare value."""
+        return self.ask(user_input).value
+
+    def mark_right(self, run_id: str | None = None) -> Record:
+        """Keep an answer, by default the latest, as an example that every later version has to pass."""
+        from functionz.builder.feedback import confirm
+
+        return confirm(self.host, run_id)
+
+    def correct(
+        self, run_id: str | None, value: Any, *, budget: Budget | None = None, on_event: Sink | None = None
+    ) -> Answer:
+        """Say what an answer should have been. Its function is repaired, or nothing changes."""
+        from functionz.builder.feedback import Correct
+
+        answer: Answer = self._work(Correct(), (run_id, value), budget, on_event)
+        return answer
+
+    def self_build(
+        self,
+        user_description: str,
+        X: int = 3,
+        *,
+        n: int | None = None,
+        effort: str | None = None,
+        budget: Budget | None = None,
+        on_event: Sink | None = None,
+    ) -> list[dict[str, Any]]:
+        """Imagine `n` requests from this kind of user, and build for each. `X` is BabyAGI's name for `n`.
+
+        Each item has `query`, `output`, `outcome` (built, reused, answered or failed), `function`,
+        `evidence` and `error`. What is built stays provisional until a real request uses it.
+        """
+        from functionz.builder.personas import SelfBuild
+
+        term = SelfBuild(X if n is None else n, _effort(effort))
+        return [attempt.to_dict() for attempt in self._work(term, user_description, budget, on_event)]
+
+    def _work(
+        self, term: Term, x: Any, budget: Budget | None, on_event: Sink | None, confirm: Confirm | None = None
+    ) -> Any:
+        sinks = [on_event] if on_event else []
+        return block(Context(self, budget=budget, confirm=confirm, sinks=sinks, trace=False).call(term, x))
+
+
+def _effort(name: str | None) -> Effort | None:
+    from functionz.builder.question import Effort
+
+    if name not in (None, *Effort):
+        raise InputError(f"There is no effort {name!r}.", hint="Use quick or careful.")
+    return None if name is None else Effort(name)
