@@ -23,6 +23,7 @@ from functionz.errors import InputError, TooLarge
 
 _SAFE_INTEGER = 2**53
 _SAME_HASH = 256
+_FEW = 16
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -95,6 +96,8 @@ def _encode(value: Any, depth: int, lenient: bool) -> Any:
     if depth > limits.NESTING:
         raise _too_deep()
     depth += 1
+    if kind is list and len(value) > _FEW and _is_json_column(value):
+        return value.copy()
     if kind is not dict and isinstance(value, (list, deque, MappingView)):
         return [_encode(item, depth, lenient) for item in value]  # type: ignore[union-attr]
     if isinstance(value, (dict, Mapping)):
@@ -116,6 +119,18 @@ def _encode(value: Any, depth: int, lenient: bool) -> Any:
         f"A value of type {kind.__name__} cannot be passed or stored.",
         hint="Use numbers, text, bytes, dates, or lists, tuples, sets and dicts of them.",
     )
+
+
+def _is_json_column(items: list[Any]) -> bool:
+    """Whether JSON has all of these as they are. Every loop here runs in C."""
+    kinds = set(map(type, items))
+    if kinds <= {int, float}:
+        return all(map(float(_SAFE_INTEGER).__ge__, map(abs, items)))  # which NaN fails too
+    return kinds <= {str, bool, type(None)}
+
+
+def _is_flat(items: list[Any]) -> bool:
+    return len(items) > _FEW and {list, dict}.isdisjoint(map(type, items))
 
 
 def _order(item: Any) -> tuple[float, str]:
@@ -192,7 +207,7 @@ def _decode(data: Any, depth: int) -> Any:
         raise _too_deep()
     depth += 1
     if kind is list:
-        return [_decode(item, depth) for item in data]
+        return data.copy() if _is_flat(data) else [_decode(item, depth) for item in data]
     if "$" not in data:
         return {key: _decode(item, depth) for key, item in data.items()}
     if data["$"] == "dict":
@@ -264,7 +279,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
 
 def _untag(data: Any) -> Any:
     if isinstance(data, list):
-        return [_untag(item) for item in data]
+        return data if _is_flat(data) else [_untag(item) for item in data]
     if not isinstance(data, dict):
         return data
     if "$" not in data:

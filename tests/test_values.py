@@ -99,6 +99,16 @@ def test_malformed_data_is_an_input_error_or_a_value_that_can_cross_again(data):
         assert exactly(values.loads(values.dumps(value))) == exactly(value)
 
 
+@pytest.mark.parametrize(
+    "odd", [2**53, 2**53 + 1, -(10**400), float("nan"), float("-inf"), True, (1,)], ids=range(7)
+)
+@pytest.mark.parametrize("usual", [1, 0.5, "a"])
+def test_a_long_list_is_encoded_as_its_items_are(usual, odd):
+    column = [usual] * 50 + [odd]
+    assert values.encode(column) == [values.encode(item) for item in column]
+    assert exactly(values.loads(values.dumps(column))) == exactly(column)
+
+
 def test_an_integer_has_no_digit_limit():
     assert values.loads(values.dumps(7**20000)) == 7**20000
 

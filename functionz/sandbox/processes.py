@@ -31,8 +31,8 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
 }
-# Python itself may not start without these. They say where it is, and nothing of the user.
-_INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
+# Python itself may not start without the first two, and "today" should be the user's today.
+_INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT", "TZ")
 
 
 class Child:

@@ -181,7 +181,8 @@ def test_no_policy_gives_local_or_raw_sockets(box, kind):
 
 
 @pytest.mark.parametrize(
-    "attempt", ["subprocess.run(['true'])", "os.fork()", "os.execv('/bin/true', ['true'])"]
+    "attempt",
+    ["subprocess.run(['true'])", "os.fork()", "os.system('true')", "os.execv('/bin/true', ['true'])"],
 )
 def test_processes_are_refused_by_default(either, attempt):
     with pytest.raises(SandboxViolation, match="permissive"):

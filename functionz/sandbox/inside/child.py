@@ -6,6 +6,7 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import _thread
 import contextlib
+import errno
 import io
 import marshal
 import os
@@ -53,6 +54,7 @@ def prepare(packages: list[str]) -> None:
     sys.path += packages
     sys.argv[:] = [""]
     sys.dont_write_bytecode = True
+    sys.set_int_max_str_digits(0)  # it guards against slow conversions, as the timeout does
     site.setquit()
     _thread.stack_size(_THREAD_STACK)
     sys.stdout = sys.stderr = io.TextIOWrapper(
@@ -91,8 +93,16 @@ def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> No
     confine(confinement)
     rlimits.impose(confinement.rlimits)
     sys.addaudithook(watch.remember)
+    if not confinement.subprocess:
+        os.system = _no_shell
     jobs.run(link, number, order)
     os._exit(0)
+
+
+def _no_shell(command: object) -> NoReturn:
+    """Refused by the kernel, the real `os.system` would only return a status, which code seldom reads."""
+    sys.audit("os.system", command)
+    raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
 
 
 def live_plain() -> NoReturn:

@@ -42,6 +42,7 @@ class _Job:
         self._link = link
         self._number = number
         self._order = order
+        self._process = os.getpid()
         self._callers_loop = _running_loop()
 
     def result(self) -> Any:
@@ -92,6 +93,8 @@ class _Job:
 
     def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Have the host call `name`. It may answer by asking this thread to run that function."""
+        if os.getpid() != self._process:  # the two would read each other's replies
+            raise RuntimeError(f"{name} cannot be called from a forked process")
         ticket = next(self._link.tickets)
         fields = [values.dumps(name), values.dumps(list(args)), values.dumps(kwargs)]
         limits.check("The call", sum(map(len, fields)), limits.VALUE_BYTES, "bytes")

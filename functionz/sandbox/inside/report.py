@@ -89,6 +89,8 @@ def _refusal(error: OSError) -> tuple[str, str] | None:
         return "missing", path
     if error.errno not in (errno.EACCES, errno.EPERM, errno.EXDEV):
         return None
+    if any(file.endswith("multiprocessing/synchronize.py") for file, _, _ in _lines(error.__traceback__)):
+        return "write", "/dev/shm"
     for kind, things in reversed(list(watch.recent)):
         if kind in ("read", "write", "database"):
             kind = kind.replace("database", "write")
