@@ -50,7 +50,8 @@ CONSTRAINTS = {
 class Parameter:
     name: str
     schema: Json = field(default_factory=dict)
-    default: Any = REQUIRED
+    # As a plain default, early releases of Python 3.11 take it for "no default" and refuse the class.
+    default: Any = field(default_factory=lambda: REQUIRED)
 
 
 def of_type(name: str, items: Sequence[Json] = (), *, fixed: bool = False) -> Json:
