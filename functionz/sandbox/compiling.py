@@ -22,15 +22,17 @@ class Compiled:
 def compiled(name: str, source: str, restricted: bool) -> Compiled:
     limits.check(f"The source of {name}", len(source), limits.SOURCE_CHARS, "characters")
     filename = f"<function {name}>"
+    warnings.filterwarnings(
+        "ignore", module="<function "
+    )  # such as an invalid escape: not the host's to print
     try:
-        with warnings.catch_warnings(action="ignore"):  # such as an invalid escape: not the host's to print
-            tree = ast.parse(source, filename)
-            is_async = any(isinstance(node, ast.AsyncFunctionDef) and node.name == name for node in tree.body)
-            if restricted:
-                from functionz.sandbox.restricted import restrict
+        tree = ast.parse(source, filename)
+        is_async = any(isinstance(node, ast.AsyncFunctionDef) and node.name == name for node in tree.body)
+        if restricted:
+            from functionz.sandbox.restricted import restrict
 
-                tree = restrict(name, tree)
-            code = compile(tree, filename, "exec", dont_inherit=True, optimize=0)
+            tree = restrict(name, tree)
+        code = compile(tree, filename, "exec", dont_inherit=True, optimize=0)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         detail = str(error) or "the code is nested too deeply"
         raise FunctionError.raised(name, "SyntaxError", detail) from None

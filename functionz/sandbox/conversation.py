@@ -141,9 +141,10 @@ class _Conversation:
             self.family.discard(self)
             for task in self._tasks:
                 task.cancel()
-            self._child.close()
-            if self._tasks:  # so that their spans close before this one
-                await asyncio.wait(self._tasks)
+            with contextlib.closing(self._child):
+                self._child.kill()
+                if self._tasks:  # so that their spans close before this one, and they let go of the link
+                    await asyncio.wait(self._tasks)
 
     def has_room(self, caller: _Job, program: Program) -> bool:
         """Whether `program` can run here: its caller is waiting on it alone, and has the same access."""

@@ -54,10 +54,10 @@ def _compiled(text: str, names: tuple[str, ...]) -> Callable[..., Any]:
     from functionz.sandbox.restricted import restrict_expression
 
     label = f"The expression `{shorten(' '.join(text.split()), 80)}`"
+    warnings.filterwarnings("ignore", module="<expression>")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = restrict_expression(ast.parse(text, mode="eval"), {*names, *FUNCTIONS})
-            code = compile(tree, "<expression>", "eval", dont_inherit=True)
+        tree = restrict_expression(ast.parse(text, "<expression>", "eval"), {*names, *FUNCTIONS})
+        code = compile(tree, "<expression>", "eval", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else "it is malformed or nested too deeply"
         hint = f"Write one Python expression over {', '.join(names) or 'constants'}."

@@ -17,7 +17,7 @@ from functionz.errors import (
     SandboxViolation,
     TooLarge,
 )
-from functionz.sandbox import access, reach
+from functionz.sandbox import access, processes, reach
 from functionz.sandbox.frames import Failed
 from functionz.sandbox.program import Program
 from functionz.text import printable, shorten
@@ -33,6 +33,8 @@ _LIMITS = {
 def failed(program: Program, report: Failed) -> FunctionzError:
     """The error for a child's report, none of which is taken on trust to be well formed."""
     name, cause, subject = program.name, report.cause, report.subject
+    if cause == "unconfined":
+        return processes.unavailable(report.detail)
     if cause == "arguments":
         return InvalidArguments(f"{name} cannot take these arguments: {report.detail}.", function=name)
     if cause in ("result", "large result"):

@@ -42,7 +42,7 @@ class Child:
         link.setblocking(False)
         self.link = link
         self.status: int | None = None
-        """How it ended, once it is closed, where there is no zygote to say."""
+        """How it ended, once it is killed, where there is no zygote to say."""
         self._output = output
         self._read = 0
         self._end = end
@@ -60,15 +60,14 @@ class Child:
             return os.read(self._output, count)
         return os.pread(self._output, count, start)
 
-    def close(self) -> None:
+    def kill(self) -> None:
         """Kill it and whatever it started. The zygote does that as soon as the link hangs up."""
         with contextlib.suppress(OSError):
             self.link.shutdown(socket.SHUT_RDWR)
-        self.disown()
         if self._end:
             self.status = self._end()
 
-    def disown(self) -> None:
+    def close(self) -> None:
         self.link.close()
         if self._output >= 0:
             output, self._output = self._output, -1
@@ -227,7 +226,7 @@ def _after_fork() -> None:
     """A forked host starts a zygote of its own, and must not keep its parent's alive."""
     global _zygote, _lock
     for child in list(_children):
-        child.disown()
+        child.close()
     if _zygote is not None:
         _zygote.disown()
     _zygote, _lock = None, threading.Lock()

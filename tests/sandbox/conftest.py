@@ -8,6 +8,7 @@ from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import Import
 from functionz.core.term import Args, Term
 from functionz.errors import NotFound
+from functionz.sandbox.isolation import isolation
 from functionz.sandbox.program import Program
 from functionz.sandbox.runner import run_program
 from functionz.settings import Settings
@@ -30,8 +31,9 @@ class Stored(Term):
 
 @dataclass
 class Box:
-    """The least that a sandbox needs around it: programs by name, and the context of the latest call."""
+    """A library whose names are bare programs, at one level. `ctx` is the context of the latest call."""
 
+    real_host: object
     settings: Settings
     terms: dict = field(default_factory=dict)
 
@@ -39,8 +41,8 @@ class Box:
     def host(self):
         return self
 
-    def secret_values(self):
-        return []
+    def __getattr__(self, name):
+        return getattr(self.real_host, name)
 
     def resolve(self, name):
         if name not in self.terms:
@@ -66,24 +68,22 @@ class Box:
         return self.call("f", *args)
 
 
-def _box(level):
-    return Box(Settings({"FUNCTIONZ_ISOLATION": level}))
+def _box(fz, level):
+    return Box(fz.host, Settings({"FUNCTIONZ_ISOLATION": level}))
 
 
 @pytest.fixture
-def box():
+def box(fz):
     """A sandbox that the kernel confines."""
-    from functionz.sandbox.isolation import isolation
-
     offered = isolation(Settings({"FUNCTIONZ_ISOLATION": "auto"}))
     if offered.level != "kernel":
         pytest.skip(f"this host offers only {offered.description}")
-    return _box("kernel")
+    return _box(fz, "kernel")
 
 
 @pytest.fixture
-def fallback():
-    return _box("process")
+def fallback(fz):
+    return _box(fz, "process")
 
 
 @pytest.fixture(params=["box", "fallback"])

@@ -181,6 +181,11 @@ def test_output_is_captured_in_order_and_capped(box, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_warning_about_the_code_is_not_the_hosts(box, recwarn):
+    assert box.run("def f():\n    return 1 is 1") is True
+    assert not recwarn
+
+
 def test_nothing_is_left_from_an_earlier_call(either):
     source = """
         import json, os, random

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from functionz.sandbox.inside import jobs, rlimits, watch
 from functionz.sandbox.inside.link import OUTPUT_BYTES, Link, framed
+from functionz.sandbox.inside.report import Verdict
 
 _THREAD_STACK = 2 * 2**20  # each thread's stack counts as memory, and the usual size is 8 MB
 
@@ -90,7 +91,11 @@ def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> No
     if confinement.folder:
         with contextlib.suppress(OSError):
             os.chdir(confinement.folder)
-    confine(confinement)
+    try:
+        confine(confinement)
+    except OSError as error:
+        jobs.report_failure(link, number, Verdict("unconfined", str(error)))
+        os._exit(0)
     rlimits.impose(confinement.rlimits)
     sys.addaudithook(watch.remember)
     if not confinement.subprocess:

@@ -20,21 +20,30 @@ _reserve = [bytes(4 * 2**20)]  # given back to make room for reporting a failure
 
 def run(link: Link, number: int, order: dict[str, Any]) -> None:
     """Run the job, and tell the host how it went."""
-    process = os.getpid()
+    job = _Job(link, number, order)
     try:
-        result = _Job(link, number, order).result()
         try:
-            kind, fields = "returned", [values.dumps(result)]
-        except errors.InputError as error:
-            cause = "large result" if isinstance(error, errors.TooLarge) else "result"
-            raise report.Verdict(cause, error.explain()) from None
+            result = job.result()
+        finally:
+            if job.is_copy():
+                os._exit(0)
+        link.send("returned", str(number), _encoded(result))
     except BaseException as error:
-        if isinstance(error, MemoryError):
-            _reserve.clear()
-        kind, fields = "failed", [values.dumps(field) for field in report.describe(error)]
-    if os.getpid() != process:  # the code forked, and this is the copy
-        os._exit(0)
-    link.send(kind, str(number), *fields)
+        report_failure(link, number, error)
+
+
+def report_failure(link: Link, number: int, error: BaseException) -> None:
+    if isinstance(error, MemoryError):
+        _reserve.clear()
+    link.send("failed", str(number), *map(values.dumps, report.describe(error)))
+
+
+def _encoded(result: Any) -> str:
+    try:
+        return values.dumps(result)
+    except errors.InputError as error:
+        cause = "large result" if isinstance(error, errors.TooLarge) else "result"
+        raise report.Verdict(cause, error.explain()) from None
 
 
 class _Job:
@@ -44,6 +53,10 @@ class _Job:
         self._order = order
         self._process = os.getpid()
         self._callers_loop = _running_loop()
+
+    def is_copy(self) -> bool:
+        """Whether the code has forked, and this is the new process."""
+        return os.getpid() != self._process
 
     def result(self) -> Any:
         name = self._order["name"]
@@ -93,7 +106,7 @@ class _Job:
 
     def call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Have the host call `name`. It may answer by asking this thread to run that function."""
-        if os.getpid() != self._process:  # the two would read each other's replies
+        if self.is_copy():  # the two would read each other's replies
             raise RuntimeError(f"{name} cannot be called from a forked process")
         ticket = next(self._link.tickets)
         fields = [values.dumps(name), values.dumps(list(args)), values.dumps(kwargs)]
