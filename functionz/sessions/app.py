@@ -133,8 +133,9 @@ class _Call:
         sinks: list[Sink] = [Trace(self._to(self._log), level=self._app.log_level)]
         if self._live:
             sinks.append(Trace(self._show, level="debug"))
-        inherited = replace(ctx.find(Inherited) or Inherited(), detailed=self._app.log_level == "debug")
-        return ctx.watched_by(*sinks).providing(inherited)
+        if self._app.log_level == "debug":
+            ctx = ctx.providing(replace(ctx.find(Inherited) or Inherited(), detailed=True))
+        return ctx.watched_by(*sinks)
 
     async def _answer(self, body: Term, ctx: Context) -> Any:
         async with ctx.span(body.label, **body.span_data(self._input)) as step:

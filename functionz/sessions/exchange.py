@@ -7,6 +7,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from functionz import limits
 from functionz.core.blocking import settle
 from functionz.core.context import Context
 from functionz.core.gate import Decision, Verdict
@@ -61,6 +62,10 @@ def _traits(instructions: object) -> object:
 
 
 class Exchange:
+    """Used once. The turn runs in a task of its own, so that stream hooks can be awaited meanwhile."""
+
+    _outcome: Outcome
+
     def __init__(self, session: LanguageModelSession, prompt: Prompt, ctx: Context) -> None:
         self._session = session
         self._prompt = prompt
@@ -101,7 +106,7 @@ class Exchange:
 
     async def _take_turn(self) -> None:
         ctx = self._ctx.watched_by(Deltas(self._ctx.path, self._heard))
-        self._outcome: Outcome = await take_turn(ctx, self._messages, self._next_request)
+        self._outcome = await take_turn(ctx, self._messages, self._next_request)
 
     async def _next_request(self) -> TurnProfile:
         ctx, session = self._ctx, self._session
@@ -110,7 +115,8 @@ class Exchange:
         parameters, declared = session._declaration(self._profile)
         for search in declared.searches:
             if search not in self._matches:
-                self._matches[search] = await find_functions(ctx, search.query or str(self._prompt), search.k)
+                query = search.query or self._prompt[: limits.REQUEST_CHARS]
+                self._matches[search] = await find_functions(ctx, query, search.k) if query.strip() else []
             declared.tools += map(Ref, self._matches[search])
         inherited = ctx.find(Inherited) or Inherited()
         model = serving(inherited.llm_config, parameters.model, ctx.host.settings)

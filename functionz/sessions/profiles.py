@@ -156,7 +156,7 @@ class DynamicProfile(_Modifiers["DynamicProfile"]):
         return _Modified(self, modify)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Profile(_Modifiers["Profile"]):
     """Instructions with their parameters and hooks. Immutable.
 

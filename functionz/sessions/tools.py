@@ -160,7 +160,7 @@ def _read(tool: Tool) -> _Reading:
     described = replace(read, description=inspect.cleandoc(kind.__doc__ or "") or read.description)
     try:
         hints = typing.get_type_hints(tool.call)
-    except NameError:  # written as text, and naming something local: such arguments stay JSON
+    except (NameError, SyntaxError, TypeError):  # text that names nothing in reach: arguments stay JSON
         hints = {}
     rich = {name: hint for name, hint in hints.items() if name != "return" and not _is_json(hint)}
     return _Reading(described, {name: _converter(hint) for name, hint in rich.items()})

@@ -198,3 +198,11 @@ def test_the_research_group_example(python, monkeypatch):
     with ModelServer(default=reply) as server:
         summary, cost = run_example("research_group.py", server, python, monkeypatch)
     assert summary == "costs and risks" and cost.startswith("105 tokens")
+
+
+async def test_an_app_at_debug_level_logs_each_request(fz, model):
+    model.add("Hello.")
+    app = Serves(forecaster)
+    app.log_level = "debug"
+    _, request, _ = (await app.run("Hi"))["events"]
+    assert request["config"]["instructions"] == ["You forecast."]

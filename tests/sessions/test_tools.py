@@ -10,6 +10,7 @@ import pytest
 
 from functionz.sessions import (
     BestMatches,
+    CanBuild,
     CanSearch,
     ConfigError,
     Environment,
@@ -173,3 +174,15 @@ async def test_what_the_model_finds_is_a_tool_in_the_same_turn(fz, model):
     await session_with(CanSearch()).respond("Go")
     assert offered(model.requests[0]) == ["find_functions"]
     assert tool_results(model.requests[2])[-1] == "9"
+
+
+async def test_what_the_model_has_built_is_stored_and_a_tool_in_the_same_turn(fz, model, monkeypatch):
+    monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
+    build = ToolCall("build_function", {"request": "The area of a square of side 3"})
+    model.add(build, f"```python\n{AREA}\narea(3)\n```", ToolCall("area", {"side": 4}), "Sixteen.")
+    session = session_with(CanBuild())
+    assert "".join([piece async for piece in session.stream_response("Go")]) == "Sixteen."
+    assert offered(model.requests[2]) == ["area", "build_function"]
+    assert tool_results(model.requests[3])[-1] == "16"
+    assert [(run.op, run.model_calls) for run in fz.host.runs.recent()] == [("session", 4)]
+    assert fz.execute_function("area", 5) == 25
