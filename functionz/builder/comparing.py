@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from functionz.builder.question import Job
+from functionz.builder.literals import Reading
 from functionz.builder.variation import varied
 from functionz.builder.workshop import workshop
-from functionz.builder.writing import Candidate
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.grants import Grants
@@ -49,9 +48,9 @@ class Bench:
     def is_enough(self) -> bool:
         return len(self.calls) >= _FEWEST_INPUTS
 
-    async def results_of(self, drafts: Sequence[Draft]) -> list[Any]:
+    async def results_of(self, name: str, drafts: Sequence[Draft] = ()) -> list[Any]:
         trial = trying(self.ctx, workshop(self.ctx).executor, drafts)
-        return [await outcome(trial, drafts[-1].name, Args(kwargs=call)) for call in self.calls]
+        return [await outcome(trial, name, Args(kwargs=call)) for call in self.calls]
 
     def examples(self, results: Sequence[Any]) -> tuple[Example, ...]:
         pairs = [
@@ -64,13 +63,13 @@ class Bench:
 
 
 @asynccontextmanager
-async def bench(ctx: Context, job: Job, candidate: Candidate) -> AsyncIterator[Bench]:
+async def bench(ctx: Context, reading: Reading, arguments: Mapping[str, Any]) -> AsyncIterator[Bench]:
     allowance = ctx.find(Allowance) or Allowance()
     with tempfile.TemporaryDirectory(prefix="functionz-") as folder:
-        calls = await in_thread(varied, candidate.arguments, job.reading, Path(folder))
+        calls = await in_thread(varied, arguments, reading, Path(folder))
         limited = ctx.providing(Trial(), Allowance(_SECONDS, allowance.extra_memory_mb))
-        lent = limited.lending(Grants.of(f"read:{folder}")) if job.reading.files else limited
-        yield Bench(lent, [dict(candidate.arguments), *calls])
+        lent = limited.lending(Grants.of(f"read:{folder}")) if reading.files else limited
+        yield Bench(lent, [dict(arguments), *calls])
 
 
 async def outcome(ctx: Context, name: str, call: Args) -> Any:

@@ -51,7 +51,7 @@ class Written:
 
 def read_reply(text: str, wanted: str | None = None) -> Written:
     """The code in a reply. Its entry is `wanted`, or else the function that it calls, or else its last."""
-    code = _code_in(text)
+    code = code_in(text)
     try:
         tree = parse(code, "The code")
     except (NotAdmitted, TooLarge) as error:
@@ -73,7 +73,8 @@ def read_reply(text: str, wanted: str | None = None) -> Written:
     return Written(code, functions, entry, None if call is None else _arguments(call, _variables(rest)))
 
 
-def _code_in(text: str) -> str:
+def code_in(text: str) -> str:
+    """A reply's Python: its fenced blocks, or all of it."""
     text = normalise(_THINKING.sub("", text))
     blocks = [
         textwrap.dedent(body)

@@ -79,11 +79,11 @@ async def _compare(
     )
     if not (found or careful):
         return candidate, ""
-    async with bench(ctx, job, candidate) as varied:
+    async with bench(ctx, job.reading, candidate.arguments) as varied:
         if not varied.is_enough:
             return candidate, "the request has no values to vary" if careful else ""
-        results = await varied.results_of(candidate.drafts)
-        twin = await find_twin(varied, job, results, found)
+        results = await varied.results_of(candidate.entry.name, candidate.drafts)
+        twin = await find_twin(varied, job.reading, results, found)
         if twin and await passes_cases(ctx, job, twin):
             announce(ctx, "test", f"It behaves just like {twin.record.name}, which is kept instead")
             return twin, ""

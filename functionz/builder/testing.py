@@ -40,7 +40,7 @@ async def cross_check(
             rival = await _independent(ctx, job, first, temperature)
         except (BuildError, Denied):
             continue
-        theirs = await bench.results_of(rival.drafts)
+        theirs = await bench.results_of(rival.entry.name, rival.drafts)
         for candidate, ours in versions:
             if behave_alike(ours, theirs):
                 announce(ctx, "test", f"Two versions agree on {len(ours)} inputs")

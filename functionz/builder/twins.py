@@ -9,7 +9,7 @@ from typing import Any
 from functionz.builder.comparing import Bench, behave_alike, outcome, same
 from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
-from functionz.builder.question import Job
+from functionz.builder.literals import Reading
 from functionz.builder.wordings import Match, suits_files
 from functionz.builder.workshop import workshop
 from functionz.core.records import BodyKind
@@ -22,7 +22,7 @@ Wiring = Mapping[str, tuple[str, float]]
 
 
 async def find_twin(
-    bench: Bench, job: Job, results: Sequence[Any], found: Sequence[Acquaintance]
+    bench: Bench, reading: Reading, results: Sequence[Any], found: Sequence[Acquaintance]
 ) -> Match | None:
     """The stored function that gives `results` on the bench's calls, with its arguments for the first."""
     registry = workshop(bench.ctx).registry
@@ -31,10 +31,10 @@ async def find_twin(
         if (
             record.kind is not BodyKind.CODE
             or registry.reaches_outside(record.ref)
-            or not suits_files(record, job.reading)
+            or not suits_files(record, reading)
         ):
             continue
-        for wiring in _wirings(known, Grounding.of(bench.calls[0], job.reading)):
+        for wiring in _wirings(known, Grounding.of(bench.calls[0], reading)):
             calls = [_constants(known) | _wired(call, wiring) for call in bench.calls]
             theirs: list[Any] = []
             for call, ours in zip(calls, results, strict=True):

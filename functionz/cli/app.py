@@ -46,6 +46,9 @@ COMMANDS: dict[str, dict[str, str]] = {
         "test": "versions:run_tests",
         "grant": "access:grant",
         "secret": "access:secret",
+        "tidy": "upkeep:tidy",
+        "stats": "upkeep:stats",
+        "eval": "evaluate:run_evaluation",
         "doctor": "doctor:doctor",
     },
 }

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class ProgressView:
     """Notices and stages as lines, and progress as bars. Off a terminal, a bar is a line for each tenth."""
 
-    def __init__(self, *, quiet: bool = False) -> None:
+    def __init__(self, *, quiet: bool = False, stages: bool = True) -> None:
         self._quiet = quiet
+        self._stages = stages and not quiet
         self._lock = threading.RLock()
         self._bars: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
@@ -31,7 +32,7 @@ class ProgressView:
                 console.say(event["message"])
             elif event.kind == "progress" and not self._quiet:
                 self._advance(event["task"], event["done"], event.get("total"), event.get("unit", ""))
-            elif event.kind == "stage" and not self._quiet:
+            elif event.kind == "stage" and self._stages:
                 self._end_bars()
                 console.say(f"· {event['message']}")
                 if "code" in event:

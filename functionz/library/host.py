@@ -38,7 +38,7 @@ class LibraryHost:
         self.log = LogWriter(self.database, partial(self.runs.keep_days, days) if days else None)
         self.journals = Journals(self.database, self.vault)
         self.wordings = WordingStore(self.database)
-        self._default_model = model
+        self.default_model = model
         catalog.install(self.registry)
 
     @cached_property
@@ -51,7 +51,7 @@ class LibraryHost:
     def _models(self) -> Models:
         from functionz.model.choice import Models
 
-        return Models(self.settings, self._default_model, self.vault.get)
+        return Models(self.settings, self.default_model, self.vault.get)
 
     def model(self, wanted: ModelLike = None) -> Model:
         return self._models.get(wanted)

@@ -1,0 +1,93 @@
+"""`functionz eval`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from functionz.cli import console
+from functionz.cli.ask import EffortFlag
+from functionz.cli.progress import ProgressView
+from functionz.library.evaluation import LIBRARY, Mark, evaluate, read_items
+from functionz.text import shorten
+from functionz.values import as_text
+
+_COLUMNS = (
+    "requests",
+    "right",
+    "reused",
+    "right_by_reuse",
+    "no_model_call",
+    "wrong_reuse",
+    "tested",
+    "tested_wrong",
+    "model_calls",
+    "tokens",
+)
+
+
+def run_evaluation(
+    file: Annotated[Path, typer.Argument(help='JSON Lines, each with "request" and "expected".')],
+    effort: EffortFlag = None,
+    baselines: Annotated[bool, typer.Option(help="Also answer directly, and with throwaway code.")] = True,
+    as_json: console.AsJson = False,
+) -> None:
+    """Run a set of requests on a fresh library, and report accuracy, reuse and cost. Yours is not touched.
+
+    functionz eval requests.jsonl --effort careful
+    """
+    items, library = read_items(file), console.library()
+    with ProgressView(stages=False) as view:
+        marks = evaluate(library, items, effort=effort, baselines=baselines, on_mark=_say, sinks=[view])
+    groups: dict[tuple[str, str], list[Mark]] = {}
+    for mark in marks:
+        for role in filter(None, (mark.item.role, "all")):
+            groups.setdefault((mark.method, role), []).append(mark)
+    methods = list(dict.fromkeys(mark.method for mark in marks))
+    order = sorted(groups, key=lambda key: (methods.index(key[0]), key[1] == "all"))
+    rows = [{"method": method, "role": role, **_totals(groups[method, role])} for method, role in order]
+    if as_json:
+        model = library.host.model().name
+        console.result_json({"model": model, "summary": rows, "requests": list(map(_detail, marks))})
+        return
+    header = ["method", "role", *_COLUMNS]
+    console.table(
+        [name.replace("_", " ") for name in header], [[row.get(name, "") for name in header] for row in rows]
+    )
+
+
+def _totals(marks: Sequence[Mark]) -> dict[str, int]:
+    totals = {
+        "requests": len(marks),
+        "right": sum(mark.right for mark in marks),
+        "model_calls": sum(mark.model_calls for mark in marks),
+        "tokens": sum(mark.tokens for mark in marks),
+    }
+    if marks[0].method != LIBRARY:
+        return totals
+    reused = [mark for mark in marks if mark.answer and mark.answer.outcome == "reused"]
+    tested = [mark for mark in marks if mark.answer and mark.answer.evidence == "tested"]
+    return totals | {
+        "reused": len(reused),
+        "right_by_reuse": sum(mark.right for mark in reused),
+        "no_model_call": sum(not mark.model_calls for mark in reused),
+        "wrong_reuse": sum(mark.wrong_reuse for mark in marks),
+        "tested": len(tested),
+        "tested_wrong": sum(not mark.right for mark in tested),
+    }
+
+
+def _detail(mark: Mark) -> dict[str, Any]:
+    how = mark.answer.to_dict() if mark.answer else {"answer": mark.value}
+    cost = {"model_calls": mark.model_calls, "tokens": mark.tokens, "seconds": round(mark.seconds, 2)}
+    verdict = {"right": mark.right, "wrong_reuse": mark.wrong_reuse, "error": mark.error or None}
+    return {"method": mark.method, **vars(mark.item), **how, **verdict, **cost}
+
+
+def _say(mark: Mark) -> None:
+    how = f"{mark.answer.outcome} {mark.answer.function or ''}" if mark.answer else mark.method
+    got = shorten(mark.error or as_text(mark.value), 80)
+    console.say(
+        f"{'right' if mark.right else 'WRONG'}  {shorten(mark.item.request, 60)} → {got} ({how.strip()})"
+    )

@@ -1,0 +1,198 @@
+"""Measuring a model on a set of requests: with a fresh library, and without one."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import os
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from functionz.builder import models
+from functionz.builder.ask import Ask
+from functionz.builder.literals import parse_value
+from functionz.builder.question import Answer, Effort, Question
+from functionz.builder.replies import code_in
+from functionz.core.blocking import block
+from functionz.core.context import Context
+from functionz.core.messages import Request
+from functionz.core.prompts import conversation
+from functionz.core.term import Args
+from functionz.errors import ConfigError, FunctionzError, InputError, ModelError, UnusableReply
+from functionz.events import Sink
+from functionz.library.facade import Functionz
+from functionz.model.calls import ask_model
+from functionz.sandbox.program import Program
+from functionz.sandbox.runner import run_program
+from functionz.storage.secrets import SecretStore
+from functionz.text import read_text
+from functionz.values import plain
+
+LIBRARY, DIRECT, THROWAWAY = "functionz", "direct answer", "throwaway code"
+_TYPE_NAMES = {
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    list: "a JSON list",
+    dict: "a JSON object",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    request: str
+    expected: Any
+    family: str = ""
+    """Requests of one family can be answered by one function."""
+    role: str = ""
+    files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One method's go at one request."""
+
+    method: str
+    item: Item
+    value: Any
+    right: bool
+    model_calls: int
+    tokens: int
+    seconds: float
+    answer: Answer | None = None
+    error: str = ""
+    wrong_reuse: bool = False
+    """It went to a function that was built for another family or, with no families, a reuse was wrong."""
+
+
+def read_items(path: str | os.PathLike[str]) -> list[Item]:
+    """One JSON object a line: `request`, `expected`, and optionally `family`, `role` and `files`."""
+    items = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"{path}, line {number}, is not JSON: {error}.", hint="Write one object a line."
+            ) from None
+        if not isinstance(row, dict) or not isinstance(row.get("request"), str) or "expected" not in row:
+            raise InputError(f'{path}, line {number}, needs "request" (text) and "expected".')
+        names = row.get("files") or []
+        files = tuple(
+            Path(path).parent / str(name) for name in (names if isinstance(names, list) else [names])
+        )
+        items.append(
+            Item(
+                row["request"],
+                row["expected"],
+                str(row.get("family") or ""),
+                str(row.get("role") or ""),
+                files,
+            )
+        )
+    if not items:
+        raise InputError(f"{path} holds no requests.")
+    return items
+
+
+def is_right(value: Any, expected: Any) -> bool:
+    """Numbers match within 0.1% or 0.011, and everything else exactly."""
+    if type(value) in (int, float) and type(expected) in (int, float):
+        with contextlib.suppress(OverflowError):
+            return value == expected or math.fabs(value - expected) <= max(0.011, abs(expected) / 1000)
+    if isinstance(value, list) and isinstance(expected, list):
+        return len(value) == len(expected) and all(map(is_right, value, expected))
+    if isinstance(value, Mapping) and isinstance(expected, Mapping):
+        return value.keys() == expected.keys() and all(is_right(value[key], expected[key]) for key in value)
+    return type(value) is type(expected) and bool(value == expected)
+
+
+def evaluate(
+    source: Functionz,
+    items: Sequence[Item],
+    *,
+    effort: Effort | None = None,
+    baselines: bool = True,
+    on_mark: Callable[[Mark], None] = lambda _: None,
+    sinks: Sequence[Sink] = (),
+) -> list[Mark]:
+    """Run `items` in order on a throwaway library that has `source`'s model and settings."""
+
+    async def with_library(ctx: Context, item: Item) -> Any:
+        return await ctx.call(Ask(), Question(item.request, item.files, effort=effort))
+
+    methods = {LIBRARY: with_library, **({DIRECT: _direct, THROWAWAY: _throwaway} if baselines else {})}
+    marks: list[Mark] = []
+    families: dict[str | None, str] = {}
+    host = source.host
+    with (
+        tempfile.TemporaryDirectory(prefix="functionz-") as folder,
+        Functionz(
+            Path(folder, "library.db"), host.default_model, settings=dict(host.settings.overrides)
+        ) as library,
+    ):
+        SecretStore(library.host.database).put(
+            SecretStore(host.database).tokens()
+        )  # a model's key may be there
+        for name, method in methods.items():
+            for item in items:
+                if name == LIBRARY or not item.files:  # the baselines have no way to read a file
+                    ctx = Context(library, sinks=sinks, trace=False)
+                    marks.append(block(_mark(ctx, name, method, item, families)))
+                    on_mark(marks[-1])
+    return marks
+
+
+async def _mark(
+    ctx: Context,
+    name: str,
+    method: Callable[[Context, Item], Awaitable[Any]],
+    item: Item,
+    families: dict[str | None, str],
+) -> Mark:
+    began, result, error = time.perf_counter(), None, ""
+    try:
+        result = await method(ctx, item)
+    except FunctionzError as failure:
+        if isinstance(failure, (ConfigError, ModelError)) and not isinstance(failure, UnusableReply):
+            raise  # a server that is down says nothing about the model
+        error = failure.message
+    answer = result if isinstance(result, Answer) else None
+    value = plain(answer.value if answer else result)
+    right = not error and is_right(value, item.expected)
+    wrong_reuse = False
+    if answer and answer.function:
+        built_for = families.setdefault(answer.function, item.family)
+        wrong_reuse = answer.outcome == "reused" and (built_for != item.family if item.family else not right)
+    seconds = time.perf_counter() - began
+    return Mark(
+        name, item, value, right, ctx.model_calls, ctx.usage.total_tokens, seconds, answer, error, wrong_reuse
+    )
+
+
+async def _direct(ctx: Context, item: Item) -> Any:
+    """The model answers, told the answer's type."""
+    kind = _TYPE_NAMES.get(type(item.expected), "text")
+    async with ctx.span(DIRECT) as run:
+        messages = conversation("baseline_direct", request=item.request, kind=kind)
+        reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 100)))
+    text = reply.text.strip().removesuffix(".")
+    if isinstance(item.expected, str):
+        return text.strip("'\"")
+    return parse_value(text if isinstance(item.expected, (list, dict)) else text.lower().replace(",", ""))
+
+
+async def _throwaway(ctx: Context, item: Item) -> Any:
+    """The model writes a script, which is run once and forgotten."""
+    async with ctx.span(THROWAWAY) as run:
+        messages = conversation("baseline_code", request=item.request)
+        reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 600)))
+        source = f"{code_in(reply.text)}\n\ndef throwaway():\n    return result\n"
+        return await run_program(Program("throwaway", source), Args(), run)
