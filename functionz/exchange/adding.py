@@ -84,7 +84,7 @@ def add_drafts(
 
 
 def outcome(library: Functionz, old: Record | None, new: Record, notes: Iterable[str] = ()) -> Added:
-    said = (*notes, *(() if new.archived else still_needed(library, new)))
+    said = tuple(dict.fromkeys([*notes, *(() if new.archived else still_needed(library, new))]))
     if old is None:
         return Added(new.name, new.version, "added", said)
     return Added(new.name, new.version, "unchanged" if old == new else "updated", said)

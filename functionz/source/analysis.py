@@ -16,6 +16,7 @@ from functionz.core.records import BodyKind, Definition, Import
 from functionz.errors import InputError
 from functionz.source import schema
 from functionz.source.annotations import parameters_of
+from functionz.source.statements import OUR_PACKAGES
 from functionz.source.syntax import (
     SCOPES,
     binds,
@@ -70,7 +71,9 @@ def analyse(
     tree = parse(code, name)
     function = entry(tree, name)
     calls, keys = names_of("dependencies", dependencies), names_of("key_dependencies", secrets)
-    declared = {item.name: item for item in map(_as_import, several(imports))}
+    declared = {
+        item.name: item for item in map(_as_import, several(imports)) if item.name not in OUR_PACKAGES
+    }
 
     bound, read = global_names(code)
     taken = keys | {call.partition("@")[0] for call in calls} | {item.partition(".")[0] for item in declared}

@@ -5,22 +5,18 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
-import linecache
 import re
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 from types import FunctionType, ModuleType
 from typing import Any
 
 from functionz.errors import InputError, NotAdmitted
+from functionz.source.modules import Module, Scope, cell_statements, is_main, live_module, locate
 from functionz.source.statements import (
     OUR_PACKAGES,
     Statement,
-    cut,
-    first_line,
-    library_names,
     registration,
     statement,
 )
@@ -32,7 +28,6 @@ from functionz.source.syntax import (
     last_name,
     literal,
     normalise,
-    parse,
     same_scope,
 )
 
@@ -55,7 +50,7 @@ class Extracted:
 
 def split_module(text: str, where: str = "The file") -> list[Extracted]:
     """The functions of a file, which is not run: those with `register_function`, or else all public ones."""
-    module = _Module(normalise(text), where)
+    module = Module(normalise(text), where)
     functions = {node.name: node for node in module.tree.body if isinstance(node, FunctionNode)}
     chosen = {name: node for name, node in functions.items() if registration(node)} or {
         name: node for name, node in functions.items() if not name.startswith("_")
@@ -63,32 +58,32 @@ def split_module(text: str, where: str = "The file") -> list[Extracted]:
     found = []
     for name, node in chosen.items():
         options = _options(node, module, where)
-        gathered = _Gathering(chosen.keys() - {name}, options.get("key_dependencies") or ())
-        gathered.add(module, node)
+        gathered = _Gathering(chosen, options.get("key_dependencies") or ())
+        gathered.add(module, node, node.name)
         found.append(Extracted(name, gathered.code(), gathered.dependencies(), options, node.lineno))
     return found
 
 
 def unwrapped(name: str, code: str) -> str:
     """`code` as a record, should it be written like a pack: with our decorator or our imports."""
-    if not re.search(r"register_function|(?:import|from) +(?:functionz|babyagi)\b", normalise(code)):
+    if not re.search(r"register_function|functionz|babyagi", normalise(code)):
         return code
-    module = _Module(normalise(code), name)
+    module = Module(normalise(code), name)
     function = entry(module.tree, name)
-    if not (module.libraries or registration(function)):
+    if not (registration(function) or module.mentions.keys() & {*module.libraries}):
         return code
     gathered = _Gathering(set(), ())
-    gathered.add(module, function)
+    gathered.add(module, function, name)
     return gathered.code()
 
 
 def library_calls(text: str) -> list[tuple[int, str]]:
     """The line and name of each call that a file makes on the library as it loads, such as `func.add_key`."""
-    module = _live_module(normalise(text))
+    module = live_module(normalise(text))
     return sorted(
         (item.lineno, dotted(item.func))
         for node in module.tree.body
-        if not _is_main(node)
+        if not is_main(node)
         for item in same_scope(node)
         if isinstance(item, ast.Call)
         and dotted(item.func).rpartition(".")[0] in {"func", *module.libraries}
@@ -112,60 +107,18 @@ def extract(function: Callable[..., Any], secrets: Collection[str] = ()) -> Extr
             f"{getattr(inner, '__name__', 'This')} cannot be stored: it is not a plain function.",
             hint="Write it with `def`, outside any class.",
         )
-    module, node = _locate(inner)
+    module, node = locate(inner)
     gathered = _Gathering(set(), secrets, inner)
-    gathered.add(module, node)
+    gathered.add(module, node, node.name)
     return Extracted(node.name, gathered.code(), gathered.dependencies(), line=node.lineno)
-
-
-class _Module:
-    def __init__(self, text: str, where: str) -> None:
-        with_await = ast.PyCF_ONLY_AST | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as a notebook's cell may have
-        self.tree = parse(text, where) if where else compile(text, "", "exec", with_await, dont_inherit=True)
-        self.lines = text.split("\n")
-        self.libraries = library_names(self.tree)
-        self._cut: dict[ast.stmt, list[Statement]] = {}
-
-    def statements(self, node: ast.stmt) -> list[Statement]:
-        if node not in self._cut:
-            self._cut[node] = cut(node, self.lines, self.libraries)
-        return self._cut[node]
-
-    @cached_property
-    def future(self) -> list[Statement]:
-        nodes = [node for node in self.tree.body if getattr(node, "module", "") == "__future__"]
-        return [item for node in nodes for item in self.statements(node)]
-
-    @cached_property
-    def mentions(self) -> dict[str, set[ast.stmt]]:
-        """For each name, the statements that might give it. Cutting every one out would be slow."""
-        found: dict[str, set[ast.stmt]] = {}
-        for node in ast.walk(self.tree):
-            if isinstance(node, (FunctionNode, ast.ClassDef)):
-                found.setdefault(node.name, set()).add(node)
-            elif isinstance(node, ast.stmt):
-                for item in ast.walk(node):
-                    name = getattr(item, "id", "") or getattr(item, "asname", "") or getattr(item, "name", "")
-                    found.setdefault((name or "").partition(".")[0], set()).add(node)
-        return found
-
-    def scopes(self, target: ast.stmt) -> list[tuple[ast.AST, list[ast.stmt]]]:
-        """The functions around `target`, innermost first, then the module: each with its statements."""
-        scopes: list[tuple[ast.AST, list[ast.stmt]]] = [(self.tree, [])]
-        block = self.tree.body
-        while block:
-            around = next((node for node in block if node is not target and _holds(node, target)), None)
-            scopes[0][1].extend(node for node in block if node is not around and not _is_main(node))
-            if isinstance(around, (FunctionNode, ast.ClassDef)):
-                scopes.insert(0, (around, []))
-            block = next((body for body in _blocks(around) if any(_holds(n, target) for n in body)), [])
-        return [scope for scope in scopes if not isinstance(scope[0], ast.ClassDef)]
 
 
 class _Gathering:
     """The statements that one function needs. Its source decides, and live values fill in the rest."""
 
-    def __init__(self, records: set[str], secrets: Collection[str], live: FunctionType | None = None) -> None:
+    def __init__(
+        self, records: Collection[str], secrets: Collection[str], live: FunctionType | None = None
+    ) -> None:
         self._records, self._live = records, live
         self._seen = {"func", *([secrets] if isinstance(secrets, str) else secrets)}
         self._called: set[str] = set()
@@ -174,20 +127,22 @@ class _Gathering:
         self._own: dict[Statement, None] = {}
         self._enclosed: set[str] = set()
 
-    def add(self, module: _Module, node: FunctionNode | ast.ClassDef) -> None:
-        self._name = node.name
-        self._seen.add(node.name)
+    def add(self, module: Module, node: ast.stmt, name: str) -> None:
+        """Take `node`, which defines `name`, and all that it needs."""
+        self._name = name
+        self._seen.add(name)
         self._future = module.future
         scopes = module.scopes(node)
-        if any(isinstance(item, ast.Nonlocal) for item in node.body):
-            raise self._closure(next(item.names[0] for item in node.body if isinstance(item, ast.Nonlocal)))
+        for line in getattr(node, "body", ()):
+            if isinstance(line, ast.Nonlocal):
+                raise self._closure(line.names[0])
         waiting = list(module.statements(node))
         while waiting:
             item = waiting.pop()
             self._own[item] = None
-            for name in sorted(item.takes - self._seen):
-                self._seen.add(name)
-                waiting += self._find(name, module, scopes)
+            for taken in sorted(item.takes - self._seen):
+                self._seen.add(taken)
+                waiting += self._find(taken, module, scopes)
         for item in self._own:
             if shared := item.changes & self._enclosed:
                 raise self._closure(min(shared))
@@ -204,14 +159,12 @@ class _Gathering:
             previous = text
         return code
 
-    def _find(
-        self, name: str, module: _Module, scopes: list[tuple[ast.AST, list[ast.stmt]]]
-    ) -> list[Statement]:
+    def _find(self, name: str, module: Module, scopes: list[Scope]) -> list[Statement]:
         value = self._live.__globals__.get(name, _UNKNOWN) if self._live else _UNKNOWN
         if name in module.libraries:
             return []
         for owner, body in scopes:
-            nodes = [node for node in body if node in module.mentions.get(name, ())]
+            nodes = module.mentioning(name, body)
             if name in self._records or any(registration(node) for node in nodes):
                 self._called.add(name)
                 return []
@@ -222,14 +175,20 @@ class _Gathering:
                 self._called.add(name)
                 return []
             elif found := [item for node in nodes for item in module.statements(node) if name in item.gives]:
-                return found
+                return self._setting_up(name, found)
         if value is not _UNKNOWN:
             self._from_value(name, value)
         elif not hasattr(builtins, name):
             return [item for node in module.mentions.get("*", ()) for item in module.statements(node)]
         return []
 
-    def _enclosing(self, name: str, module: _Module, owner: Any, nodes: list[ast.stmt]) -> list[Statement]:
+    def _setting_up(self, name: str, found: list[Statement]) -> list[Statement]:
+        """Of the statements that bind or change `name`, those that set it up rather than use the script."""
+        if any(_kind(item.text) == "import" for item in found):  # `os.remove(path)` does not change `os`
+            found = [item for item in found if name not in item.changes]
+        return [item for item in found if not item.takes & {self._name, "func"}] or found
+
+    def _enclosing(self, name: str, module: Module, owner: Any, nodes: list[ast.stmt]) -> list[Statement]:
         """What a function around ours defines: anything but a variable that is set as it runs."""
         stores = [
             item for node in (owner.args, *owner.body) for item in same_scope(node) if binds(item, name)
@@ -259,14 +218,22 @@ class _Gathering:
         elif home != self._live.__module__ and getattr(sys.modules.get(home), own_name, None) is value:
             text = f"from {home} import {own_name}" + ("" if own_name == name else f" as {name}")
         elif callable(value) and own_name == name:
+            self._add_earlier(name, [locate(inspect.unwrap(value))])
+            return
+        elif isinstance(value, str) or not (text := _constant(name, value)):
+            # Text may be a key from the environment, which must not be copied into the code.
+            if not (places := cell_statements(name)):
+                raise self._closure(name)
+            self._add_earlier(name, places)
+            return
+        self._earlier.insert(0, statement(text))
+
+    def _add_earlier(self, name: str, places: Sequence[tuple[Module, ast.stmt]]) -> None:
+        for module, node in places:
             inner = _Gathering(self._records, (), self._live)
             inner._seen, inner._called = self._seen, self._called
-            inner.add(*_locate(inspect.unwrap(value)))
+            inner.add(module, node, name)
             self._earlier += [*inner._earlier, *sorted(inner._own, key=lambda item: (item.line, item.text))]
-            return
-        elif not (text := _constant(name, value)):
-            raise self._closure(name)
-        self._earlier.insert(0, statement(text))
 
     def _closure(self, name: str) -> InputError:
         return InputError(
@@ -288,36 +255,7 @@ def _constant(name: str, value: Any) -> str:
     return f"{name} = {text}" if same else ""
 
 
-def _locate(target: Any) -> tuple[_Module, FunctionNode | ast.ClassDef]:
-    """The definition of a function, or of a class from a notebook, which remembers no place."""
-    if code := getattr(target, "__code__", None):
-        linecache.checkcache(code.co_filename)
-        texts = ["".join(linecache.getlines(code.co_filename, target.__globals__))]
-    else:
-        cells = [entry for entry in linecache.cache.values() if len(entry) == 4 and entry[1] is None]
-        texts = [text for cell in reversed(cells) if f"class {target.__name__}" in (text := "".join(cell[2]))]
-    for text in texts:
-        try:
-            module = _live_module(text)
-        except SyntaxError:  # the file was edited after it was imported
-            continue
-        for node in module.mentions.get(code.co_name if code else target.__name__, ()):
-            if isinstance(node, (FunctionNode, ast.ClassDef)) and (
-                code is None or first_line(node) == code.co_firstlineno
-            ):
-                return module, node
-    raise InputError(
-        f"The source of {target.__name__} is not available.",
-        hint="Define it in a file or a notebook, or pass its text to add_function(name, code=...).",
-    )
-
-
-@lru_cache(maxsize=8)
-def _live_module(text: str) -> _Module:
-    return _Module(text.lstrip("\ufeff"), "")
-
-
-def _options(node: FunctionNode, module: _Module, where: str) -> dict[str, Any]:
+def _options(node: FunctionNode, module: Module, where: str) -> dict[str, Any]:
     decorator = registration(node)
     if not isinstance(decorator, ast.Call):
         return {}
@@ -348,19 +286,6 @@ def is_registered(value: Any) -> bool:
     """Whether this is what `register_function` returns."""
     maker = getattr(value, "__globals__", {}).get("__name__") or type(value).__module__
     return hasattr(value, "__wrapped__") and maker.startswith(("functionz.library", "functionz.registry"))
-
-
-def _holds(outer: ast.stmt, inner: ast.stmt) -> bool:
-    return outer.lineno <= inner.lineno <= (outer.end_lineno or 0)
-
-
-def _blocks(node: ast.AST | None) -> list[list[ast.stmt]]:
-    clauses = [*getattr(node, "handlers", ()), *getattr(node, "cases", ())]
-    return [getattr(node, part, []) for part in ("body", "orelse", "finalbody")] + [c.body for c in clauses]
-
-
-def _is_main(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
 
 
 def _kind(text: str) -> str:

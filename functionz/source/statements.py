@@ -76,7 +76,7 @@ def registration(node: ast.AST) -> ast.expr | None:
 
 def library_names(tree: ast.Module) -> set[str]:
     """The names that a module gives to functionz or to a library."""
-    names = set()
+    names = set(OUR_PACKAGES)  # a function cut out of its script still uses them
     for node in ast.walk(tree):
         match node:
             case ast.Import(aliases):

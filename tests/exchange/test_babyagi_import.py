@@ -75,7 +75,7 @@ def test_every_version_comes_over_and_what_was_lost_is_repaired(fz, old):
     old.version("area", "def area(r): return 3 * r * r", 3, False)
     old.version("can", "def can(r): return area(r)", 1, False, calls=["area"], triggers=["area"])
     old.version("can", "def can(r): return area(r) + func.area(r) + len(token.strip())", 2)
-    old.version("audit", "def audit(x): return x", triggers=["can"])
+    old.version("audit", "def audit(x): return x + babyagi.area(0)", triggers=["can"])
     before = PATH.read_bytes()
     report = import_babyagi(fz, PATH)
 

@@ -87,15 +87,18 @@ def test_a_notebook_function_takes_what_earlier_cells_defined(monkeypatch):
     namespace = {"__name__": "__main__"}
     cells = [
         "import math as m\nfrom fractions import Fraction\nSCALE = {'x': 2}\n",
+        "import os, re\nWORD = re.compile('a+')\nKEY = os.environ['SOME_KEY']\n",
         "class Box:\n    side = 3\n",
         "def grow(n):\n    return n * SCALE['x']\n",
-        "def size():\n    return m.floor(Fraction(grow(Box.side)))\n",
+        "def size():\n    return m.floor(Fraction(grow(Box.side))), WORD.findall(KEY)\n",
     ]
+    monkeypatch.setenv("SOME_KEY", "aa-private")
     for number, cell in enumerate(cells):
         name = f"<cell {number}>"
         monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(True), name))
         exec(compile(cell, name, "exec"), namespace)
-    assert run(source_of(namespace["size"]), "size") == 6
+    code = source_of(namespace["size"])
+    assert (run(code, "size"), "private" in code) == ((6, ["aa", "a"]), False)
 
 
 PACK = """
@@ -150,3 +153,8 @@ def test_a_plain_file_gives_its_public_functions():
 def test_options_that_would_need_running_are_refused_with_the_line():
     with pytest.raises(NotAdmitted, match=r"pack\.py, line 1: the imports of f"):
         split_module("@func.register_function(imports=find())\ndef f(): pass", "pack.py")
+
+
+def test_what_a_script_goes_on_to_do_is_not_part_of_its_functions():
+    script = "import os\nrate = 2\ndef f(): return os.sep * rate\nos.remove('old')\nrate = len(f())\n"
+    assert split_module(script)[0].code == "import os\n\nrate = 2\n\n\ndef f(): return os.sep * rate\n"
