@@ -13,7 +13,7 @@ from typing import Literal
 from functionz.core.records import Draft, Record
 from functionz.errors import InputError, did_you_mean
 from functionz.library import Functionz
-from functionz.library.registering import save_drafts
+from functionz.registry.admission import save_drafts
 
 # What it is called -> how to recognise it, and the `module:function` that adds it. The first match wins.
 # Each function takes the library, the path and `Choices`, and gives a `Report`: see `add_drafts`.

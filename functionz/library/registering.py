@@ -6,7 +6,7 @@ import functools
 import inspect
 import os
 import warnings
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast
@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, ca
 from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.grants import GrantsLike, PolicyLike
-from functionz.core.records import Draft, Record
+from functionz.core.records import Record
 from functionz.core.term import Args
 from functionz.errors import InputError, InvalidArguments, did_you_mean
 from functionz.library.host import LibraryHost
-from functionz.registry.admission import admit
+from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import ExampleLike, code_draft, revised_draft
 
 if TYPE_CHECKING:
@@ -41,11 +41,6 @@ class Options(TypedDict, total=False):
     """Equal arguments give an equal result and change nothing."""
     force: bool
     """Save it even if an example fails."""
-
-
-def save_drafts(library: Registering, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
-    """Admit and store all of `drafts` or none. Not a method, which would hide a stored function's name."""
-    return block(admit(Context(library, trace=False), library.host.executor, drafts, force=force))
 
 
 class Registering:
@@ -150,10 +145,6 @@ class Registering:
         for remark in found.remarks:
             warnings.warn(remark, stacklevel=2)
         return save_drafts(self, [replace(draft, declared=True) for draft in found.drafts], force=force)
-
-    def save(self, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
-        """Admit and store all of `drafts` or none."""
-        return save_drafts(self, drafts, force=force)
 
     def execute_function(self, name: str | None = None, /, *args: Any, **kwargs: Any) -> Any:
         """Run the record `name`, or `name@3`. With no positional argument, `function_name=` names it."""

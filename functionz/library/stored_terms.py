@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from functionz.core.records import BodyKind, Record
 from functionz.core.term import Term
 from functionz.library.registering import Registering
+from functionz.registry.admission import save_drafts
 
 if TYPE_CHECKING:
     from functionz.terms import TermLike
@@ -24,7 +25,7 @@ class StoredTerms(Registering):
 
         drafts = term_drafts(self.host.registry, name, as_term(term), **declared)
         refuse_cycles(self.host.registry, drafts)
-        return self.save(drafts, force=force)[-1]
+        return save_drafts(self, drafts, force=force)[-1]
 
     def load_term(self, name: str) -> Term:
         """What is stored as `name` or `name@3`, to inspect, print, compose or change.

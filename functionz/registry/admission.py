@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from functionz.core.blocking import in_thread
+from functionz.core.blocking import block, in_thread
 from functionz.core.context import Context
 from functionz.core.grants import SandboxPolicy
 from functionz.core.records import Draft, Evidence, Example, Record
@@ -16,6 +16,9 @@ from functionz.registry.agreement import agrees
 from functionz.registry.execution import Executor, Trial, fire
 from functionz.storage.changes import limits_only
 from functionz.text import shorten
+
+if TYPE_CHECKING:
+    from functionz.library.registering import Registering
 
 _SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
 
@@ -117,6 +120,11 @@ async def admit(
             async with ctx.span(_SAVED, op="trigger", input=new.name) as step:
                 await fire(_SAVED, listeners, new.name, step)
     return saved
+
+
+def save_drafts(library: Registering, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
+    """`admit`, for blocking code. Not a method of the library, where it would hide a stored function."""
+    return block(admit(Context(library, trace=False), library.host.executor, drafts, force=force))
 
 
 def _needs_trial(executor: Executor, draft: Draft) -> bool:

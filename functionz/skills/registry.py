@@ -11,6 +11,7 @@ from functionz.core.ports import Emit
 from functionz.core.records import PART, Draft, Example, Record
 from functionz.core.term import Args, Ref, Term
 from functionz.errors import ConfigError
+from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import as_example
 from functionz.skills.skill import Skill, SkillPack
 from functionz.terms import Tool, walk
@@ -119,7 +120,7 @@ class SkillRegistry:
             replace(draft, declared=True) for skill in skills for draft in self._drafts(skill, tags, declared)
         ]
         refuse_cycles(self.library.host.registry, drafts)
-        saved = {record.name: record for record in self.library.save(drafts, force=force)}
+        saved = {record.name: record for record in save_drafts(self.library, drafts, force=force)}
         return [StoredSkill.of(saved[skill.name], self.library) for skill in skills]
 
     def _drafts(self, skill: Skill, tags: tuple[str, ...], declared: Mapping[str, Any]) -> list[Draft]:

@@ -3,6 +3,7 @@ import pytest
 
 from functionz.core.messages import ToolCall
 from functionz.errors import ConfigError, InputError, ModelError
+from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import code_draft
 from functionz.retrieval.index import SearchIndex
 
@@ -29,7 +30,7 @@ def test_missing_descriptions_are_written_without_a_new_version(fz, model):
 
 def test_choosing_shows_the_model_a_few_matches_however_many_there_are(fz, model):
     codes = {f"area_{n}": AREA.replace("def area", f"def area_{n}") for n in range(60)}
-    fz.save([code_draft(fz.host.registry, name, code) for name, code in codes.items()])
+    save_drafts(fz, [code_draft(fz.host.registry, name, code) for name, code in codes.items()])
     [best] = fz.execute_function("find_similar_function", "area of a circle", top_n=1)
     model.add({"choice": "invented"}, {"choice": best})
     chosen = fz.execute_function("choose_function", "area of a circle")

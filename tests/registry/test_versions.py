@@ -5,7 +5,7 @@ import pytest
 
 from functionz import Conflict, Denied, Evidence, FunctionError, InputError, NotAdmitted, NotFound
 from functionz.core.records import Origin, Provenance
-from functionz.library.registering import save_drafts
+from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import code_draft, revised_draft
 
 GENERATED = Provenance(Origin.GENERATED, "a model")

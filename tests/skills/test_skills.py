@@ -3,6 +3,7 @@ import pytest
 from functionz import Context, Functionz, Lam, Skill, SkillAgent, SkillPack, SkillRegistry, Tool, skill
 from functionz.core.records import Origin, Provenance
 from functionz.errors import NotAdmitted, NotFound
+from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import code_draft
 
 
@@ -123,7 +124,7 @@ def test_an_agent_builds_a_skill_when_none_fits(fz, model):
     def build(request):
         code = "def backwards(word: str):\n    return word[::-1]\n"
         draft = code_draft(fz.host.registry, "backwards", code, provenance=Provenance(Origin.GENERATED))
-        return fz.save([draft])[0].name
+        return save_drafts(fz, [draft])[0].name
 
     ctx = Context(fz).resolving({"builtin.build_function": Tool("build_function", build)})
     model.add({"word": "stressed"}, "backwards", {"word": "live"})
