@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import marshal
 import os
@@ -230,6 +231,17 @@ def _after_fork() -> None:
     if _zygote is not None:
         _zygote.disown()
     _zygote, _lock = None, threading.Lock()
+
+
+@atexit.register
+def _at_exit() -> None:
+    """Leave the sockets for the end of the process to close, which is also what ends the zygote."""
+    global _zygote
+    with _lock:
+        zygote, _zygote = _zygote, None
+    if zygote is not None:
+        for connection in (zygote.control, *(spare.link for spare in zygote.spares)):
+            connection.detach()
 
 
 if hasattr(os, "register_at_fork"):

@@ -70,7 +70,11 @@ def prepare(packages: list[str]) -> None:
 def rehearse() -> None:
     """Run a job in the zygote, so that what Python does only the first time is not done by every child."""
     source = "def f(x):\n    return func.f(x)"
-    order = {"name": "f", "source": source, "code": marshal.dumps(compile(source, "", "exec"))}
+    order: dict[str, Any] = {
+        "name": "f",
+        "source": source,
+        "code": marshal.dumps(compile(source, "", "exec")),
+    }
     order |= {"restricted": False, "dependencies": ["f"], "imports": [], "modules": {}, "secrets": {}}
     ours, hosts = _socket.socketpair()
     link = Link(ours)
