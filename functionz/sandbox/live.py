@@ -14,7 +14,7 @@ from typing import Any
 from functionz import values
 from functionz.errors import InputError
 from functionz.sandbox import reach
-from functionz.source.extraction import extract
+from functionz.source.extraction import extract, is_registered
 from functionz.source.syntax import global_names
 
 _DEEPEST = 10
@@ -34,6 +34,9 @@ def _definition(name: str, value: Any, dependencies: set[str], depth: int) -> st
         return f"import {value.__name__} as {name}\n"
     if not callable(value):
         return f"import functionz.values\n{name} = functionz.values.loads({values.dumps(value)!r})\n"
+    if is_registered(value):  # it has grants and a log of its own
+        dependencies.add(value.__name__)
+        return "" if value.__name__ == name else f"{name} = {value.__name__}\n"
     if imported := _imported(name, value):
         return imported
     function = inspect.unwrap(value)
@@ -112,7 +115,8 @@ def _node_of(function: FunctionType) -> ast.Lambda | ast.FunctionDef | ast.Async
         for node in ast.walk(tree)
         if isinstance(node, (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef)) and _defines(node, code)
     ]
-    if not found:
+    # Under `python -X no_debug_ranges`, nothing tells the lambdas of one line apart.
+    if not found or (len(found) > 1 and all(end is None for *_, end in code.co_positions())):
         raise InputError(
             f"The source of {function.__name__} is not available, so it cannot run in a sandbox.",
             hint="Define it in a file or a notebook.",

@@ -82,5 +82,9 @@ def test_a_secure_executor_moves_every_tool_of_a_tree():
 
 
 def test_a_sandboxed_tool_calls_records(fz):
-    fz.add_function("double", code="def double(x):\n    return 2 * x")
-    assert SandboxedTool("twice", lambda x: func.double(x))(4) == 8  # noqa: F821
+    @fz.register_function()
+    def double(x):
+        return 2 * x
+
+    assert SandboxedTool("twice", lambda x: double(x))(4) == 8
+    assert len(fz.get_logs("double")) == 1
