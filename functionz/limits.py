@@ -17,6 +17,11 @@ CALL_DEPTH = 64
 TRIGGERED_CALLS = 1000
 SECRET_CHARS = 100_000
 TERM_DEPTH = 50
+CONFIG_BYTES = 4 * 2**20
+CONFIG_VALUES = 100_000
+AGENT_DEPTH = 16
+COMMAND_CHARS = 20_000
+RAG_FILES = 50_000
 
 
 def check(what: str, size: int, limit: int, unit: str) -> None:

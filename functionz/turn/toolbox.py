@@ -118,7 +118,8 @@ class Toolbox:
             except Exception as error:
                 if isinstance(error, (Denied, InvalidArguments, BudgetSpent)) or _cannot_resume(error):
                     raise
-        seconds = self._profile.tool_timeout
+        # A build is several model requests, with bounds of its own.
+        seconds = None if isinstance(tool, BuildFunction) else self._profile.tool_timeout
         try:
             async with asyncio.timeout(seconds) as limit:
                 return await self._ctx.call(tool, tool.accept(arguments), key)
