@@ -9,7 +9,8 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 from functionz.config import TEXT_KEY, foreign
 from functionz.config.compiler import Compiler, Overrides
@@ -53,7 +54,7 @@ def from_config(
     A config that breaks a schema rule raises `SchemaError`, and a part that has no effect is warned of.
 
     Args:
-        model: In place of `model.name`. `provider/name`, a `ModelConfig` or a model replaces the provider too.
+        model: In place of `model.name`. `provider/name` or a model object replaces the provider too.
         temperature: In place of `model.temperature`.
         max_steps: In place of `maxSteps`, in every react and kernel agent.
         tools: Functions or terms for tool names in the config, ahead of records and MCP servers.
@@ -67,7 +68,7 @@ def from_config(
         known = [name for name in from_config.__annotations__ if name not in ("source", "unknown", "return")]
         hint = did_you_mean(name, known) or f"The overrides are: {', '.join(known)}."
         raise ConfigError(f"from_config has no override {name!r}.", hint=hint)
-    audit_log = os.path.abspath(os.path.expanduser(_audit_log_path)) if _audit_log_path else ""  # noqa: PTH100, PTH111
+    audit_log = str(Path(_audit_log_path).expanduser().absolute()) if _audit_log_path else ""
     overrides = Overrides(
         model, temperature, max_steps, tools or {}, memory_store, conversation, _confirm_callback, audit_log
     )
@@ -76,7 +77,7 @@ def from_config(
     config, findings = _checked(document)
 
     def registry() -> Registry:  # the default library is not opened for a config that names no record
-        return (library or Context().library).host.registry  # type: ignore[union-attr]
+        return (library or cast("Functionz", Context().library)).host.registry
 
     compiler = Compiler(document, _identity(config, document), overrides, _near_records(cache(registry)))
     term = compiler.compile(config)

@@ -145,7 +145,7 @@ class Compiler:
         return Route(
             self._inner(classifier, site, ("router", "classifier"), "classifier"),
             {label: self._inner(route, site, ("router", "routes", label), label) for label, route in routes},
-            router.default and self._inner(router.default, site, ("router", "default"), "default"),
+            self._inner(router.default, site, ("router", "default"), "default") if router.default else None,
         )
 
     def _parallel(self, parallel: ParallelSection, site: _Site) -> Term:

@@ -9,7 +9,7 @@ from functionz.core.messages import ModelConfig, Sampling
 from functionz.core.ports import ModelLike
 from functionz.model.providers import COMPATIBLE, PROVIDERS
 
-_OF_ONE_PROVIDER = {"name": "", "base_url": "", "api_key": "", "extra_body": {}, "tool_calls": None}
+_OF_ONE_PROVIDER = ("name", "base_url", "api_key", "extra_body", "tool_calls")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class ModelChoice:
         if provider:
             changes["provider"] = provider
             if provider != self.settings.provider:  # one provider's key must not go to another
-                changes = {**_OF_ONE_PROVIDER, **changes}
+                changes = {name: getattr(own, name) for name in _OF_ONE_PROVIDER} | changes
         names_another = own.name or own.provider or own.base_url
         return ModelChoice(self.settings.model_copy(update=changes), None if names_another else self.given)
 

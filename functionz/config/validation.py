@@ -142,8 +142,8 @@ def _without(value: Any, place: Place, refused: frozenset[Place]) -> Any:
         kept = (key for key in value if (*place, key) not in refused)
         return {key: _without(value[key], (*place, key), refused) for key in kept}
     if isinstance(value, list):
-        places = ((*place, at) for at in range(len(value)))
-        return ["" if at in refused else _without(value[at[-1]], at, refused) for at in places]  # type: ignore[call-overload]
+        items = (((*place, at), item) for at, item in enumerate(value))
+        return ["" if at in refused else _without(item, at, refused) for at, item in items]
     return value
 
 

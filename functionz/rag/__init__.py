@@ -7,5 +7,6 @@ from functionz.rag.store import Changes, VectorStore
 from functionz.rag.tools import AgenticRAG, RAGTool, create_rag
 
 __all__ = [
-    "AgenticRAG", "Changes", "Documents", "Passage", "RAGTool", "SimpleVectorStore", "VectorStore", "create_rag",
+    "AgenticRAG", "Changes", "Documents", "Passage", "RAGTool", "SimpleVectorStore", "VectorStore",
+    "create_rag",
 ]  # fmt: skip

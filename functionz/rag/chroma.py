@@ -54,7 +54,8 @@ class ChromaStore(VectorStore):
                 embedding_function=None,
             )
             # The last passage is written last, so a document that was cut off counts as not indexed.
-            for about in self._collection.get(where={"last": True}, include=["metadatas"])["metadatas"]:
+            finished: Any = self._collection.get(where={"last": True}, include=["metadatas"])
+            for about in finished["metadatas"]:
                 self._versions[about["source"]] = Version(about["digest"], about["root"])
 
     def _replace(self, source: str, version: Version | None, passages: Sequence[Passage]) -> None:

@@ -34,7 +34,7 @@ class SimpleVectorStore(VectorStore):
         return [replace(passages[at], score=round(float(scores[at]), 6)) for at in best]
 
     def _fit(self) -> tuple[list[Passage], Any, Any]:
-        """Every weight depends on every passage, but only new passages had to be read and split into words."""
+        """Every weight depends on every passage, but only new passages had to be split into words."""
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         entries = [entry for source in sorted(self._documents) for entry in self._documents[source]]

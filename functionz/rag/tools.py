@@ -1,4 +1,4 @@
-"""Retrieval as terms: a tool that a model may call, and a wrapper that retrieves before the model is asked."""
+"""Retrieval as terms: a tool that a model may call, and a wrapper that retrieves before it is asked."""
 
 from __future__ import annotations
 

@@ -292,9 +292,7 @@ RULES: tuple[tuple[Assessment, Test], ...] = tuple(
 """Highest risk first."""
 
 _ONLY_READS = _either(
-    _runs(
-        "cat cd cut date df diff du echo file grep head id ls printf ps pwd rg stat tail tr uname wc which whoami"
-    ),
+    _runs("cat cd cut df diff du echo file grep head ls printf ps pwd rg stat tail tr wc which whoami"),
     _runs("find", _without(_says(r"-(exec|ok|fprint|fls)"))),
     _runs(
         "git", lambda command: command.words[:1] in {("status",), ("log",), ("diff",), ("show",), ("blame",)}
