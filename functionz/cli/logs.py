@@ -52,10 +52,15 @@ def logs(
         if not (newest := host.runs.recent(1, status=status)):
             raise NotFound("No such run is in the log.")
         _one_run(host, newest[0].id, as_json)
-    elif host.registry.find(name) is None and (_RUN_ID.fullmatch(name) or host.runs.recent(1, id=name)):
+    elif host.registry.find(name) is None and _is_run(host, name):
         _one_run(host, name, as_json)
     else:
         _calls(host, name, limit, failed, as_json)
+
+
+def _is_run(host: "LibraryHost", text: str) -> bool:
+    """A program may have chosen an id of another form."""
+    return bool(_RUN_ID.fullmatch(text) or (text.isprintable() and host.runs.recent(1, id=text)))
 
 
 def _runs(host: "LibraryHost", limit: int, status: str | None, as_json: bool) -> None:

@@ -54,10 +54,10 @@ class OldCall:
 @contextmanager
 def open_babyagi(path: Path) -> Iterator[BabyAgiDatabase]:
     """Read a copy, since SQLite may write to a file that it only reads: to finish a journal, say."""
-    path = path / DATABASE_FILE if path.is_dir() else path
     with tempfile.TemporaryDirectory(prefix="functionz-") as folder:
         copy = Path(folder, "copy.db")
         try:
+            path = path / DATABASE_FILE if path.is_dir() else path
             with path.open("rb") as file:
                 if file.read(16) != b"SQLite format 3\x00":
                     raise InputError(f"{path} is not a SQLite database.", hint=_WANTED)

@@ -145,6 +145,7 @@ def test_export_and_add_move_a_library_to_another_home(cli, data, geometry, tmp_
 def test_a_near_name_is_suggested(cli, geometry, command):
     done = cli(command, "aera")
     assert (done.code, done.out) == (1, "") and "Did you mean area" in done.err
+    assert "There is no function" in cli(command, "\udcff").err
 
 
 @pytest.mark.parametrize("terminal", ["", "1"])

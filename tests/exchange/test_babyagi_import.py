@@ -186,6 +186,6 @@ def test_without_its_key_all_but_the_secrets_comes_over_and_a_local_secret_is_ke
 def test_what_is_not_a_babyagi_database_is_refused(fz, old, home):
     Path("text.db").write_text("hello")
     Path("cut.db").write_bytes(PATH.read_bytes()[:5000])
-    for path in ("missing.db", "text.db", "cut.db", home / "library.db", home):
+    for path in ("missing.db", "x" * 300, "text.db", "cut.db", home / "library.db", home):
         with pytest.raises(InputError, match=r"funztionz\.db"):
             import_babyagi(fz, Path(path))
