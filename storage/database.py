@@ -39,6 +39,8 @@ class Database:
         self.url = _parse(os.fspath(url))
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._lock_wait = lock_wait
+        self.read_only = False
+        """Set it to refuse every `change` from this process. Runs are still logged."""
         with self._explained():
             self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
             try:
@@ -69,6 +71,8 @@ class Database:
     @contextmanager
     def change(self) -> Iterator[tuple[sa.Connection, int]]:
         """A transaction on records or secrets, with its generation. Only one is open at a time anywhere."""
+        if self.read_only:
+            raise StorageError("The library is served read-only, so nothing in it can be changed.")
         with self.write() as connection:
             yield connection, connection.execute(_NEXT_GENERATION).scalar_one()
 

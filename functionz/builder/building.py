@@ -26,7 +26,7 @@ from functionz.builder.workshop import announce, workshop
 from functionz.builder.writing import Candidate, code_of, draft, free_name, try_out, write
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
-from functionz.core.records import BodyKind, Draft, Evidence, Record
+from functionz.core.records import MCP_TOOL, BodyKind, Draft, Evidence, Record
 from functionz.core.term import Args
 from functionz.errors import BuildError
 from functionz.registry.admission import try_examples, trying
@@ -132,11 +132,15 @@ def _dependencies_on_offer(
 ) -> list[Record]:
     """A small task is shown only what it names, since a model will call whatever it is shown."""
     reading = job.reading
-    related = [known for known in found if known.record.kind is BodyKind.CODE and not reading.files]
+    related = [known for known in found if _is_function(known.record) and not reading.files]
     records = [known.record for known in related if not small or known.is_part_of(reading)][:_MOST_STORED]
     online = any(literal.kind == "url" for literal in reading.literals) or job.question.grants.targets("host")
     web = workshop(ctx).registry.find(_WEB) if online else None
     return [*records, *([web] if web else [])]
+
+
+def _is_function(record: Record) -> bool:
+    return record.kind is BodyKind.CODE or MCP_TOOL in record.tags
 
 
 def _available(stored: Sequence[Record], helpers: Sequence[Draft]) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from functionz.errors import InputError, did_you_mean
 
-KINDS = ("read", "write", "host", "secret", "call")
+KINDS = ("read", "write", "host", "secret", "call", "start")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Grants:
     | `host:NAME`, `host:*.NAME`, `host:NAME:PORT` | HTTP requests, which the host makes |
     | `secret:NAME` | receiving that secret |
     | `call:NAME` | calling that function, where it runs in the host |
+    | `start:COMMAND` | for a stored term: starting that MCP server, outside the sandbox |
     """
 
     items: frozenset[str] = frozenset()

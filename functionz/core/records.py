@@ -21,6 +21,9 @@ BUILTIN = "builtin."
 PART = "part"
 """The tag of a function that was stored only as a part of a term."""
 
+MCP_TOOL = "mcp"
+"""The tag of a tool that was imported from an MCP server."""
+
 _HASH_VERSION = 1
 
 

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 from functionz.core.blocking import block
+from functionz.core.grants import Grants
 from functionz.core.messages import Schema, Signature
 from functionz.errors import InvalidArguments
 
@@ -81,6 +82,14 @@ class Term(ABC):
     def span_data(self, x: Any) -> dict[str, Any]:
         """What the `start` event says of this call."""
         return {"op": type(self).__name__, "input": x}
+
+    async def as_tool(self, ctx: Context) -> Term:
+        """What a model is offered: the term itself, unless its signature has to be fetched first."""
+        return self
+
+    def reaches(self) -> Grants:
+        """What this node does outside the library. Once stored, it runs only if the user approved that."""
+        return Grants()
 
     def as_data(self) -> Term:
         """What is stored in its place, where that is not the term itself."""

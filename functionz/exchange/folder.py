@@ -234,8 +234,10 @@ def _edited(record: Record, body: str) -> Record:
 
 def _term_definition(old: Definition, body: str) -> Definition:
     from functionz.terms.codec import load_term
+    from functionz.terms.tree import reach
 
-    return replace(old, body=body, parameters=load_term(body).signature().parameters)
+    term = load_term(body)
+    return replace(old, body=body, parameters=term.signature().parameters, needs=tuple(reach(term)))
 
 
 def _as_requests(library: Functionz, history: History) -> History:

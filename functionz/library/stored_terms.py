@@ -30,14 +30,16 @@ class StoredTerms(Registering):
     def load_term(self, name: str) -> Term:
         """What is stored as `name` or `name@3`, to inspect, print, compose or change.
 
-        A function comes back as a `Tool`. Called with no context, the term runs in this library.
+        A function comes back as a `Tool`, and so does a term whose access is not approved yet. Called with
+        no context, the term runs in this library.
         """
         from functionz.core.term import Ref
         from functionz.terms import Tool, load_term
+        from functionz.terms.tree import reach
 
         record = self.host.registry.get(name)
         definition = record.definition
-        if record.kind is BodyKind.TERM:
-            return load_term(definition.body).bound_to(self)
+        if record.kind is BodyKind.TERM and not reach(term := load_term(definition.body)) - record.granted:
+            return term.bound_to(self)
         tool = Tool(record.name, Ref(name), record.description, definition.pure, definition.parameters)
         return tool.bound_to(self)

@@ -102,6 +102,7 @@ class RecordTerm(Term):
         if record.kind is BodyKind.CODE:
             result = await self._run_code(self._arguments(x), ctx)
         elif record.kind is BodyKind.TERM:
+            await self._check_reach(ctx)
             result = await ctx.call(self._body, x)
         else:
             result = await self.executor.native(record.definition.body).run(
@@ -116,6 +117,16 @@ class RecordTerm(Term):
         from functionz.terms.codec import load_term
 
         return load_term(self.record.definition.body)
+
+    async def _check_reach(self, ctx: Context) -> None:
+        """Read from the body, since what an imported record says that it needs may be less."""
+        from functionz.terms.tree import reach
+
+        record, wanted = self.record, reach(self._body)
+        if wanted and ctx.caller is not None and ctx.caller.kind != "user code":
+            await ctx.require(f"call:{record.name}")
+        for grant in wanted - record.granted:
+            await ctx.acting_for(Caller(record.name, record.granted)).require(grant)
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from functionz.core.grants import GrantsLike, PolicyLike
-from functionz.core.records import PART, BodyKind, Definition, Draft, Provenance
+from functionz.core.grants import Grants, GrantsLike, PolicyLike
+from functionz.core.records import PART, BodyKind, Definition, Draft, Origin, Provenance
 from functionz.core.term import Ref, Term
 from functionz.errors import InputError
 from functionz.registry.drafts import ExampleLike, as_example, code_draft
@@ -18,6 +18,7 @@ from functionz.registry.execution import RecordTerm
 from functionz.registry.registry import Registry, check_name
 from functionz.source.extraction import Extracted, extract, is_registered
 from functionz.terms import NotData, Tool, as_term, dump_term, references, rewrite
+from functionz.terms.tree import reach
 from functionz.turn.lam import Lam
 
 
@@ -52,7 +53,9 @@ def term_drafts(
         data = rewrite(term, functions.as_data)
         signature = data.signature()
         definition = Definition(BodyKind.TERM, dump_term(data), signature.parameters, references(data))
-        own = Draft(name, replace(definition, pure=signature.pure), signature.description or None)
+        definition = replace(definition, needs=tuple(reach(data)), pure=signature.pure)
+        granted = definition.wanted if provenance.origin is Origin.USER else Grants()
+        own = Draft(name, definition, signature.description or None, granted=granted)
     own = replace(
         own,
         description=own.description if description is None else description,

@@ -84,7 +84,7 @@ class SkillAgent(Term):
         if name is not None:
             ctx.note(skill=name)
             found = inside.resolve(name)
-            return await inside.invoke(found, await _arguments(found, x, ctx))
+            return await inside.invoke(found, await read_arguments(found, x, ctx))
         if self.fallback is None:
             raise NotFound(
                 f"No skill fits {shorten(as_text(x), 80)!r}.",
@@ -118,7 +118,8 @@ class SkillAgent(Term):
         return await ctx.effect(lambda: in_thread(look_up, answer.strip()), "look up", repeatable=True)
 
 
-async def _arguments(found: Term, x: Any, ctx: Context) -> Args:
+async def read_arguments(found: Term, x: Any, ctx: Context) -> Args:
+    """The call of `found` for the input `x`. The model reads it from a request, unless `found` takes text."""
     signature = found.signature()
     schemas = list(signature.parameters.get("properties", {}).values())
     # A built function was written for a value inside a request, never for the request's own words.

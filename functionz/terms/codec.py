@@ -91,6 +91,8 @@ class _Writer:
     def _node(self, op: str, node: Any, above: tuple[str, ...]) -> dict[str, Any]:
         kind, name = type(node).__name__, getattr(node, "name", "")
         data: dict[str, Any] = {"op": op}
+        if hasattr(node, "check_storable"):  # it may hold a secret, which only it can tell
+            node.check_storable()
         if isinstance(node, Shared):
             data["#"] = self._shared.setdefault(id(node), len(self._shared) + 1)
         for field in fields(node):

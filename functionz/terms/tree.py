@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from functionz import limits
+from functionz.core.grants import Grants
 from functionz.core.term import Ref, Term
 from functionz.errors import TooLarge
 
@@ -46,6 +47,11 @@ def walk(term: Term) -> Iterator[Term]:
 def references(term: Term) -> tuple[str, ...]:
     """The records that `term` calls, as it names them."""
     return tuple(sorted({node.name for node in walk(term) if isinstance(node, Ref)}))
+
+
+def reach(term: Term) -> Grants:
+    """The hosts, commands and variables that `term` uses itself, and not through a record."""
+    return Grants(frozenset(grant for node in walk(term) for grant in node.reaches().items))
 
 
 def rewrite(term: Term, change: Callable[[Term], Term]) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from itertools import count
 
 from functionz.core.blocking import settle, together
@@ -28,6 +29,8 @@ async def take_turn(
     toolbox = Toolbox(ctx.providing(Briefing()))
     for number in count(1):
         current = profile if isinstance(profile, TurnProfile) else await profile()
+        if current.tools:
+            current = replace(current, tools=[await tool.as_tool(ctx) for tool in current.tools])
         request = Request(
             await _messages(current, briefing, history),
             toolbox.offer(current),
