@@ -13,6 +13,12 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "builder.question": "Answer",
+    "config.agents": "describe_config from_config",
+    "config.commands.rules": "Risk",
+    "config.conversations": "ChatMemory ConversationId",
+    "config.findings": "Finding SchemaError",
+    "config.gateway": "ToolGateway",
+    "config.linting": "lint",
     "core.context": "Context",
     "core.gate": "Decision Verdict",
     "core.grants": "Grants SandboxPolicy",
@@ -31,6 +37,7 @@ _EXPORTS = {
     "library": "Functionz default_library set_default_library",
     "library.checkpoints": "Checkpoint CheckpointManager load_context save_context",
     "model.scripted": "ScriptedModel",
+    "rag": "AgenticRAG RAGTool SimpleVectorStore create_rag",
     "sandbox.expressions": "Expression",
     "sandbox.tools": "ResourceLimiter SandboxedTool SecureExecutor sandboxed",
     "skills": "Skill SkillAgent SkillPack SkillRegistry skill",

@@ -49,6 +49,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "tidy": "upkeep:tidy",
         "stats": "upkeep:stats",
         "eval": "evaluate:run_evaluation",
+        "lint": "lint:lint",
         "doctor": "doctor:doctor",
     },
 }

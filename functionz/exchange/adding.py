@@ -10,6 +10,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Literal
 
+from functionz.config import is_config_path
 from functionz.core.records import Draft, Record
 from functionz.errors import InputError, did_you_mean
 from functionz.library import Functionz
@@ -19,6 +20,7 @@ from functionz.registry.admission import save_drafts
 # Each function takes the library, the path and `Choices`, and gives a `Report`: see `add_drafts`.
 KINDS: dict[str, tuple[Callable[[Path], bool], str]] = {
     "a .py file": (lambda path: path.suffix.lower() == ".py", "functionz.exchange.adding:add_python"),
+    "an agent config": (is_config_path, "functionz.exchange.adding:add_config"),
     "an exported library": (
         lambda path: (path / "functionz.json").is_file(),
         "functionz.exchange.folder:add_folder",
@@ -72,6 +74,13 @@ def add_python(library: Functionz, path: Path, choices: Choices) -> Report:
 
     found = file_drafts(library.host.registry, path, approve=choices.approve)
     return add_drafts(library, found.drafts, choices, found.remarks)
+
+
+def add_config(library: Functionz, path: Path, choices: Choices) -> Report:
+    from functionz.config.agents import config_drafts
+
+    drafts, remarks = config_drafts(library.host.registry, path)
+    return add_drafts(library, drafts, choices, remarks)
 
 
 def add_drafts(
