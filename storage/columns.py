@@ -16,12 +16,16 @@ _ESCAPED = re.compile("\uffff([0-9a-f]{4})")
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
 
+def escaped(text: str | None) -> str | None:
+    return text and _UNSTORABLE.sub(lambda found: f"\uffff{ord(found[0]):04x}", text)
+
+
 class AnyText(TypeDecorator[str]):
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and _UNSTORABLE.sub(lambda found: f"\uffff{ord(found[0]):04x}", value)
+        return escaped(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
         return value and _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)

@@ -16,8 +16,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
-from functionz.errors import ConfigError, StorageError, missing_extra
+from functionz.errors import ConfigError, StorageError
 from functionz.storage import tables
+from functionz.storage.postgres import postgres_engine
 
 _LOCK_WAIT_SECONDS = 30
 _MIGRATION_LOCK = 0x66756E637A  # any number that other programs on the server are unlikely to use
@@ -41,8 +42,16 @@ class Database:
         self._lock_wait = lock_wait
         self.read_only = False
         """Set it to refuse every `change` from this process. Runs are still logged."""
+        self.patience: float = 0
+        """Seconds to wait for a server that is down. A person is told at once; a worker sits it out."""
         with self._explained():
             self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
+            # With no BEGIN and no COMMIT to send, a statement on a server is one round trip, not three.
+            self._direct = (
+                self.engine
+                if self.is_sqlite
+                else self._postgres_engine(isolation_level="AUTOCOMMIT", pool_size=2)
+            )
             try:
                 self._make_current()
             except BaseException:
@@ -68,6 +77,11 @@ class Database:
         with self._explained(), self.engine.begin() as connection:
             yield connection
 
+    def write_at_once(self, statement: sa.Executable, parameters: dict[str, Any]) -> None:
+        """One statement as a transaction of its own."""
+        with self._explained(), self._direct.begin() as connection:
+            connection.execute(statement, parameters)
+
     @contextmanager
     def change(self) -> Iterator[tuple[sa.Connection, int]]:
         """A transaction on records or secrets, with its generation. Only one is open at a time anywhere."""
@@ -79,9 +93,10 @@ class Database:
     def generation(self) -> int:
         """A number that grows with every `change`, in any process."""
         query = "SELECT generation FROM library"
-        if self.is_sqlite:  # asked for each name that a run resolves, and far cheaper on the bare driver
-            with suppress(sqlite3.Error, SQLAlchemyError), closing(self.engine.raw_connection()) as raw:
-                return int(raw.execute(query).fetchall()[0][0])
+        # Asked for each name that a run resolves, and far cheaper on the bare driver.
+        failures = (self.engine.dialect.loaded_dbapi.Error, SQLAlchemyError)
+        with suppress(*failures), closing(self._direct.raw_connection()) as raw:
+            return int(raw.execute(query).fetchall()[0][0])
         with self.read() as connection:  # which also explains a failure above
             return int(connection.exec_driver_sql(query).scalar_one())
 
@@ -91,6 +106,7 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        self._direct.dispose()
 
     def _sqlite_engine(self) -> sa.Engine:
         path = Path(self.location)
@@ -107,11 +123,8 @@ class Database:
 
         return engine
 
-    def _postgres_engine(self) -> sa.Engine:
-        try:
-            return sa.create_engine(self.url, connect_args={"connect_timeout": 10}, pool_pre_ping=True)
-        except ImportError as error:
-            raise missing_extra("postgres", "A PostgreSQL library") from error
+    def _postgres_engine(self, **options: Any) -> sa.Engine:
+        return postgres_engine(self.url, lambda: self.patience, **options)
 
     def _make_current(self) -> None:
         with self.engine.connect() as connection:
@@ -192,8 +205,10 @@ _REMEDIES = (
     ("no space", "Free some disk space and try again. What was saved before is intact."),
     ("readonly", _WRITABLE),
     ("read-only", _WRITABLE),
+    ("permission denied for", "The database user needs to own the database, or to be granted its tables."),
     ("permission denied", _WRITABLE),
     ("unable to open", _WRITABLE),
+    ("too many clients", "Raise max_connections on the server, or run fewer workers."),
     ("connection", "Check that the server is running and that FUNCTIONZ_DB is right."),
 )
 
@@ -203,10 +218,8 @@ def _parse(text: str) -> sa.URL:
         url = sa.make_url(text) if "://" in text else sa.URL.create("sqlite", database=text)
     except (ArgumentError, ValueError) as error:
         raise ConfigError("The database URL cannot be read.", hint=_URL_FORMS) from error
-    if url.drivername in ("postgres", "postgresql"):
+    if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() == "postgresql":
-        return url
     if url.get_backend_name() != "sqlite":
         raise ConfigError(f"A library cannot live in {url.get_backend_name()}.", hint=_URL_FORMS)
     if url.database in (None, "", ":memory:"):
@@ -231,6 +244,7 @@ def _throwaway_file() -> str:
 def _drop_inherited_connections() -> None:
     for database in _open:
         database.engine.dispose(close=False)
+        database._direct.dispose(close=False)
 
 
 if hasattr(os, "register_at_fork"):

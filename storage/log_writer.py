@@ -21,6 +21,7 @@ from functionz import values
 from functionz.errors import StorageError
 from functionz.events import END, ERROR, START, TRANSIENT, Event
 from functionz.storage.database import Database
+from functionz.storage.postgres import as_json, inserts_from_json
 from functionz.storage.tables import events, runs, tallies
 from functionz.text import shorten
 
@@ -28,6 +29,7 @@ _TICK_SECONDS = 0.25
 _RETRY_SECONDS = 120  # long enough for a database server to restart
 _TIDY_SECONDS = 3600
 _SUMMARY_CHARS = 200
+_TABLES = (events, runs, tallies)
 
 Row = dict[str, Any]
 logger = logging.getLogger("functionz")
@@ -129,17 +131,24 @@ class LogWriter:
     def _write(self, batch: list[tuple[Event, str | None]]) -> None:
         rows = (
             [_event_row(event, data) for event, data in batch],
-            [_run_row(event) for event, _ in batch if event.is_span and not event.path],
+            [run_row(event) for event, _ in batch if event.is_span and not event.path],
             _tally_rows([event for event, _ in batch]),
         )
+        if not self._database.is_sqlite:
+            texts = {table.name: as_json(table, items) for table, items in zip(_TABLES, rows, strict=True)}
+            return self._database.write_at_once(self._one_statement, texts)
         with self._database.write() as connection:
             for statement, items in zip(self._statements, rows, strict=True):
                 if items:
                     connection.execute(statement, items)
 
     @cached_property
+    def _one_statement(self) -> Any:
+        return inserts_from_json(self._statements)
+
+    @cached_property
     def _statements(self) -> tuple[Any, Any, Any]:
-        event, run, tally = (self._database.insert(table) for table in (events, runs, tallies))
+        event, run, tally = map(self._database.insert, _TABLES)
         totals = {name: tallies.c[name] + tally.excluded[name] for name in ("calls", "failures", "seconds")}
         return (
             # A resumed run passes its finished spans again. The log keeps what really happened in them.
@@ -177,7 +186,7 @@ def _event_row(event: Event, data: str | None) -> Row:
     }
 
 
-def _run_row(root: Event) -> Row:
+def run_row(root: Event) -> Row:
     data = root.data
     status = {START: "running", END: "ok", ERROR: "cancelled" if data.get("cancelled") else "failed"}
     return {

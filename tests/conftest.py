@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,62 @@ import pytest
 import functionz
 from functionz.cli.app import main
 from functionz.library import default
+from functionz.storage.tables import metadata
+from tests.postgres import PostgresServer, programs
 
 _SETTINGS = ("FUNCTIONZ_", "OPENAI_", "ANTHROPIC_", "DASHSCOPE_", "DEEPSEEK_", "OLLAMA_")
+_ON_BOTH_DATABASES = (
+    "tests/library/test_resuming.py",
+    "tests/registry/",
+    "tests/retrieval/test_hosted_embeddings.py",
+    "tests/retrieval/test_keyword_search.py",
+    "tests/storage/",
+)
+
+
+def pytest_generate_tests(metafunc):
+    """The marker `databases("sqlite")` says where a test runs, in place of the list above."""
+    if marker := metafunc.definition.get_closest_marker("databases"):
+        metafunc.parametrize("backend", marker.args)
+    elif metafunc.definition.nodeid.startswith(_ON_BOTH_DATABASES):
+        metafunc.parametrize("backend", ["sqlite", "postgres"])
+
+
+@pytest.fixture
+def backend():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server that this session started."""
+    if programs() is None or not (find_spec("psycopg") and find_spec("procrastinate")):
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("needs PostgreSQL's server programs (initdb, postgres) and the 'postgres' extra")
+    with PostgresServer(fsync="off", full_page_writes="off") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def fresh_postgres_library(postgres, tmp_path_factory):
+    url = postgres.create()
+    functionz.Functionz(url, settings={"FUNCTIONZ_HOME": str(tmp_path_factory.mktemp("template"))}).close()
+    return url
+
+
+@pytest.fixture
+def new_database(request, backend, tmp_path_factory):
+    """Gives the URL of an empty database, by default of the kind that the test runs on."""
+
+    def create(kind=backend, template="template0"):
+        if kind == "sqlite":
+            return str(tmp_path_factory.mktemp("database") / "library.db")
+        server = request.getfixturevalue("postgres")
+        url = server.create(template)
+        request.addfinalizer(lambda: server.drop(url))
+        return url
+
+    return create
 
 
 @pytest.fixture(scope="session")
@@ -25,13 +80,17 @@ def fresh_library_file(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, tmp_path, monkeypatch, fresh_library_file):
+def home(request, tmp_path_factory, tmp_path, monkeypatch, fresh_library_file, backend, new_database):
     """FUNCTIONZ_HOME, holding a fresh library. The working directory is `tmp_path`, which is outside it."""
     for name in list(os.environ):
         if name.startswith(_SETTINGS) and not name.startswith("FUNCTIONZ_TEST_"):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
-    shutil.copy(fresh_library_file, folder / "library.db")
+    if backend == "sqlite":
+        shutil.copy(fresh_library_file, folder / "library.db")
+    else:
+        url = new_database(template=request.getfixturevalue("fresh_postgres_library"))
+        monkeypatch.setenv("FUNCTIONZ_DB", url)
     monkeypatch.setenv("FUNCTIONZ_HOME", str(folder))
     monkeypatch.setenv("FUNCTIONZ_CACHE", str(folder / "cache"))
     monkeypatch.setenv("FUNCTIONZ_OFFLINE", "1")
@@ -55,6 +114,19 @@ def fz(home, model):
     with functionz.Functionz(model=model) as library:
         functionz.set_default_library(library)
         yield library
+
+
+@pytest.fixture
+def stored_bytes(fz, home):
+    """Gives all that the library's database holds: its files, or else its rows."""
+
+    def read():
+        if fz.host.database.is_sqlite:
+            return b"".join(path.read_bytes() for path in home.glob("library.db*"))
+        with fz.host.database.read() as connection:
+            return repr([connection.execute(item.select()).all() for item in metadata.sorted_tables]).encode()
+
+    return read
 
 
 @dataclass

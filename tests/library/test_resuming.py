@@ -202,14 +202,14 @@ def test_a_resumed_run_has_no_more_rights_than_it_had(fz, model):
         fz.resume(ctx.run_id)
 
 
-def test_a_secret_in_a_result_is_stored_encrypted_and_comes_back_whole(fz, model, home):
+def test_a_secret_in_a_result_is_stored_encrypted_and_comes_back_whole(fz, model, stored_bytes):
     fz.host.vault.set("TOKEN", "hunter2-hunter2")
     fz.add_function("token", code="def token(x):\n    return TOKEN\n", key_dependencies=["TOKEN"])
     fz.save_term("agent", Ref("token") >> Par(Identity(), lam("a")))
     run_id = failed_run(fz, "agent")
     model.add("ok")
     assert fz.resume(run_id) == ("hunter2-hunter2", "ok")
-    assert not any(b"hunter2" in path.read_bytes() for path in home.glob("library.db*"))
+    assert b"hunter2" not in stored_bytes()
 
 
 def test_a_run_with_no_journal_is_explained_and_pruning_removes_journals(fz):

@@ -17,7 +17,7 @@ def reader(fz):
     fz.add_function("plain", code="def plain(): return 1")
 
 
-def test_a_value_never_reaches_the_database_in_clear(fz, home):
+def test_a_value_never_reaches_the_database_in_clear(fz, home, stored_bytes):
     fz.add_key_wrapper("api_key", VALUE)
     fz.add_function("echo", code="def echo(x): print(api_key); return {'key': api_key, 'x': x}")
     fz.add_function("fails", code="def fails(): raise ValueError(api_key)")
@@ -26,7 +26,7 @@ def test_a_value_never_reaches_the_database_in_clear(fz, home):
         fz.fails()
     assert VALUE not in repr(raised.value.to_dict()) + str(raised.value)
     assert fz.get_logs("echo")[0]["output"] == {"key": "[secret]", "x": "[secret]"}
-    assert not any(VALUE.encode() in path.read_bytes() for path in home.glob("library.db*"))
+    assert VALUE.encode() not in stored_bytes()
     assert stat.S_IMODE((home / "secret.key").stat().st_mode) == 0o600
 
 

@@ -46,8 +46,8 @@ class Shelf:
 
 
 @pytest.fixture
-def shelf(tmp_path):
-    database = Database(tmp_path / "shelf.db")
+def shelf(new_database):
+    database = Database(new_database())
     yield Shelf(database)
     database.close()
 

@@ -65,6 +65,7 @@ def test_a_large_backlog_shows_progress_and_resumes_after_a_failure(shelf, serve
     assert len(shelf.notices) == 1
 
 
+@pytest.mark.databases("sqlite")
 def test_a_library_that_refuses_writes_is_still_searched(stocked, server):
     with stocked.database.write() as connection:
         connection.exec_driver_sql(

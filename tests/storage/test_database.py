@@ -23,6 +23,7 @@ def test_the_migrations_build_the_tables_that_the_code_expects(fz):
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
+@pytest.mark.databases("sqlite")
 @pytest.mark.parametrize(
     ("script", "said"),
     [
@@ -44,12 +45,14 @@ def test_a_file_that_is_not_our_library_is_explained_and_left_alone(script, said
     assert path.read_bytes() == before
 
 
+@pytest.mark.databases("sqlite")
 @pytest.mark.parametrize("url", ["mysql://db/name", "://", "."])
 def test_an_unusable_place_is_explained(url):
     with pytest.raises((ConfigError, StorageError)):
         Functionz(url)
 
 
+@pytest.mark.databases("sqlite")
 def test_a_locked_library_is_explained(home):
     database = Database(home / "library.db", lock_wait=0.05)
     with closing(sqlite3.connect(home / "library.db")) as holder:

@@ -51,8 +51,8 @@ def acknowledged(lines):
     return [(int(line.split()[0]), line.split(" ", 1)[1].strip()) for line in lines if line.endswith("\n")]
 
 
-def test_four_processes_starting_on_an_empty_home_never_share_a_number(writers, home):
-    (home / "library.db").unlink()
+def test_four_processes_starting_on_an_empty_home_never_share_a_number(writers, new_database, monkeypatch):
+    monkeypatch.setenv("FUNCTIONZ_DB", new_database())
     group = writers("abcd", 15)
     saved = sorted(item for process in group for item in acknowledged(process.stdout))
     assert [process.wait() for process in group] == [0] * 4
@@ -64,7 +64,7 @@ def test_four_processes_starting_on_an_empty_home_never_share_a_number(writers, 
         assert sorted(fz.host.vault.readable()) == [f"value-of-{name}" for name in "abcd"]
 
 
-def test_kill_9_in_mid_write_loses_nothing_that_was_acknowledged(writers, home):
+def test_kill_9_in_mid_write_loses_nothing_that_was_acknowledged(writers, home, backend):
     group, lines = writers("abc", 10**6), []
     for process in group:  # the others go on writing, over whatever each leaves behind
         lines += [process.stdout.readline() for _ in range(3)]
@@ -78,8 +78,9 @@ def test_kill_9_in_mid_write_loses_nothing_that_was_acknowledged(writers, home):
         assert stored[-1].active
         assert fz.host.registry.store.dependents(stored[-1].definition.dependencies[0]) == ["f"]
         assert fz.add_function("f", code="def f(): pass").version == len(stored) + 1
-    with closing(sqlite3.connect(home / "library.db")) as connection:
-        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    if backend == "sqlite":
+        with closing(sqlite3.connect(home / "library.db")) as connection:
+            assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def test_a_change_through_another_connection_is_seen_by_the_next_call(fz):

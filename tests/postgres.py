@@ -1,0 +1,100 @@
+"""A PostgreSQL server of our own, in a temporary folder and on a free loopback port."""
+
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+_USUAL = (
+    "usr/lib/postgresql/*/bin",
+    "usr/pgsql-*/bin",
+    "usr/local/pgsql/bin",
+    "opt/homebrew/opt/postgresql*/bin",
+    "usr/local/opt/postgresql*/bin",
+)
+
+
+def programs():
+    """The folder that holds `initdb` and `postgres`, or None."""
+    on_path = [Path(found).resolve().parent] if (found := shutil.which("initdb")) else []
+    installed = [folder for pattern in _USUAL for folder in sorted(Path("/").glob(pattern), reverse=True)]
+    return next((folder for folder in on_path + installed if (folder / "postgres").exists()), None)
+
+
+class PostgresServer:
+    """`settings` are the server's own. Without `fsync="off"` it is as durable as a real one."""
+
+    def __init__(self, **settings):
+        self._folder = Path(tempfile.mkdtemp(prefix="functionz-postgres-"))
+        self._user = {}
+        if os.geteuid() == 0:  # it refuses to run as root
+            import pwd
+
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
+            self._user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        place = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": ""}
+        self._settings = [f"--{name}={value}" for name, value in (place | settings).items()]
+        self._numbers = itertools.count()
+        self._process = None
+
+    def __enter__(self):
+        options = ("--username=functionz", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        if self._spawn("initdb", *options).wait():
+            raise RuntimeError(f"initdb failed: {self._log()}")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop(crash=True)
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        import psycopg
+
+        self._process = self._spawn("postgres", *self._settings)
+        while self._process.poll() is None:
+            try:
+                return self.sql("SELECT 1")
+            except psycopg.OperationalError:
+                time.sleep(0.05)
+        raise RuntimeError(f"PostgreSQL did not start: {self._log()}")
+
+    def stop(self, *, crash=False):
+        """With `crash` it writes no checkpoint, and has to recover at its next start."""
+        self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+        self._process.wait()
+
+    def url(self, database):
+        return f"postgresql+psycopg://functionz@127.0.0.1:{self.port}/{database}"
+
+    def create(self, template="template0"):
+        """The URL of a new database. `template` is another one's name or URL."""
+        name = f"library_{next(self._numbers)}"
+        self.sql(f"CREATE DATABASE {name} TEMPLATE {template.rpartition('/')[2]}")
+        return self.url(name)
+
+    def drop(self, url):
+        self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def sql(self, query, database="postgres"):
+        import psycopg
+
+        with psycopg.connect(self.url(database).replace("+psycopg", ""), autocommit=True) as connection:
+            cursor = connection.execute(query)
+            return cursor.fetchall() if cursor.description else None
+
+    def _spawn(self, program, *arguments):
+        with (self._folder / "log").open("ab") as log:
+            command = [programs() / program, "-D", self._folder / "data", *arguments]
+            return subprocess.Popen(command, stdout=log, stderr=log, cwd=self._folder, **self._user)
+
+    def _log(self):
+        return (self._folder / "log").read_text()[-2000:]
