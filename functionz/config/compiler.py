@@ -118,7 +118,7 @@ class Compiler:
         return React(
             site.name,
             config.instructions,
-            () if tools.policy.mode == "disable" else self._tools(tools, site),
+            self._tools(tools, site),
             description=config.description,
             model=site.model.model,
             sampling=site.model.sampling,

@@ -32,6 +32,7 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PLAIN_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}]+')
+_TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 _WIDE_SPACES = "\u00a0\u2002\u2003\u2007\u202f\u3000"
 
 
@@ -212,12 +213,10 @@ class _Tree:
         elif self._chars > limits.CONFIG_BYTES:
             excess = f"has more than {limits.CONFIG_BYTES:,} characters, with its aliases written out"
         elif len(self._open) + height > limits.NESTING:
-            excess = f"is nested more than {limits.NESTING} levels deep"
+            excess = _TOO_DEEP
         else:
             return
-        cause = f"The config {excess}, which is the limit."
-        hint = "Store a part of it as an agent of its own, and use that by name."
-        raise TooLarge(f"{self._file}:{line}: {cause}", hint=hint, line=line, cause=cause)
+        raise _too_large(self._file, line, excess)
 
     def _put(self, value: Any, line: int, height: int) -> None:
         if not self._open:
@@ -310,7 +309,7 @@ def _read_json(text: str, tree: _Tree) -> None:
             tree.scalar(token, True, line)
 
 
-def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> Unreadable:
+def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> Unreadable | TooLarge:
     if isinstance(error, yaml.reader.ReaderError):
         at = next((i for i, c in enumerate(text) if yaml.reader.Reader.NON_PRINTABLE.match(c)), 0)
         cause = f"The control character {text[at]!a} is not allowed."
@@ -321,6 +320,8 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> Unreadable:
     began = "quoted scalar" in context or "simple key" in context
     mark = getattr(error, "context_mark" if began else "problem_mark", None)
     number = min(mark.line + 1 if mark else 1, len(lines))
+    if "nesting depth" in problem:  # libyaml reads ahead, and may reach a limit of its own first
+        return _too_large(file, number, _TOO_DEEP)
     for near in (number, max(number - 1, 1)):
         if re.match(r" *\t", lines[near - 1]):
             return _unreadable(file, near, "The line is indented with a tab.", "Indent with spaces.")
@@ -331,6 +332,12 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> Unreadable:
     else:
         fix = "Check the indentation, quotes and brackets here and just above."
     return _unreadable(file, number, f"This is not valid YAML or JSON: {problem}.", fix)
+
+
+def _too_large(file: str, line: int, excess: str) -> TooLarge:
+    cause = f"The config {excess}, which is the limit."
+    hint = "Store a part of it as an agent of its own, and use that by name."
+    return TooLarge(f"{file}:{line}: {cause}", hint=hint, line=line, cause=cause)
 
 
 def _unreadable(file: str, line: int, cause: str, fix: str) -> Unreadable:

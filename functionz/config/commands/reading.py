@@ -12,8 +12,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 
 _DEPTH = 8
+_TOKENS = 20_000
 _TOKEN = re.compile(
     r"""(?P<space>[^\S\n]+|\$IFS\b|\$\{IFS\})
       | (?P<opens>\$\(|[<>]\(|`)
@@ -25,6 +27,9 @@ _TOKEN = re.compile(
       | \\(?P<literal>.?)
       | (?P<plain>\$?[^\s'"`\\$;&|()<>]*+)""",
     re.VERBOSE | re.DOTALL,
+)
+_HERE_DOCUMENT = re.compile(
+    r"""[ \t]*+(['"\\]?)([\w-]++)['"]?([^\n]*+)\n(.*?)^\t*\2$""", re.DOTALL | re.MULTILINE
 )
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
@@ -105,7 +110,7 @@ def normal_path(path: str, folder: str = "") -> str:
 
 def commands(text: str) -> list[Command]:
     """Every command in `text`: wrappers, what they wrap, and what substitutions run."""
-    return _Reader(0, {}, "").read(text)
+    return _Reader(0, {}, "", count()).read(text)
 
 
 @dataclass
@@ -135,16 +140,25 @@ class _Reader:
     depth: int
     variables: dict[str, str]
     folder: str
+    tokens: Iterator[int]
+    """Counts those of inner readers too: a short text can unfold into a great deal."""
     found: list[Command] = field(default_factory=list)
 
     def read(self, text: str) -> list[Command]:
-        stack = [_Draft()]
-        for token in _TOKEN.finditer(text.replace("\\\n", "")):
-            kind, draft = token.lastgroup or "", stack[-1]
+        stack, at = [_Draft()], 0
+        while at < len(text) and (token := _TOKEN.match(text, at)):
+            kind, draft, at = token.lastgroup or "", stack[-1], token.end()
             value = token[kind]
-            if self.depth + len(stack) > _DEPTH:
+            if self.depth + len(stack) > _DEPTH or next(self.tokens) > _TOKENS:
                 raise TooDeep
-            if kind in ("opens", "operator") and value == draft.closer:
+            if kind == "plain" and value.startswith("#") and draft.word is None and not draft.closer:
+                at += len(text[at:].partition("\n")[0])
+            elif kind == "redirect" and value in ("<<", "<<-") and (here := _HERE_DOCUMENT.match(text, at)):
+                draft.end_word()
+                draft.redirects.append(("<<<", here[4]))
+                self._substitute(draft, "" if here[1] else here[4])
+                text, at = here[3] + text[here.end() :], 0
+            elif kind in ("opens", "operator") and value == draft.closer:
                 self._close(stack)
             elif kind == "opens":
                 stack.append(_Draft("`" if value == "`" else ")", began=len(self.found)))
@@ -153,7 +167,7 @@ class _Reader:
             elif kind in ("space", "redirect"):
                 draft.end_word()
                 draft.redirect = value if kind == "redirect" else draft.redirect
-            elif value or kind != "plain":
+            elif token[0] != "\\\n":
                 self._extend(draft, kind, value)
         while len(stack) > 1:
             self._close(stack)
@@ -165,8 +179,7 @@ class _Reader:
             text = re.sub(r"\\(x[0-9a-fA-F]{2}|[0-3]?[0-7]{1,2}|[nt])", _unescaped, text)
         elif kind == "double":
             text = re.sub(r'\\(["\\$`])', r"\1", text)
-            for inner in _SUBSTITUTION.finditer(text):
-                draft.fed_by |= {command.program for command in self._nested(inner[1] or inner[2] or "")}
+            self._substitute(draft, text)
         if kind in ("double", "plain") and "$" in text:
             text = _VARIABLE.sub(lambda found: self.variables.get(found[1], found[0])[:200], text)
         first, *rest = text.split(" ") if kind == "plain" else [text]  # a variable may hold several words
@@ -174,6 +187,10 @@ class _Reader:
         for word in rest:
             draft.end_word()
             draft.word = word
+
+    def _substitute(self, draft: _Draft, text: str) -> None:
+        for inner in _SUBSTITUTION.finditer(text):
+            draft.fed_by |= {command.program for command in self._nested(inner[1] or inner[2] or "")}
 
     def _close(self, stack: list[_Draft]) -> None:
         """End a substitution. What `echo` or `which` would print stands in its place."""
@@ -205,7 +222,7 @@ class _Reader:
         if piped or not ran:  # a bracket or a new line between a pipe and its reader changes nothing
             following.fed_by = draft.fed_by | {command.program for command in ran}
             said = ran and ran[-1].program in ("echo", "printf")
-            following.piped_text = " ".join(ran[-1].operands) if said else draft.piped_text
+            following.piped_text = " ".join(ran[-1].operands) if said else " ".join(given)
         return following
 
     def _without_prefix(self, words: list[str]) -> list[str]:
@@ -213,7 +230,7 @@ class _Reader:
             if assignment := _ASSIGNMENT.fullmatch(word):
                 self.variables[assignment[1]] = assignment[2]
             elif word not in _KEYWORDS:
-                return [] if word.startswith("#") else words[at:]
+                return words[at:]
         return []
 
     def _unwrapped(self, words: list[str], base: Command, stdin: str, depth: int = 0) -> Iterator[Command]:
@@ -247,7 +264,7 @@ class _Reader:
                 self._nested(script)
 
     def _nested(self, text: str) -> list[Command]:
-        found = _Reader(self.depth + 1, self.variables, self.folder).read(text) if text else []
+        found = _Reader(self.depth + 1, self.variables, self.folder, self.tokens).read(text) if text else []
         self.found += found
         return found
 

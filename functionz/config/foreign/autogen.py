@@ -33,7 +33,7 @@ def check(document: Document, report: Report) -> None:
     for key, table in tables(document.data):
         kind, settings = _component(table)
         if text(table, "component_type") == "team" or kind.endswith(("GroupChat", "Swarm")):
-            _check_team(kind, settings, report)
+            _check_team(kind, settings, table.line, report)
         elif key.replace("_", "").startswith("groupchat") or text(table, "type") == "groupchat":
             _check_group_chat(table, document, report)
         elif kind == "AssistantAgent" and "component_type" in table and not settings.get("model_client"):
@@ -67,7 +67,7 @@ def _component(table: Table) -> tuple[str, Table]:
     ) else table
 
 
-def _check_team(kind: str, team: Table, report: Report) -> None:
+def _check_team(kind: str, team: Table, line: int, report: Report) -> None:
     members = entries(team, "participants")
     if team.get("participants") == []:
         report.add("L006", team.lines["participants"], "The team has no participants.", "Add an agent.")
@@ -78,7 +78,7 @@ def _check_team(kind: str, team: Table, report: Report) -> None:
     elif members and kind not in _ENDS_BY_ITSELF:
         attended = any(_component(member)[0] == "UserProxyAgent" for member in members)
         message = "The team has neither a termination_condition nor max_turns, so it never stops by itself."
-        report.add("L021", team.line, message, "Add one of them.", Level.WARN if attended else None)
+        report.add("L021", line, message, "Add one of them.", Level.WARN if attended else None)
     names = {text(_component(member)[1], "name") for member in members}
     for _, agent in map(_component, members):
         handoffs: Any = agent.get("handoffs")
