@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import copy
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
@@ -193,8 +192,7 @@ class Context:
             async with self._root(name, data, None, None) as root:
                 yield root
         else:
-            ctx = copy.copy(self)
-            ctx._span = self._span.child(name, name if key is None else key)
+            ctx = self._with(_span=self._span.child(name, name if key is None else key))
             async with ctx._reported(data):
                 yield ctx
 
@@ -290,8 +288,8 @@ class Context:
         return None
 
     def _with(self, **changes: Any) -> Context:
-        ctx = copy.copy(self)
-        vars(ctx).update(changes)
+        ctx = object.__new__(type(self))  # several times a span, where `copy.copy` is slow
+        vars(ctx).update(vars(self), **changes)
         return ctx
 
     @asynccontextmanager

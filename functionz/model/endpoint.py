@@ -6,6 +6,7 @@ import ipaddress
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -151,6 +152,7 @@ def shown(url: str) -> str:
     return scheme + separator + rest.rpartition("@")[2]
 
 
+@lru_cache(maxsize=64)
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:

@@ -88,7 +88,10 @@ async def exchange(
                     if events := [line[5:].strip() for line in lines if line.startswith(b"data:")]:
                         ended = ended or _take_events(events, take)
                         # Reading on to the end of the body frees the connection for the next request.
-                        silence.reschedule(clock() + (_DRAIN_SECONDS if ended else timeout))
+                        deadline = clock() + (_DRAIN_SECONDS if ended else timeout)
+                        # Moving the timer costs as much as reading a chunk, so it may lag by a hundredth.
+                        if abs(deadline - (silence.when() or 0)) > min(timeout, 1) / 100:
+                            silence.reschedule(deadline)
             if not is_stream:
                 _take(pending, take, whole=True)
                 return True
