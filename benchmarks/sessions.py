@@ -4,7 +4,8 @@
     python -m benchmarks.sessions YAO/bin/python
 
 Both run the same program but for its import line, each in a process of its own, and take turns. Ours also
-stores every run before it returns, which is checked at the end.
+stores every run before it returns, which is checked at the end. Our requests are always streamed;
+yaoagent's only in `stream_response`.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from benchmarks.measure import ms, report, side_by_side
 from functionz import Functionz, ToolCall
 from tests.model_server import ModelServer
 
-TURNS, ROUNDS = 25, 21
+TURNS, ROUNDS = 20, 21
 ANSWER = "It is 4 degrees in Oslo."
 PROGRAM = """
 import asyncio, sys, time
@@ -39,13 +40,20 @@ class Forecaster(DynamicInstructions):
         yield Instructions("You forecast the weather.")
         yield Weather()
 
-async def main(url, expected):
+async def respond(session, prompt):
+    return await session.respond(prompt)
+
+async def stream_response(session, prompt):
+    return "".join([piece async for piece in session.stream_response(prompt)])
+
+async def main(url, expected, method):
     config = LLMConfig(api_base_url=url, model_name="instant", api_key_env_name="INSTANT_KEY")
     for line in sys.stdin:
         began = time.process_time()
         for _ in range(int(line)):
             session = LanguageModelSession(Forecaster(), llm_config=config)
-            assert await session.respond("How warm is Oslo?") == expected and len(session.history) == 4
+            answer = await globals()[method](session, "How warm is Oslo?")
+            assert answer == expected and len(session.history) == 4
         print(time.process_time() - began, flush=True)
 
 asyncio.run(main(*sys.argv[1:]))
@@ -55,12 +63,12 @@ asyncio.run(main(*sys.argv[1:]))
 class Contender:
     """A process that takes `TURNS` turns each time it is called."""
 
-    def __init__(self, python: str, package: str, url: str, home: str) -> None:
+    def __init__(self, python: str, package: str, url: str, home: str, method: str) -> None:
         self.package = package
         self.cpu: list[float] = []
         environment = {name: value for name, value in os.environ.items() if not name.startswith("FUNCTIONZ_")}
         self.process = subprocess.Popen(
-            [python, "-c", PROGRAM.format(package=package), url, ANSWER],
+            [python, "-c", PROGRAM.format(package=package), url, ANSWER, method],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -78,25 +86,30 @@ def instant(body: dict) -> str | ToolCall:
     return ANSWER if body["messages"][-1]["role"] == "tool" else ToolCall("weather", {"city": "Oslo"})
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("python", help="the interpreter of an environment that has yaoagent==0.1.0")
-    baseline = parser.parse_args().python
+def compare(baseline: str, method: str) -> None:
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         url = stack.enter_context(ModelServer(default=instant)).url
-        ours = Contender(sys.executable, "functionz.sessions", url, home)
+        ours = Contender(sys.executable, "functionz.sessions", url, home, method)
         stack.enter_context(ours.process)
-        theirs = Contender(baseline, "yaoagent", url, home)
+        theirs = Contender(baseline, "yaoagent", url, home, method)
         stack.enter_context(theirs.process)
         seconds = side_by_side({"ours": ours, "theirs": theirs}, rounds=ROUNDS)
         with Functionz(Path(home, "library.db")) as library:
             logged = len(library.host.runs.recent(None, status="ok"))
     mine, other = seconds["ours"] / TURNS, seconds["theirs"] / TURNS
-    report("A turn with one tool call / yaoagent", mine / other, at_most=1.2, note=f"{ms(mine)}, {ms(other)}")
+    report(f"{method}, one tool call / yaoagent", mine / other, at_most=1.2, note=f"{ms(mine)}, {ms(other)}")
     mine, other = (sorted(side.cpu)[len(side.cpu) // 2] for side in (ours, theirs))
-    report("Its CPU time / yaoagent", mine / other, note=f"{ms(mine)}, {ms(other)}")
-    report("Share of our turns that are in the log", logged / (TURNS * len(ours.cpu)), at_least=1)
+    report("  its CPU time / yaoagent", mine / other, note=f"{ms(mine)}, {ms(other)}")
+    report("  share of our turns that are in the log", logged / (TURNS * len(ours.cpu)), at_least=1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("python", help="the interpreter of an environment that has yaoagent==0.1.0")
+    baseline = parser.parse_args().python
+    for method in ("respond", "stream_response"):
+        compare(baseline, method)
 
 
 if __name__ == "__main__":
