@@ -187,7 +187,7 @@ def failing_line(error: FunctionError) -> str:
     """The deepest line of the record's own code in the traceback."""
     lines = error.traceback.splitlines()
     own = [
-        number for number, line in enumerate(lines[:-1]) if line.startswith("  File") and '.py"' not in line
+        number for number, line in enumerate(lines[:-1]) if line.startswith('  File "<function ')
     ]
     return lines[own[-1] + 1].strip() if own else ""
 
