@@ -1,0 +1,117 @@
+import datetime as dt
+import random
+
+import pytest
+
+from functionz.builder.likeness import Acquaintance
+from functionz.builder.literals import read_request
+from functionz.builder.wordings import arguments_from, learn
+from functionz.core.records import BodyKind, Definition, Record
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("from -12 to 1,500.25, or 3e2", [-12, 1500.25, 300]),
+        ("SHA-256 of base64 in 10-20 kg", [10, 20]),
+        ("what's in 'it's fine' and “this”", ["it's fine", "this"]),
+        ("sum [1, 2.5] and {\"a\": [1]} [sic]", [[1, 2.5], {"a": [1]}]),
+        ("mean of 3, 5, 8 and 13", [[3, 5, 8, 13]]),
+        ("gcd of 12, 18", [12, 18]),
+        ("pay 1,200, 3,400", [1200, 3400]),
+        ("on 2024-01-15 at 09:30 to a@example.com", ["2024-01-15", "09:30", "a@example.com"]),
+        ("把37.5摄氏度和「你好」", [37.5, "你好"]),
+        ("version 1.2.3 costs $5.", ["1.2.3", 5]),
+    ],
+)
+def test_the_values_of_a_request(text, values):
+    assert [literal.value for literal in read_request(text).literals] == values
+
+
+def again(solved, arguments, later):
+    first, second = read_request(solved), read_request(later)
+    return arguments_from(learn("f", first, arguments), second) if first.shape == second.shape else None
+
+
+@pytest.mark.parametrize(
+    ("solved", "arguments", "later", "expected"),
+    [
+        ("Add 4% to 50", {"n": 50, "rate": 0.04}, "Add 7% to 9.5", {"n": 9.5, "rate": 0.07}),
+        ("Day of 2024-01-15", {"day": dt.date(2024, 1, 15)}, "Day of 2025-03-01", {"day": dt.date(2025, 3, 1)}),
+        ("Sum 3, 4, 5", {"items": [3, 4, 5]}, "Sum 1, 2, 3, 4", {"items": [1, 2, 3, 4]}),
+        ("From (1, 2) to 3", {"a": (1, 2), "b": 3}, "From (7, 8) to 9", {"a": (7, 8), "b": 9}),
+        ("Grow 5 monthly", {"n": 5, "times": 12}, "Grow 6 monthly", {"n": 6, "times": 12}),
+        ("Digits of 1234", {"text": "1234"}, "Digits of 007", {"text": "007"}),
+    ],
+)
+def test_a_learned_wording_reads_new_values(solved, arguments, later, expected):
+    assert again(solved, arguments, later) == expected
+
+
+@pytest.mark.parametrize(
+    ("solved", "arguments", "later"),
+    [
+        ("Convert 5 miles to km", {"n": 5}, "Convert 6 nautical miles to km"),
+        ("Convert 5 miles to km", {"n": 5}, "Convert 6 km to miles"),
+        ("Convert 5 miles to km", {"n": 5}, "Convert 6 yards to km"),
+        ("Convert 5 MB to bits", {"n": 5}, "Convert 5 Mb to bits"),
+        ("Is 7 even", {"n": 7}, "Is 8 not even"),
+        ("What is 5", {"n": 5}, "What is 5!"),
+        ("Add 4% to 50", {"n": 50, "rate": 4}, "Add 4 to 50"),
+        ("Reverse 123", {"n": 123}, "Reverse 'abc'"),
+        ("Sort [1, 2]", {"items": [1, 2]}, "Sort ['b', 'a']"),
+        ("Round 2.5 to 2 places", {"n": 2.5}, "Round 2.5 to 3 places"),
+        ("Grow for 12 years monthly", {"years": 12, "times": 12}, "Grow for 5 years monthly"),
+        ("Sum 3, 4, 5", {"a": 3, "b": 4, "c": 5}, "Sum 1, 2, 3, 4"),
+        ("Day of 2024-01-15", {"day": dt.date(2024, 1, 15)}, "Day of 2025-02-30"),
+        ("Half of 3 million", {"n": 3_000_000}, "Half of 4 million"),
+        ("Count words in I have 3 cats", {"text": "I have 3 cats"}, "Count words in I have 4 cats"),
+    ],
+)
+def test_anything_else_falls_through(solved, arguments, later):
+    assert again(solved, arguments, later) is None
+
+
+def known(name, solved):
+    record = Record(name, 1, Definition(BodyKind.CODE, "", {"properties": {}}))
+    return Acquaintance(record, [learn(name, read_request(solved), {})] if solved else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "solved", "asked", "near_miss"),
+    [
+        ("miles_to_km", "Convert 5 miles to km", "How many miles is 9 km?", True),
+        ("miles_to_km", "", "Turn 9 km into miles", True),
+        ("miles_to_km", "Convert 5 miles to km", "I walked 9 miles. How many km is that?", False),
+        ("convert", "把 5 摄氏度转换成华氏度", "把 9 华氏度转换成摄氏度", True),
+        ("count_odd", "How many odd numbers are in [1]?", "How many even numbers are in [2]?", True),
+        ("count_odd", "How many odd numbers are in [1]?", "How many numbers in [2] are not odd?", True),
+        ("count_odd", "How many odd numbers are in [1]?", "Count the odd numbers of [2]", False),
+    ],
+)
+def test_near_misses(name, solved, asked, near_miss):
+    assert known(name, solved).is_near_miss(read_request(asked)) is near_miss
+
+
+@pytest.mark.parametrize(
+    ("name", "solved", "asked", "named"),
+    [
+        ("is_square", "Is 9 a square?", "Check whether 16 is square", True),
+        ("is_square", "Is 9 a square?", "The next square after 16", False),
+        ("sphere_volume", "Volume of a sphere of radius 2", "Surface of a sphere of radius 3", False),
+        ("rms", "Root mean square of [1]", "Find the RMS of [2]", True),
+        ("net_present_value_of_flows", "Net present value of [1]", "The net present value for [2]", True),
+    ],
+)
+def test_whether_a_request_names_a_function(name, solved, asked, named):
+    assert known(name, solved).is_named_by(read_request(asked)) is named
+
+
+def test_any_text_can_be_read():
+    dice = random.Random(7)
+    pieces = [*"[]{}'\"`“”,.-−%:@/\\\n ", "1", "000", "e9", "e999", "a", "好", "2024-01-", "http://", "```", "\ud800", "\x00"]
+    for _ in range(3000):
+        reading = read_request("".join(dice.choices(pieces, k=dice.randint(1, 25))))
+        assert sum(word.startswith("<") and len(word) > 1 for word in reading.words) == len(reading.literals)
+        arguments = {f"a{slot}": literal.value for slot, literal in enumerate(reading.literals)}
+        assert arguments_from(learn("f", reading, arguments), reading) == arguments
