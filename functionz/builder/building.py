@@ -46,7 +46,7 @@ async def build(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Candid
         announce(ctx, "plan", f"Plan: {', '.join(step.name for step in steps)}")
     for step in steps[:-1]:
         try:
-            helpers = await _write_helper(ctx, job, step, stored, helpers)
+            helpers = await write_helper(ctx, job, step, stored, helpers)
         except BuildError:  # the entry can still do that part itself
             announce(ctx, "plan", f"Leaving out {step.name}, which could not be written")
     name = free_name(ctx, steps[-1].name, {item.name for item in helpers}) if steps else None
@@ -77,9 +77,10 @@ async def with_cases(ctx: Context, job: Job, candidate: Candidate) -> Candidate:
     return candidate.with_entry(evidence=Evidence.CONFIRMED, examples=kept)
 
 
-async def _write_helper(
+async def write_helper(
     ctx: Context, job: Job, step: planning.Step, stored: Sequence[Record], helpers: tuple[Draft, ...]
 ) -> tuple[Draft, ...]:
+    """`helpers`, and after them the function of one step, tried on values that the model makes up."""
     name = free_name(ctx, step.name, {item.name for item in helpers})
     announce(ctx, "write", f"Writing {name}")
     job = Job(job.question, replace(job.reading, files=()))  # it works on values; the entry reads any file

@@ -59,21 +59,40 @@ async def choose(
     if not offered:
         return None
     announce(ctx, "choose", f"Asking the model whether one fits: {_listed(offered)}")
+    picked = await _pick(ctx, reading, offered, may_decline=True)
+    if picked is None:
+        return None
+    known, given = picked
+    return (
+        await _matched(ctx, reading, known, given, wary) if need_values else Match(known.record, {}, "model")
+    )
+
+
+async def arguments_for(ctx: Context, reading: Reading, record: Record) -> dict[str, Any]:
+    """The request's arguments for a function that is already chosen, or `MissingArgument`."""
+    known = Acquaintance(record, workshop(ctx).wordings.of(record.ref))
+    _, given = await _pick(ctx, reading, [known], may_decline=False) or (known, {})
+    arguments = await complete(
+        ctx, record.name, record.definition.parameters, _grounded(reading, known, given)[0]
+    )
+    return checked_arguments(arguments, record.signature())
+
+
+async def _pick(
+    ctx: Context, reading: Reading, offered: Sequence[Acquaintance], *, may_decline: bool
+) -> tuple[Acquaintance, dict[str, Any]] | None:
     functions = "\n\n".join(describe(known.record) for known in offered)
     messages = conversation("choose", functions=functions, request=request_text(reading))
+    schema, sampling = _choice_schema(offered, may_decline), models.sampling(ctx.model(), 300)
     try:
-        reply = await ask_json(
-            ctx, messages, _choice_schema(offered), sampling=models.sampling(ctx.model(), 300), attempts=2
-        )
+        call = (await ask_json(ctx, messages, schema, sampling=sampling, attempts=2))["call"]
     except UnusableReply:  # building is the safe way on
         return None
-    if reply["call"]["function"] == "none":
+    if "arguments" not in call or call["function"] == "none":
         return None
-    known = next(known for known in offered if known.record.name == reply["call"]["function"])
-    given = {name: value for name, value in reply["call"]["arguments"].items() if value is not None}
-    if not need_values:
-        return Match(known.record, {}, "model")
-    return await _matched(ctx, reading, known, with_paths(given, reading), wary)
+    known = next(known for known in offered if known.record.name == call["function"])
+    given = {name: value for name, value in call["arguments"].items() if value is not None}
+    return known, with_paths(given, reading)
 
 
 def describe(record: Record) -> str:
@@ -89,12 +108,8 @@ async def _matched(
     ctx: Context, reading: Reading, known: Acquaintance, given: dict[str, Any], wary: bool
 ) -> Match | None:
     record = known.record
-    parameters, options = record.definition.parameters, options_of(record.definition)
-    given = sole_argument(parameters, reading) or given
-    grounding = Grounding.of(given, reading, options)
-    arguments = _with_known_scale(
-        {name: given[name] for name in given if name not in grounding.invented}, grounding, known
-    )
+    parameters = record.definition.parameters
+    arguments, grounding = _grounded(reading, known, given)
     lacking = set(parameters.get("required", ())) - arguments.keys()
     # A value that is left over belongs to some other task, or to a conversion that the model did in its head.
     spare = [literal for literal in grounding.unused if wary or lacking or literal.kind.endswith("file")]
@@ -107,6 +122,17 @@ async def _matched(
         return Match(record, checked_arguments(arguments, record.signature()), "model")
     except InvalidArguments:
         return None
+
+
+def _grounded(
+    reading: Reading, known: Acquaintance, given: dict[str, Any]
+) -> tuple[dict[str, Any], Grounding]:
+    """Those of the model's arguments that the request really gives."""
+    definition = known.record.definition
+    given = sole_argument(definition.parameters, reading) or given
+    grounding = Grounding.of(given, reading, options_of(definition))
+    real = {name: value for name, value in given.items() if name not in grounding.invented}
+    return _with_known_scale(real, grounding, known), grounding
 
 
 def _with_known_scale(
@@ -122,7 +148,7 @@ def _with_known_scale(
     return scaled
 
 
-def _choice_schema(offered: Sequence[Acquaintance]) -> Schema:
+def _choice_schema(offered: Sequence[Acquaintance], may_decline: bool) -> Schema:
     def option(name: str, arguments: Schema | None) -> Schema:
         properties = {"function": {"const": name}, **({"arguments": arguments} if arguments else {})}
         return {"type": "object", "properties": properties, "required": list(properties)}
@@ -130,7 +156,7 @@ def _choice_schema(offered: Sequence[Acquaintance]) -> Schema:
     calls = [option(known.record.name, _arguments_schema(known.record)) for known in offered]
     return {
         "type": "object",
-        "properties": {"call": {"anyOf": [*calls, option("none", None)]}},
+        "properties": {"call": {"anyOf": [*calls, option("none", None)] if may_decline else calls}},
         "required": ["call"],
     }
 

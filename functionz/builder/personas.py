@@ -20,7 +20,6 @@ from functionz.model.calls import ask_model
 from functionz.retrieval.words import words
 
 MOST_REQUESTS = 100
-_TRIES_A_REQUEST = 3
 _TOO_ALIKE = 0.6  # the share of their words that two requests have in common
 _REMEMBERED = 12
 
@@ -85,7 +84,7 @@ class SelfBuild(Term):
         return attempts
 
 
-async def imagine(ctx: Context, persona: str, n: int) -> list[str]:
+async def imagine(ctx: Context, persona: str, n: int, tries: int = 3) -> list[str]:
     """Up to `n` distinct requests that spell out their values. One a call, for a small model's sake."""
     if not isinstance(persona, str) or not persona.strip():
         raise InputError("The persona is empty.", hint='Describe a user, such as "a pastry chef".')
@@ -94,7 +93,7 @@ async def imagine(ctx: Context, persona: str, n: int) -> list[str]:
         raise InputError(f"The number of requests must be from 1 to {MOST_REQUESTS}, not {n!r}.")
     announce(ctx, "plan", f"Imagining what this user would ask ({n})")
     model, requests = models.maker(ctx), list[str]()
-    for attempt in range(n * _TRIES_A_REQUEST):
+    for attempt in range(n * max(1, min(tries, 10))):
         earlier = prompt("imagine_earlier", requests="\n".join(requests[-_REMEMBERED:])) if requests else ""
         sampling = models.sampling(model, 100, 0 if attempt == len(requests) else 0.9, seed=attempt)
         reply = await ask_model(

@@ -22,7 +22,7 @@ from functionz.model.structured import ask_json
 
 MOST_STEPS = 6
 _SMALL_WORDS = 45
-_SEQUENCING = re.compile(r"\b(then|after that|afterwards|finally|and also)\b|;|然 后|接 着")
+_SEQUENCING = re.compile(r"\b(then|after that|afterwards|finally|and also)\b|然 后|接 着")
 
 _STEP: Schema = {
     "type": "object",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from functionz.builder.arguments import options_of
 from functionz.builder.question import Job
 from functionz.builder.replies import Written
 from functionz.builder.wordings import Match, learn, recall
@@ -56,7 +57,7 @@ def register(
         if known is None and not job.question.cases and (rival := recall(shop, job.reading)):
             return rival
         entry = [save_draft(change, item) for item in _with_free_names(ctx, candidate.drafts)][-1]
-        keep_wording(change, learn(entry.ref, job.reading, candidate.arguments))
+        keep_wording(change, learn(entry.ref, job.reading, candidate.arguments, options_of(entry.definition)))
     return entry
 
 

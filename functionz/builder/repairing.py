@@ -20,7 +20,7 @@ from functionz.core.prompts import prompt
 from functionz.core.records import BodyKind, Evidence, Example, Origin, Record
 from functionz.core.term import Args
 from functionz.errors import BuildError, ConfigError, FunctionError, ModelError
-from functionz.registry.admission import Result, call_text, objection, try_examples, trying
+from functionz.registry.admission import Result, call_text, objection, tell_listeners, try_examples, trying
 from functionz.registry.registry import save_draft
 from functionz.storage.changes import changing
 
@@ -99,6 +99,7 @@ async def repair(
                 save_draft(change, item)
 
     await in_thread(store)
+    await tell_listeners(ctx, shop.executor, broken.name)
     return candidate
 
 

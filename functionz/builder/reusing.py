@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functionz.builder.arguments import options_of
 from functionz.builder.cases import as_calls
 from functionz.builder.question import Answer, Job, Outcome
 from functionz.builder.wordings import Match, learn
@@ -43,7 +44,10 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
             value = await recover(ctx, job, match, error)
             version = shop.registry.get(record.ref).version
         if match.by != "wording":
-            await in_thread(shop.wordings.keep, learn(record.ref, job.reading, match.arguments))
+            wording = learn(
+                record.ref, job.reading, match.arguments, options_of(record.definition) | match.vetted
+            )
+            await in_thread(shop.wordings.keep, wording)
     if record.provisional and not job.question.imagined:
         for name in (record.ref, *record.definition.dependencies):
             if (used := shop.registry.find(name)) and used.provisional:

@@ -22,6 +22,7 @@ from functionz.core.context import Context
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence
 from functionz.core.term import Args
+from functionz.registry.admission import tell_listeners
 from functionz.turn.lam import Lam
 
 
@@ -61,6 +62,7 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Answer:
     if isinstance(entry, Match):
         return await reuse(ctx, job, entry)
     announce(ctx, "register", f"Registered {entry.name}, version {entry.version}, evidence: {entry.evidence}")
+    await tell_listeners(ctx, shop.executor, entry.name)
     value = candidate.value
     if not outside:  # the stored version gives the answer, and so is logged and fires its triggers
         value = await ctx.call(shop.executor.term(entry), Args(kwargs=candidate.arguments))

@@ -43,7 +43,7 @@ async def find_twin(
                     break
             else:
                 if behave_alike(results, theirs):
-                    return Match(record, calls[0], "agreement")
+                    return Match(record, calls[0], "agreement", frozenset(_constants(known).values()))
     return None
 
 

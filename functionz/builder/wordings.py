@@ -29,18 +29,26 @@ class Match:
     record: Record
     arguments: Mapping[str, Any]
     by: str
+    vetted: frozenset[Any] = frozenset()
+    """Arguments that the request does not give, but that running the function showed to be right."""
 
 
-def learn(ref: str, reading: Reading, arguments: Mapping[str, Any]) -> Wording:
-    """What a solved request teaches. A literal that no argument clearly came from must stay as it is."""
-    grounding = Grounding.of(arguments, reading)
+def learn(
+    ref: str, reading: Reading, arguments: Mapping[str, Any], options: frozenset[Any] = frozenset()
+) -> Wording:
+    """What a solved request teaches. A literal that no argument clearly came from must stay as it is.
+
+    An argument that neither the request nor `options` gave, such as one that the user typed in, is not kept.
+    """
+    grounding = Grounding.of(arguments, reading, options)
+    templates = {name: part for name, part in grounding.templates.items() if name not in grounding.invented}
     fixed = {
         slot: item.text for slot, item in enumerate(reading.literals) if slot not in grounding.open_slots
     }
     # The same words over a file with other columns may need another function.
     identity = values.dumps([reading.shape, fixed, sorted(columns_of(reading.files))])
     types = {name: type(value).__name__ for name, value in arguments.items()}
-    pattern = {"arguments": grounding.templates, "fixed": fixed, "types": types}
+    pattern = {"arguments": templates, "fixed": fixed, "types": types}
     return Wording(
         hashlib.sha256(identity.encode()).hexdigest()[:32], reading.shape, ref, reading.text, pattern
     )

@@ -186,9 +186,7 @@ def failure_text(error: FunctionzError) -> str:
 def failing_line(error: FunctionError) -> str:
     """The deepest line of the record's own code in the traceback."""
     lines = error.traceback.splitlines()
-    own = [
-        number for number, line in enumerate(lines[:-1]) if line.startswith('  File "<function ')
-    ]
+    own = [number for number, line in enumerate(lines[:-1]) if line.startswith('  File "<function ')]
     return lines[own[-1] + 1].strip() if own else ""
 
 

@@ -112,14 +112,20 @@ async def admit(
     registry = executor.registry
     if not force and await check_examples(ctx, executor, drafts):
         drafts = [_with_evidence(executor, draft) for draft in drafts]
-    listeners = registry.store.triggered_by(_SAVED)
-    before = [registry.store.get(draft.ref) for draft in drafts] if listeners else []
+    heard = registry.store.triggered_by(_SAVED)
+    before = [registry.store.get(draft.ref) for draft in drafts] if heard else []
     saved = await in_thread(registry.save, drafts)
     for old, new in zip(before, saved, strict=False):
         if old is None or (old.version, old.description) != (new.version, new.description):
-            async with ctx.span(_SAVED, op="trigger", input=new.name) as step:
-                await fire(_SAVED, listeners, new.name, step)
+            await tell_listeners(ctx, executor, new.name)
     return saved
+
+
+async def tell_listeners(ctx: Context, executor: Executor, name: str) -> None:
+    """Run whatever is triggered by a function's being added or updated."""
+    if listeners := executor.registry.store.triggered_by(_SAVED):
+        async with ctx.span(_SAVED, op="trigger", input=name) as step:
+            await fire(_SAVED, listeners, name, step)
 
 
 def save_drafts(library: Registering, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:

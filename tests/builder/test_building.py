@@ -4,7 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import functionz
-from functionz import Budget, BudgetSpent, BuildError, Denied, InputError, MissingArgument, ScriptedModel, TooLarge
+from functionz import (
+    Budget,
+    BudgetSpent,
+    BuildError,
+    Denied,
+    InputError,
+    MissingArgument,
+    ScriptedModel,
+    TooLarge,
+)
 from tests.builder.replies import GOOD, REQUEST, TO_FAHRENHEIT, block, own, told
 
 
@@ -36,7 +45,7 @@ def test_a_request_that_needs_no_code_is_answered_and_nothing_is_stored(fz, mode
 @pytest.mark.parametrize(
     "reply",
     [
-        f"Sure!\n```python\n{TO_FAHRENHEIT}\n```\nUse it so:\n```python\nprint(celsius_to_fahrenheit(37.5))\n```",
+        f"Sure!\n```python\n{TO_FAHRENHEIT}\n```\nSo:\n```python\nprint(celsius_to_fahrenheit(37.5))\n```",
         f"<think>```python\nbroken(\n```</think>{GOOD}\n```\n99.5 °F\n```",
         f"{TO_FAHRENHEIT}\nc = 37.5\nif __name__ == '__main__':\n    print(celsius_to_fahrenheit(c))",
         f"```py\n{TO_FAHRENHEIT}\ndef main():\n    print(celsius_to_fahrenheit(37.5))\nmain()",
@@ -46,7 +55,9 @@ def test_a_request_that_needs_no_code_is_answered_and_nothing_is_stored(fz, mode
 def test_only_the_function_is_kept_however_the_reply_is_dressed(fz, model, reply):
     model.add("code", reply)
     assert fz.ask(REQUEST).value == 99.5
-    assert [record.definition.body.strip() for record in fz.host.registry.all(builtin=False)] == [TO_FAHRENHEIT.strip()]
+    assert [record.definition.body.strip() for record in fz.host.registry.all(builtin=False)] == [
+        TO_FAHRENHEIT.strip()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +69,10 @@ def test_only_the_function_is_kept_however_the_reply_is_dressed(fz, model, reply
         ("def f(c):\n    return convert(c)", "convert, which is not defined"),
         ("def f(c):\n    return 99.5", "never uses its parameter c"),
         ("def f():\n    return 37.5 * 9 / 5 + 32", "37.5 comes from the request"),
-        ("def f(c):\n    try:\n        return c * 1.8 + 32\n    except Exception:\n        return 0", "hides errors"),
+        (
+            "def f(c):\n    try:\n        return c * 1.8 + 32\n    except Exception:\n        return 0",
+            "hides errors",
+        ),
         ("def f(c):\n    print(c * 1.8 + 32)", "returned None"),
         ("def f(c):\n    return c + float(input())", "not call input()"),
         ("def f(c):\n    return c / 0", "ZeroDivisionError: float division by zero, at `return c / 0`"),
@@ -81,15 +95,23 @@ def test_a_failed_build_is_bounded_says_why_and_stores_nothing(fz, model):
     assert [request.sampling.temperature for request in model.requests] == [0, 0, 0, 0.7, 0.7]
 
 
-@pytest.mark.parametrize(("body", "passed"), [("price * (1 - rate)", "15"), ("price * (1 - rate / 100)", "0.15")])
+@pytest.mark.parametrize(
+    ("body", "passed"), [("price * (1 - rate)", "15"), ("price * (1 - rate / 100)", "0.15")]
+)
 def test_a_percentage_is_passed_in_the_scale_that_the_code_expects(fz, model, body, passed):
-    model.add("code", block(f"def reduced(price: float, rate: float):\n    return {body}", f"reduced(200, {passed})"))
+    model.add(
+        "code",
+        block(f"def reduced(price: float, rate: float):\n    return {body}", f"reduced(200, {passed})"),
+    )
     assert fz.ask("Take 15% off 200").value == 170
     assert fz.ask("Take 50% off 80").value == 40
 
 
 def test_a_value_that_the_request_lacks_is_reported_not_invented(fz, model):
-    model.add("code", block("def density(mass: float, volume: float):\n    return mass / volume", "density(12, 3.5)"))
+    model.add(
+        "code",
+        block("def density(mass: float, volume: float):\n    return mass / volume", "density(12, 3.5)"),
+    )
     with pytest.raises(MissingArgument) as raised:
         fz.ask("What is the density of a 12 kg block?")
     assert (raised.value.context["missing"], own(fz)) == (["volume"], [])
@@ -108,13 +130,20 @@ def test_a_conversion_made_in_the_models_head_is_sent_back(fz, model):
 
 def test_a_build_never_replaces_or_shadows_a_name(fz, model):
     fz.add_function("double", code="def double(text):\n    'Repeat a text.'\n    return text + ' ' + text")
-    model.add({"call": {"function": "none"}}, "code", block("def double(n: int):\n    return 0 if n == 0 else 2 + double(n - 1)", "double(21)"))
+    model.add(
+        {"call": {"function": "none"}},
+        "code",
+        block("def double(n: int):\n    return 0 if n == 0 else 2 + double(n - 1)", "double(21)"),
+    )
     assert (fz.ask("Double 21").function, fz.ask("Double 4").value) == ("double_2", 8)
     assert fz.execute_function("double", "a") == "a a"
 
 
 def test_a_large_task_is_planned_and_written_in_dependency_order(fz, model):
-    fz.add_function("split_words", code="def split_words(text: str) -> list[str]:\n    'Split text into words.'\n    return text.split()")
+    fz.add_function(
+        "split_words",
+        code="def split_words(text: str) -> list[str]:\n    'Split to words.'\n    return text.split()",
+    )
     plan = {
         "functions": [
             {"name": "longest_length", "purpose": "All of it.", "uses": ["lengths", "split_words"]},
@@ -126,11 +155,20 @@ def test_a_large_task_is_planned_and_written_in_dependency_order(fz, model):
         {"call": {"function": "none"}},
         "code",
         plan,
-        block("def lengths(items: list) -> list:\n    return [len(item) for item in items]", "lengths(['a'])"),
-        block("def longest_length(text: str):\n    return max(lengths(split_words(text)))", "longest_length('a bcd')"),
+        block(
+            "def lengths(items: list) -> list:\n    return [len(item) for item in items]", "lengths(['a'])"
+        ),
+        block(
+            "def longest_length(text: str):\n    return max(lengths(split_words(text)))",
+            "longest_length('a bcd')",
+        ),
     )
     answer = fz.ask("Split 'a bcd ef' into words, then give the greatest length")
-    assert (answer.value, answer.function, own(fz)) == (3, "longest_length", ["lengths", "longest_length", "split_words"])
+    assert (answer.value, answer.function, own(fz)) == (
+        3,
+        "longest_length",
+        ["lengths", "longest_length", "split_words"],
+    )
     assert "def split_words(text: str) -> list[str]:" in told(model)
     assert "def lengths(items: list) -> list:" in told(model)
     assert fz.host.registry.get("longest_length").definition.dependencies == ("lengths", "split_words")
@@ -138,7 +176,9 @@ def test_a_large_task_is_planned_and_written_in_dependency_order(fz, model):
 
 def test_helpers_are_not_stored_when_the_entry_fails(fz, model):
     steps = [{"name": name, "purpose": "", "uses": []} for name in ("twice", "entry")]
-    model.add("code", {"functions": steps, "entry": "entry"}, block("def twice(n):\n    return n * 2", "twice(1)"))
+    model.add(
+        "code", {"functions": steps, "entry": "entry"}, block("def twice(n):\n    return n * 2", "twice(1)")
+    )
     model.default = block("def entry(n):\n    return twice(n) / 0", "entry(7)")
     with pytest.raises(BuildError):
         fz.ask("Take 7, then double it")
@@ -165,9 +205,16 @@ def test_one_model_makes_functions_and_another_uses_them(monkeypatch):
 
     monkeypatch.setenv("FUNCTIONZ_BUILD_MODEL", "maker")
     with ModelServer() as server:
-        server.add("code", GOOD, '{"call": {"function": "celsius_to_fahrenheit", "arguments": {"celsius": 0}}}')
-        with functionz.Functionz(settings={"FUNCTIONZ_MODEL": "user", "FUNCTIONZ_BASE_URL": server.url}) as fz:
-            assert [fz.process_user_input(text) for text in (REQUEST, "0 C in Fahrenheit, please")] == [99.5, 32]
+        server.add(
+            "code", GOOD, '{"call": {"function": "celsius_to_fahrenheit", "arguments": {"celsius": 0}}}'
+        )
+        with functionz.Functionz(
+            settings={"FUNCTIONZ_MODEL": "user", "FUNCTIONZ_BASE_URL": server.url}
+        ) as fz:
+            assert [fz.process_user_input(text) for text in (REQUEST, "0 C in Fahrenheit, please")] == [
+                99.5,
+                32,
+            ]
         assert [body["model"] for body in server.requests] == ["maker", "maker", "user"]
 
 
@@ -189,7 +236,11 @@ def test_a_budget_ends_the_run_and_stores_nothing(fz, model, budget):
     assert (own(fz), fz.host.runs.recent(1)[0].status) == ([], "failed")
 
 
-@pytest.mark.parametrize(("text", "error"), [("", InputError), (" \n", InputError), ("x" * 100_001, TooLarge)], ids=["empty", "blank", "long"])
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [("", InputError), (" \n", InputError), ("x" * 100_001, TooLarge)],
+    ids=["empty", "blank", "long"],
+)
 def test_a_request_that_cannot_be_used_costs_no_model_call(fz, model, text, error):
     with pytest.raises(error):
         fz.ask(text)
@@ -211,12 +262,22 @@ class TestAccess:
 
     def test_what_the_user_allows_is_kept_with_that_version(self, fz):
         asked = []
-        assert fz.ask("Sign 'abc'", confirm=lambda call, decision: not asked.append(decision.details["grant"])).value == "abc10"
+        assert (
+            fz.ask(
+                "Sign 'abc'", confirm=lambda call, decision: not asked.append(decision.details["grant"])
+            ).value
+            == "abc10"
+        )
         assert (fz.ask("Sign 'x'").value, asked) == ("x10", ["secret:signing_key"])
 
     def test_a_review_shows_code_and_grants_and_confirms(self, fz):
         seen = []
-        answer = fz.ask("Sign 'abc'", review=True, grants="secret:signing_key", confirm=lambda call, _: not seen.append(call))
+        answer = fz.ask(
+            "Sign 'abc'",
+            review=True,
+            grants="secret:signing_key",
+            confirm=lambda call, _: not seen.append(call),
+        )
         assert (answer.evidence, seen[0].arguments["grants"]) == ("confirmed", ["secret:signing_key"])
         assert "def signed" in seen[0].arguments["code"]
 

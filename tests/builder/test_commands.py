@@ -20,7 +20,15 @@ def test_ask_shows_its_work_on_stderr_and_only_the_answer_on_stdout(cli, model):
 
 def test_ask_as_json(cli, solved):
     data = json.loads(cli("ask", REQUEST, "--json").out)
-    wanted = {"answer": 99.5, "outcome": "reused", "function": "celsius_to_fahrenheit", "version": 1, "evidence": "checked", "model_calls": 0, "tokens": 0}
+    wanted = {
+        "answer": 99.5,
+        "outcome": "reused",
+        "function": "celsius_to_fahrenheit",
+        "version": 1,
+        "evidence": "checked",
+        "model_calls": 0,
+        "tokens": 0,
+    }
     assert data.items() >= wanted.items()
     assert "celsius_to_fahrenheit" in cli("logs", data["run_id"]).out
 
@@ -54,7 +62,18 @@ def test_ctrl_c_in_mid_build_stores_nothing(fz, python):
 
     with ModelServer() as server:
         server.add("code", hang)
-        command = [sys.executable, "-m", "functionz", "ask", REQUEST, "-q", "--model", "m", "--base-url", server.url]
+        command = [
+            sys.executable,
+            "-m",
+            "functionz",
+            "ask",
+            REQUEST,
+            "-q",
+            "--model",
+            "m",
+            "--base-url",
+            server.url,
+        ]
         restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 - a background job ignores it
         process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=restore)
         assert writing.wait(60)
@@ -70,18 +89,33 @@ class TestSelfBuild:
     def script(self, model):
         repeated, vague = REQUEST.replace("37.5", "20"), "Help me cook"
         model.add(REQUEST, repeated, vague, "Split 12 eggs between trays", "Halve 30 grams of flour")
-        model.add("code", GOOD, "code", *["no code"] * 4, "code", block("def halve(grams: float):\n    return grams / 2"))
+        model.add(
+            "code",
+            GOOD,
+            "code",
+            *["no code"] * 4,
+            "code",
+            block("def halve(grams: float):\n    return grams / 2"),
+        )
 
     def test_requests_are_distinct_and_one_failure_stops_no_other(self, fz):
         report = fz.self_build("a baker", 3)
-        assert [(item["outcome"], item["output"]) for item in report] == [("built", 99.5), ("failed", None), ("built", 15)]
+        assert [(item["outcome"], item["output"]) for item in report] == [
+            ("built", 99.5),
+            ("failed", None),
+            ("built", 15),
+        ]
         assert report[0]["query"] == REQUEST
 
     def test_its_functions_are_provisional_until_a_real_request_uses_them(self, cli, fz):
         assert cli("build", "a baker", "-n", "3").out.endswith("2 built, 0 reused, 1 failed\n")
         fz.ask(REQUEST)
-        assert [record.name for record in fz.host.registry.all(builtin=False) if record.provisional] == ["halve"]
-        assert [(item["name"], item["kind"]) for item in json.loads(cli("tidy", "--json").out)] == [("halve", "unused")]
+        assert [record.name for record in fz.host.registry.all(builtin=False) if record.provisional] == [
+            "halve"
+        ]
+        assert [(item["name"], item["kind"]) for item in json.loads(cli("tidy", "--json").out)] == [
+            ("halve", "unused")
+        ]
 
 
 def test_tidy_finds_duplicates_by_behaviour_and_archives_only_on_request(cli, fz, solved):
@@ -109,7 +143,9 @@ def test_eval_runs_on_a_fresh_library_beside_two_baselines(cli, fz, model, tmp_p
         {"request": "Convert 50 degrees Fahrenheit to Celsius", "expected": 11, "family": "down"},
     ]
     (tmp_path / "set.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    model.add("code", GOOD, "code", block(TO_CELSIUS), "99.5.", "30", "11", block("result = 99.5"), "oops(", "x = 1")
+    model.add(
+        "code", GOOD, "code", block(TO_CELSIUS), "99.5.", "30", "11", block("result = 99.5"), "oops(", "x = 1"
+    )
     summary = {row["method"]: row for row in json.loads(cli("eval", "set.jsonl", "--json").out)["summary"]}
     assert [row["right"] for row in summary.values()] == [2, 2, 1]
     assert (summary["functionz"]["reused"], summary["functionz"]["wrong_reuse"], own(fz)) == (1, 1, [])

@@ -109,12 +109,16 @@ def test_a_correction_that_cannot_be_met_changes_nothing(fz, model, solved):
     model.default = WRONG
     with pytest.raises(BuildError):
         fz.correct(None, 5)
-    assert [item["code"].strip() for item in fz.get_function_versions(solved.function)] == [TO_FAHRENHEIT.strip()]
+    assert [item["code"].strip() for item in fz.get_function_versions(solved.function)] == [
+        TO_FAHRENHEIT.strip()
+    ]
 
 
 def test_correcting_a_wrong_reuse_leaves_the_function_and_builds_another(fz, model, solved):
     text = "Water boils at 100 Celsius. What is that on the absolute scale?"
-    model.add(pick("celsius_to_fahrenheit", celsius=100), block("def to_kelvin(c: float):\n    return c + 273.15"))
+    model.add(
+        pick("celsius_to_fahrenheit", celsius=100), block("def to_kelvin(c: float):\n    return c + 273.15")
+    )
     assert fz.correct(fz.ask(text).run_id, 373.15).function == "to_kelvin"
     assert (fz.ask(text.replace("100", "0")).value, fz.ask(REQUEST).value) == (273.15, 99.5)
     assert own(fz) == ["celsius_to_fahrenheit", "to_kelvin"]
@@ -122,6 +126,12 @@ def test_correcting_a_wrong_reuse_leaves_the_function_and_builds_another(fz, mod
 
 def test_a_repaired_version_inherits_no_grant(fz, model):
     fz.host.vault.set("api_key", "0123456789")
-    model.add(block("def signed(n: int):\n    return n + len(api_key)"), block("def signed(n: int):\n    return n * 5"))
+    model.add(
+        block("def signed(n: int):\n    return n + len(api_key)"),
+        block("def signed(n: int):\n    return n * 5"),
+    )
     fz.correct(fz.ask("Sign 7", grants="secret:api_key").run_id, 35)
-    assert [list(record.granted) for record in fz.host.registry.versions("signed")] == [["secret:api_key"], []]
+    assert [list(record.granted) for record in fz.host.registry.versions("signed")] == [
+        ["secret:api_key"],
+        [],
+    ]

@@ -15,21 +15,29 @@ def test_the_same_wording_with_other_values_makes_no_model_call(fz, model, solve
 
 
 def test_the_same_wording_loads_no_model_and_no_heavy_package(python, solved):
-    script = (
-        "import sys, functionz; print(functionz.process_user_input('Convert 0 degrees Celsius to Fahrenheit'));"
-        "print(sorted({'openai', 'numpy', 'pydantic', 'jsonschema', 'alembic', 'xllamacpp'} & set(sys.modules)))"
-    )
+    script = """
+import sys, functionz
+print(functionz.process_user_input("Convert 0 degrees Celsius to Fahrenheit"))
+print(sorted({"openai", "numpy", "pydantic", "jsonschema", "alembic", "xllamacpp"} & set(sys.modules)))
+"""
     assert python("-c", script).out.split("\n")[:2] == ["32.0", "[]"]
 
 
 def test_new_words_cost_one_call_and_are_then_learned(fz, model, solved):
     model.add(pick("celsius_to_fahrenheit", celsius=220))
     answer = fz.ask("The oven is at 220 C. What is that in Fahrenheit?")
-    assert (answer.value, answer.outcome, answer.matched_by, answer.model_calls) == (428, "reused", "model", 1)
+    assert (answer.value, answer.outcome, answer.matched_by, answer.model_calls) == (
+        428,
+        "reused",
+        "model",
+        1,
+    )
     assert fz.ask("The oven is at 100 C. What is that in Fahrenheit?").model_calls == 0
 
 
-@pytest.mark.parametrize("text", ["Convert 212 degrees Fahrenheit to Celsius", "It is 212 F; what is that in Celsius?"])
+@pytest.mark.parametrize(
+    "text", ["Convert 212 degrees Fahrenheit to Celsius", "It is 212 F; what is that in Celsius?"]
+)
 def test_the_reverse_is_built_without_asking_whether_to_reuse(fz, model, solved, text):
     model.add("code", block(TO_CELSIUS, "fahrenheit_to_celsius(212)"))
     answer = fz.ask(text)
@@ -37,18 +45,39 @@ def test_the_reverse_is_built_without_asking_whether_to_reuse(fz, model, solved,
 
 
 def test_new_code_that_behaves_like_a_stored_function_is_not_stored(fz, model):
-    model.add("code", block("def reduced(price: float, rate: float):\n    'Discount.'\n    return price * (1 - rate / 100)", "reduced(80, 25)"))
+    model.add(
+        "code",
+        block(
+            "def reduced(price: float, rate: float):\n    'Discount.'\n    return price * (1 - rate / 100)",
+            "reduced(80, 25)",
+        ),
+    )
     fz.ask("What is the price of 80 after a 25% discount?")
-    model.add(pick("none"), "code", block("def to_pay(off: float, cost: float):\n    return cost - cost * off", "to_pay(0.1, 50)"))
+    model.add(
+        pick("none"),
+        "code",
+        block("def to_pay(off: float, cost: float):\n    return cost - cost * off", "to_pay(0.1, 50)"),
+    )
     answer = fz.ask("There is 10% off a hat whose price is 50. What do I pay?")
-    assert (answer.value, answer.outcome, answer.matched_by, own(fz)) == (45, "reused", "agreement", ["reduced"])
+    assert (answer.value, answer.outcome, answer.matched_by, own(fz)) == (
+        45,
+        "reused",
+        "agreement",
+        ["reduced"],
+    )
     assert fz.ask("There is 50% off a hat whose price is 30. What do I pay?").value == 15
 
 
 def test_a_function_that_agrees_only_on_this_input_is_no_twin(fz, model):
     model.add("code", block("def mean(items: list):\n    return sum(items) / len(items)", "mean([1, 9])"))
     fz.ask("What is the mean of [1, 9]?")
-    model.add("code", block("import statistics\ndef middle(items: list):\n    return statistics.median(items)", "middle([2, 4, 6])"))
+    model.add(
+        "code",
+        block(
+            "import statistics\ndef middle(items: list):\n    return statistics.median(items)",
+            "middle([2, 4, 6])",
+        ),
+    )
     assert fz.ask("What is the median of [2, 4, 6]?").outcome == "built"
 
 
@@ -77,7 +106,9 @@ def test_a_value_that_the_user_typed_in_is_not_remembered_as_part_of_the_wording
 
 
 def test_equal_values_teach_nothing_about_their_order(fz, model):
-    model.add("code", block("def less(a: int, b: int):\n    return b - a", "less(5, 5)"), pick("less", a=3, b=10))
+    model.add(
+        "code", block("def less(a: int, b: int):\n    return b - a", "less(5, 5)"), pick("less", a=3, b=10)
+    )
     fz.ask("Take 5 less from 5")
     answer = fz.ask("Take 3 less from 10")
     assert (answer.value, answer.matched_by) == (7, "model")
@@ -98,7 +129,10 @@ class TestAFailureOnNewInput:
         fz.ask("First letter of 'ada'")
 
     def test_is_repaired_as_a_new_version_that_keeps_the_old_answers(self, fz, model):
-        model.add(block("def initial(text: str):\n    return text[:1]"), block("def fixed(text: str):\n    return text[:1].upper()"))
+        model.add(
+            block("def initial(text: str):\n    return text[:1]"),
+            block("def fixed(text: str):\n    return text[:1].upper()"),
+        )
         answer = fz.ask("First letter of ''")
         assert (answer.value, answer.function, answer.version) == ("", "initial", 2)
         assert "IndexError" in model.requests[-2].messages[-1]["content"]
@@ -118,7 +152,12 @@ class TestAFailureOnNewInput:
 
 
 def test_input_that_a_function_refuses_on_purpose_is_not_repaired_away(fz, model):
-    model.add("code", block("def root(n: float):\n    if n < 0:\n        raise ValueError('negative')\n    return n ** 0.5"))
+    model.add(
+        "code",
+        block(
+            "def root(n: float):\n    if n < 0:\n        raise ValueError('negative')\n    return n ** 0.5"
+        ),
+    )
     fz.ask("Root of 9")
     with pytest.raises(ValueError, match="negative"):
         fz.ask("Root of -9")

@@ -15,7 +15,7 @@ from functionz.core.records import BodyKind, Definition, Record
         ("from -12 to 1,500.25, or 3e2", [-12, 1500.25, 300]),
         ("SHA-256 of base64 in 10-20 kg", [10, 20]),
         ("what's in 'it's fine' and “this”", ["it's fine", "this"]),
-        ("sum [1, 2.5] and {\"a\": [1]} [sic]", [[1, 2.5], {"a": [1]}]),
+        ('sum [1, 2.5] and {"a": [1]} [sic]', [[1, 2.5], {"a": [1]}]),
         ("mean of 3, 5, 8 and 13", [[3, 5, 8, 13]]),
         ("gcd of 12, 18", [12, 18]),
         ("pay 1,200, 3,400", [1200, 3400]),
@@ -37,7 +37,12 @@ def again(solved, arguments, later):
     ("solved", "arguments", "later", "expected"),
     [
         ("Add 4% to 50", {"n": 50, "rate": 0.04}, "Add 7% to 9.5", {"n": 9.5, "rate": 0.07}),
-        ("Day of 2024-01-15", {"day": dt.date(2024, 1, 15)}, "Day of 2025-03-01", {"day": dt.date(2025, 3, 1)}),
+        (
+            "Day of 2024-01-15",
+            {"day": dt.date(2024, 1, 15)},
+            "Day of 2025-03-01",
+            {"day": dt.date(2025, 3, 1)},
+        ),
         ("Sum 3, 4, 5", {"items": [3, 4, 5]}, "Sum 1, 2, 3, 4", {"items": [1, 2, 3, 4]}),
         ("From (1, 2) to 3", {"a": (1, 2), "b": 3}, "From (7, 8) to 9", {"a": (7, 8), "b": 9}),
         ("Grow 5 monthly", {"n": 5, "times": 12}, "Grow 6 monthly", {"n": 6, "times": 12}),
@@ -109,7 +114,20 @@ def test_whether_a_request_names_a_function(name, solved, asked, named):
 
 def test_any_text_can_be_read():
     dice = random.Random(7)
-    pieces = [*"[]{}'\"`“”,.-−%:@/\\\n ", "1", "000", "e9", "e999", "a", "好", "2024-01-", "http://", "```", "\ud800", "\x00"]
+    pieces = [
+        *"[]{}'\"`“”,.-−%:@/\\\n ",
+        "1",
+        "000",
+        "e9",
+        "e999",
+        "a",
+        "好",
+        "2024-01-",
+        "http://",
+        "```",
+        "\ud800",
+        "\x00",
+    ]
     for _ in range(3000):
         reading = read_request("".join(dice.choices(pieces, k=dice.randint(1, 25))))
         assert sum(word.startswith("<") and len(word) > 1 for word in reading.words) == len(reading.literals)

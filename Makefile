@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+REQUEST ?= Convert 37.5 degrees Celsius to Fahrenheit
+
+# Through the environment and unexpanded, so that quotes and dollar signs in a request stay text.
+override REQUEST := $(value REQUEST)
+export REQUEST
+
+.PHONY: ask test lint
+
+ask: .venv/installed
+	@$(BIN)/functionz ask -- "$$REQUEST"
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("functionz needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	@echo "Installing functionz into .venv" >&2
+	@$(BIN)/python -m pip install --quiet --editable . >&2
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	@echo "Installing functionz and its test tools into .venv" >&2
+	@$(BIN)/python -m pip install --quiet --editable ".[dev]" >&2
+	@touch $@ .venv/installed
