@@ -74,5 +74,7 @@ def _applied(term: Term, x: str, depth: int) -> str:
             return on(term.summary_agent, chat) if term.summary_agent else chat
         case Tool() | Ref():
             return f"{term.label}({x})"
+    if text := getattr(term, "text", ""):  # an `Expression`, which is a lambda's body already
+        return str(text) if x == "x" else f"(λx. {text})({x})"
     inside = ", ".join(map(function, children(term)))
     return f"{term.label}[{inside}]({x})" if inside else f"{term.label}({x})"

@@ -8,6 +8,7 @@ from functionz import (
     Compose,
     Context,
     Dataset,
+    Expression,
     Fst,
     FunctionzError,
     Guard,
@@ -290,6 +291,7 @@ def test_a_construct_put_together_wrongly_fails_at_once(make):
 
 
 def test_a_term_prints_as_a_lambda_expression():
+    assert lambda_text(Guard(succ, Expression("x < 5"))) == "λx. {y = succ(x) | (λx. x < 5)(y)}"
     assert lambda_text(succ >> double) == "λx. double(succ(x))"
     assert lambda_text(Pair(succ, double) >> Fst()) == "λx. FST(PAIR(succ(x), double(x)))"
     assert (
