@@ -119,6 +119,9 @@ class Term(ABC):
     def __or__(self, other: Any) -> Term:
         return _construct("Par", self, other)
 
+    def __ror__(self, other: Any) -> Term:
+        return _construct("Par", other, self)
+
 
 def _construct(name: str, left: Any, right: Any) -> Term:
     term: Term = getattr(import_module("functionz.terms"), name).joining(left, right)

@@ -1,10 +1,7 @@
 import pytest
 
-from functionz import Context, Functionz, Lam, Skill, SkillAgent, SkillPack, SkillRegistry, Tool, skill
-from functionz.core.records import Origin, Provenance
+from functionz import Context, Functionz, Lam, Skill, SkillAgent, SkillPack, SkillRegistry, skill
 from functionz.errors import NotAdmitted, NotFound
-from functionz.registry.admission import save_drafts
-from functionz.registry.drafts import code_draft
 
 
 @skill(tags=["text"], examples=[("a b", 2), "How long is this essay?"])
@@ -120,13 +117,17 @@ def test_an_agent_keeps_to_its_tags_and_falls_back(registry):
         SkillAgent(lambda x: "none", registry)("bake a cake")
 
 
-def test_an_agent_builds_a_skill_when_none_fits(fz, model):
-    def build(request):
-        code = "def backwards(word: str):\n    return word[::-1]\n"
-        draft = code_draft(fz.host.registry, "backwards", code, provenance=Provenance(Origin.GENERATED))
-        return save_drafts(fz, [draft])[0].name
+def test_an_agent_builds_a_skill_when_none_fits_and_finds_it_next_time(fz, model):
+    code = "```python\ndef backwards(word: str):\n    return word[::-1]\n\nbackwards('stressed')\n```"
 
-    ctx = Context(fz).resolving({"builtin.build_function": Tool("build_function", build)})
-    model.add({"word": "stressed"}, "backwards", {"word": "live"})
+    def reply(request):
+        instructions, text = request.messages[0]["content"], request.messages[-1]["content"]
+        if instructions.startswith("Give the arguments"):
+            return {"word": text.split()[1]}
+        return "backwards" if instructions.startswith("Which of these skills") else code
+
+    model.default = reply
     agent = SkillAgent(build=True)
-    assert (agent("Spell stressed backwards", ctx), agent("Spell live backwards")) == ("desserts", "evil")
+    assert agent("Spell stressed backwards") == "desserts"
+    model.requests.clear()
+    assert (agent("Spell live backwards"), len(model.requests)) == ("evil", 2)

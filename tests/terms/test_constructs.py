@@ -98,7 +98,7 @@ def test_a_model_sees_a_tools_real_signature_and_may_name_positional_arguments(c
 def test_pairs_and_projections(ctx):
     pair = Pair(succ, double)
     assert (pair(5, ctx), (pair >> Fst())(5, ctx), (pair >> Snd())(5, ctx)) == ((6, 10), 6, 10)
-    assert (succ | double | str)(5, ctx) == (6, 10, "5")
+    assert (abs | succ | double | str)(5, ctx) == (5, 6, 10, "5")
     with pytest.raises(InputError, match="Fst needs a pair"):
         Fst()("ab", ctx)
 
