@@ -8,6 +8,7 @@ import typer
 from functionz.cli import console
 from functionz.core.grants import SandboxPolicy
 from functionz.core.records import BodyKind, Record
+from functionz.errors import FunctionzError
 from functionz.registry.admission import call_text
 from functionz.storage.runs import Tally
 from functionz.text import shorten
@@ -131,6 +132,7 @@ def show(
             for item in versions
         ],
         "code": definition.body,
+        "lambda": _lambda(record),
     }
     if as_json:
         console.result_json(details)
@@ -139,6 +141,17 @@ def show(
         _print_facts(record, details)
     if code or record.kind is not BodyKind.NATIVE:
         console.code(definition.body, "json" if record.kind is BodyKind.TERM else "python")
+
+
+def _lambda(record: Record) -> str | None:
+    if record.kind is not BodyKind.TERM:
+        return None
+    from functionz.terms import lambda_text, load_term
+
+    try:
+        return lambda_text(load_term(record.definition.body))
+    except FunctionzError as error:  # the rest of the record is still worth showing
+        return f"cannot be loaded: {error.message}"
 
 
 def _print_facts(record: Record, details: dict[str, Any]) -> None:
@@ -157,6 +170,7 @@ def _print_facts(record: Record, details: dict[str, Any]) -> None:
         "Takes": record.definition.parameters.get("properties", ())
         if record.kind is not BodyKind.CODE
         else (),
+        "Term": [details["lambda"] or ""],
         "Versions": [f"{item['version']}{' (active)' * item['active']}" for item in details["versions"]],
         "Calls": [name + " (missing)" * (name in details["missing"]) for name in details["dependencies"]],
         "Called by": details["dependents"],

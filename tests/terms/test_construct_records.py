@@ -42,7 +42,8 @@ def test_so_do_those_that_ask_a_model(run, model):
     assert run("SkillAgent", 1) == 2
 
 
-def test_search_finds_them(fz):
+def test_list_and_search_show_them(fz, cli):
+    assert "GroupChat" in cli("list", "--builtin").out
     assert fz.search("chain functions into a pipeline")[0].name == "Compose"
 
 

@@ -56,11 +56,12 @@ def test_saving_again_makes_a_version_only_for_a_change_and_it_can_be_rolled_bac
     assert fz.load_term("greet@2") == Lam("greet", "Be brief.")
 
 
-def test_a_terms_functions_never_replace_the_users_own(fz):
+def test_a_terms_functions_never_replace_the_users_own(fz, cli):
     fz.add_function("double", code="def double(n):\n    return 'mine'\n")
     fz.save_term("both", Pair(double, factorial))
     assert (fz.execute_function("both", 4), fz.execute_function("double", 4)) == ((8, 24), "mine")
     assert lambda_text(fz.load_term("both")) == "λx. PAIR(double(x), factorial(x))"
+    assert "λx. PAIR(double(x), factorial(x))" in cli("show", "both").out
 
 
 def test_a_registered_function_is_referred_to_and_followed(fz):
