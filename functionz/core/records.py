@@ -53,7 +53,9 @@ class Evidence(StrEnum):
 class Origin(StrEnum):
     USER = "user"
     GENERATED = "generated"
-    """Written by a model or sent by a remote client: it gets nothing that the user has not granted."""
+    """Written by a model or by stored code: it gets nothing that the user has not granted."""
+    REMOTE = "remote"
+    """Saved over REST with the library's token. It may replace the user's code, but runs as generated."""
     BUILTIN = "builtin"
 
 

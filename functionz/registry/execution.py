@@ -185,7 +185,7 @@ class RecordTerm(Term):
         record, outer = self.record, ctx.caller
         if record.builtin:  # it acts for whoever called it, with that one's grants
             return ctx.acting_for(replace(outer or Caller(record.name, kind="user code"), names=self._names))
-        generated = record.provenance.origin is Origin.GENERATED
+        generated = record.provenance.origin is not Origin.USER
         # Generated code must not borrow what it was never given, not even through a user's plain wrapper.
         if outer is not None and outer.kind == "generated code":
             if _has_access(record):
