@@ -192,7 +192,7 @@ def run_row(root: Event) -> Row:
     return {
         "id": root.run_id,
         "op": str(data.get("op", "")),
-        "name": root.name,
+        "name": shorten(root.name, _SUMMARY_CHARS),  # PostgreSQL cannot index a long one
         "status": status[root.kind],
         "started": root.time - data.get("seconds", 0),
         "seconds": data.get("seconds"),

@@ -175,6 +175,8 @@ runs = Table(
     _required("tokens", BigInteger),
     Column("outcome", Text),  # of a request: built, reused or answered
     Column("record", AnyText),
+    Index("ix_runs_name", "name", "started"),
+    Index("ix_runs_status", "status", "started"),
 )
 
 events = Table(

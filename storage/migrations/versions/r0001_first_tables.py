@@ -68,6 +68,8 @@ def upgrade() -> None:
         sa.Column("record", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_runs_name", "runs", ["name", "started"])
+    op.create_index("ix_runs_status", "runs", ["status", "started"])
     op.create_index("ix_runs_started", "runs", ["started"])
     op.create_table(
         "secrets",
