@@ -7,11 +7,11 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
@@ -19,6 +19,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 from functionz.errors import ConfigError, StorageError
 from functionz.storage import tables
 from functionz.storage.postgres import postgres_engine
+
+T = TypeVar("T")
 
 _LOCK_WAIT_SECONDS = 30
 _MIGRATION_LOCK = 0x66756E637A  # any number that other programs on the server are unlikely to use
@@ -89,6 +91,17 @@ class Database:
             raise StorageError("The library is served read-only, so nothing in it can be changed.")
         with self.write() as connection:
             yield connection, connection.execute(_NEXT_GENERATION).scalar_one()
+
+    def insist(self, action: Callable[[], T], seconds: float | None = None) -> T:
+        """`action()`, again if the server went away, for `seconds` or `patience`. It must bear repeating."""
+        deadline = time.monotonic() + (self.patience if seconds is None else seconds)
+        while True:
+            try:
+                return action()
+            except StorageError as error:
+                if not isinstance(error.__cause__, sa.exc.OperationalError) or time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.25)
 
     def generation(self) -> int:
         """A number that grows with every `change`, in any process."""

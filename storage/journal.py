@@ -33,7 +33,7 @@ class JournalStore:
 
     def begin(self, run_id: str, launch: str) -> Keep:
         """Store a new journal, and give the way to add to it."""
-        row = {"run_id": run_id, "launch": launch, "versions": {}, "owner": _token(), "started": time.time()}
+        row = new_journal_row(run_id, launch)
         insert = self._database.insert(journals).on_conflict_do_nothing().returning(journals.c.run_id)
         with self._database.write() as connection:
             if connection.scalar(insert, row) is None:
@@ -57,13 +57,32 @@ class JournalStore:
             check(stored)
         return stored, partial(self._keep, run_id, owner)
 
+    def rewrite(self, prefix: str, edit: Callable[[str], str]) -> None:
+        """Pass each launch and each outcome that starts with `prefix` through `edit`."""
+        for key, text in (
+            (journals.c.run_id, journals.c.launch),
+            (journal_entries.c.id, journal_entries.c.outcome),
+        ):
+            with self._database.read() as connection:
+                places = connection.scalars(sa.select(key).where(text.startswith(prefix))).all()
+            for place in places:
+                found = sa.select(text).where(key == place, text.startswith(prefix)).with_for_update()
+                with self._database.write() as connection:
+                    if old := connection.scalar(found):
+                        connection.execute(key.table.update().where(key == place), {text.name: edit(old)})
+
     def _keep(self, run_id: str, owner: str, entries: Sequence[Entry], versions: Mapping[str, str]) -> None:
         ours = journals.update().where(journals.c.run_id == run_id, journals.c.owner == owner)
         rows = [{**vars(entry), "run_id": run_id, "key": span_key(entry.path)} for entry in entries]
-        with self._database.write() as connection:
-            if not connection.execute(ours, {"versions": versions}).rowcount:
-                raise CannotResume(f"Another process has resumed the run {run_id}, so this one stops.")
-            connection.execute(self._upsert, [{**row, "status": row["status"].value} for row in rows])
+
+        def write() -> None:
+            with self._database.write() as connection:
+                if not connection.execute(ours, {"versions": versions}).rowcount:
+                    message = f"Another process has resumed the run {run_id}, so this one stops."
+                    raise CannotResume(message, overtaken=True)
+                connection.execute(self._upsert, [{**row, "status": row["status"].value} for row in rows])
+
+        self._database.insist(write)  # a result that is dropped here has to be paid for again
 
     @cached_property
     def _upsert(self) -> Any:
@@ -72,6 +91,10 @@ class JournalStore:
         return insert.on_conflict_do_update(
             index_elements=["run_id", "key"], set_={name: insert.excluded[name] for name in changing}
         )
+
+
+def new_journal_row(run_id: str, launch: str) -> dict[str, Any]:
+    return {"run_id": run_id, "launch": launch, "versions": {}, "owner": _token(), "started": time.time()}
 
 
 def _token() -> str:

@@ -23,7 +23,7 @@ class RunSummary:
     op: str
     name: str
     status: str
-    """running, ok, failed or cancelled. A run whose process was killed stays running."""
+    """queued, running, ok, failed or cancelled. A run whose process was killed stays running."""
     started: float
     seconds: float | None
     summary: str
@@ -72,6 +72,14 @@ class RunStore:
         query = sa.select(events).where(events.c.run_id == run_id).order_by(events.c.id)
         with self._database.read() as connection:
             return [_event(row) for row in connection.execute(query)]
+
+    def remarks(self, run_id: str, after: int = 0) -> dict[int, Event]:
+        """A run's events that are not spans, such as its stages, by an id that grows."""
+        query = sa.select(events).where(
+            events.c.run_id == run_id, events.c.span.is_(None), events.c.id > after
+        )
+        with self._database.read() as connection:
+            return {row.id: _event(row) for row in connection.execute(query.order_by(events.c.id))}
 
     def calls(
         self,

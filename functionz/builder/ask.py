@@ -33,12 +33,15 @@ class Ask(Term):
     name = "ask"
 
     def span_data(self, x: Any) -> dict[str, Any]:
-        question = x if isinstance(x, Question) else Question(x)
+        question = Question.of(x)
         files = {"files": [str(file) for file in question.files]} if question.files else {}
         return {"op": "ask", "input": question.text, **files}
 
+    def revived(self, result: Any) -> Answer:
+        return Answer.of(result)
+
     async def apply(self, x: Any, ctx: Context) -> Answer:
-        ctx, job = await begin(ctx, x if isinstance(x, Question) else Question(x))
+        ctx, job = await begin(ctx, Question.of(x))
         match = recall(workshop(ctx), job.reading)
         if match and await passes_cases(ctx, job, match):
             answer = await reuse(ctx, job, match)

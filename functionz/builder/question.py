@@ -53,6 +53,20 @@ class Question:
     for_function: bool = False
     """The function is what is wanted: it is always code, and the request need not give values."""
 
+    @classmethod
+    def of(cls, x: Any) -> Question:
+        """From itself, from its text, or from its fields, which are how a journal keeps it."""
+        if isinstance(x, Question):
+            return x
+        if not (isinstance(x, Mapping) and {"text", "cases", "effort", "grants"} <= x.keys()):
+            return cls(x)
+        richer: dict[str, Any] = {
+            "cases": [Case(**case) for case in x["cases"]],
+            "effort": x["effort"] and Effort(x["effort"]),
+            "grants": Grants(**x["grants"]),
+        }
+        return cls(**{**x, **richer})
+
 
 @dataclass(frozen=True)
 class Job:
@@ -87,6 +101,12 @@ class Answer:
     model_calls: int = 0
     tokens: int = 0
     run_id: str = ""
+
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> Answer:
+        """From its fields, which are how a journal keeps it."""
+        evidence = data["evidence"] and Evidence(data["evidence"])
+        return cls(**{**data, "outcome": Outcome(data["outcome"]), "evidence": evidence})
 
     def to_dict(self) -> dict[str, Any]:
         """Ordinary JSON data, as `functionz ask --json` prints it. The value is under `answer`."""

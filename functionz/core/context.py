@@ -352,7 +352,7 @@ class Context:
             return
         log = self.host.log
         try:
-            yield ctx.watched_by(log)
+            yield ctx.watched_by(log, *self.host.exporters)
         finally:
             await log.flush()
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from functionz.core.context import Context
     from functionz.core.journal import Journal
     from functionz.core.term import Term
-    from functionz.events import Event
+    from functionz.events import Event, Sink
     from functionz.settings import Settings
 
 
@@ -70,6 +70,10 @@ class Host(Protocol):
 
     @property
     def log(self) -> RunLog: ...
+
+    @property
+    def exporters(self) -> Sequence[Sink]:
+        """More sinks for every run that is logged."""
 
     @property
     def journals(self) -> Journals: ...

@@ -91,6 +91,10 @@ class Term(ABC):
         """What this node does outside the library. Once stored, it runs only if the user approved that."""
         return Grants()
 
+    def revived(self, result: Any) -> Any:
+        """Its result, from the data that a journal keeps of it."""
+        return result
+
     def as_data(self) -> Term:
         """What is stored in its place, where that is not the term itself."""
         return self

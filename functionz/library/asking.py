@@ -18,7 +18,7 @@ from functionz.events import Sink
 from functionz.library.host import LibraryHost
 
 if TYPE_CHECKING:
-    from functionz.builder.question import Answer, Effort
+    from functionz.builder.question import Answer, Effort, Question
 
 File = str | os.PathLike[str]
 
@@ -51,17 +51,8 @@ class Asking:
             on_event: Gets each `Event` as it happens.
         """
         from functionz.builder.ask import Ask
-        from functionz.builder.cases import as_case
-        from functionz.builder.question import Question
 
-        question = Question(
-            text,
-            [files] if isinstance(files, (str, os.PathLike)) else list(files or ()),
-            [as_case(example) for example in ([examples] if isinstance(examples, str) else examples or ())],
-            _effort(effort),
-            review,
-            Grants.of(grants),
-        )
+        question = as_question(text, files, examples, effort, review, grants)
         answer: Answer = self._work(Ask(), question, budget, on_event, confirm)
         return answer
 
@@ -101,7 +92,7 @@ class Asking:
         """
         from functionz.builder.personas import SelfBuild
 
-        term = SelfBuild(X if n is None else n, _effort(effort))
+        term = SelfBuild(X if n is None else n, as_effort(effort))
         return [attempt.to_dict() for attempt in self._work(term, user_description, budget, on_event)]
 
     def _work(
@@ -111,7 +102,28 @@ class Asking:
         return block(Context(self, budget=budget, confirm=confirm, sinks=sinks, trace=False).call(term, x))
 
 
-def _effort(name: str | None) -> Effort | None:
+def as_question(
+    text: str,
+    files: File | Iterable[File] | None,
+    examples: Iterable[Any] | None,
+    effort: str | None,
+    review: bool,
+    grants: GrantsLike,
+) -> Question:
+    from functionz.builder.cases import as_case
+    from functionz.builder.question import Question
+
+    return Question(
+        text,
+        [files] if isinstance(files, (str, os.PathLike)) else list(files or ()),
+        [as_case(example) for example in ([examples] if isinstance(examples, str) else examples or ())],
+        as_effort(effort),
+        review,
+        Grants.of(grants),
+    )
+
+
+def as_effort(name: str | None) -> Effort | None:
     from functionz.builder.question import Effort
 
     if name not in (None, *Effort):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from collections.abc import Generator, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from functionz.core.ports import ModelLike
 from functionz.library.asking import Asking
@@ -16,6 +17,8 @@ from functionz.settings import Settings
 
 if TYPE_CHECKING:
     from functionz.retrieval.index import Hit
+    from functionz.team.mapping import Mapped
+    from functionz.team.queue import Queue
 
 
 class Functionz(Asking, Resuming, StoredTerms, BabyAGICalls):
@@ -45,6 +48,31 @@ class Functionz(Asking, Resuming, StoredTerms, BabyAGICalls):
         Only records that have all of `tags` count. `rerank=False` is quicker and a little less exact.
         """
         return self.host.index.search(query, k, tags=tags, rerank=rerank)
+
+    @cached_property
+    def queue(self) -> Queue:
+        """Hands runs to workers: `fz.queue.ask(text).result()`. The library has to be in PostgreSQL."""
+        from functionz.team.queue import Queue
+
+        return Queue(self)
+
+    def map(
+        self,
+        name: str,
+        inputs: Iterable[Any],
+        *,
+        queue: bool = False,
+        concurrency: int = 4,
+        timeout: float | None = None,
+    ) -> Generator[Mapped]:
+        """Run a record on each input, here or with `queue` on workers. Gives a `Mapped` each, in order.
+
+        An input is a dict of arguments by name, a list of them in order, or else the one argument. One that
+        fails stops no other. `timeout` is for each. Closing the generator cancels what is left.
+        """
+        from functionz.team.mapping import map_record
+
+        return map_record(self, name, inputs, queue=queue, concurrency=concurrency, timeout=timeout)
 
     def close(self) -> None:
         """Finish writing the log and release the database. Optional: nothing is lost without it."""

@@ -22,6 +22,7 @@ from functionz.storage.wordings import WordingStore
 if TYPE_CHECKING:
     from functionz.model.choice import Models
     from functionz.retrieval.index import SearchIndex
+    from functionz.team.telemetry import TraceExporter
 
 
 class LibraryHost:
@@ -29,6 +30,11 @@ class LibraryHost:
 
     def __init__(self, settings: Settings, model: ModelLike) -> None:
         self.settings = settings
+        self.exporters: list[TraceExporter] = []
+        if endpoint := settings.get("FUNCTIONZ_OTEL_ENDPOINT"):
+            from functionz.team import telemetry
+
+            self.exporters.append(telemetry.TraceExporter(endpoint))
         self.database = Database(settings.database_url)
         self.registry = Registry(self.database)
         self.vault = Vault(self.registry, settings)
@@ -64,4 +70,6 @@ class LibraryHost:
 
     def close(self) -> None:
         self.log.drain()
+        for exporter in self.exporters:
+            exporter.close()
         self.database.close()

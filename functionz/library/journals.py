@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from functionz.core.journal import CannotResume, Entry, Journal, Keep
 from functionz.core.masking import Masker
 from functionz.core.records import BodyKind
 from functionz.core.term import Args, Term
-from functionz.errors import InputError
+from functionz.errors import InputError, SecretError
 from functionz.registry.execution import RecordTerm
 from functionz.registry.vault import Vault
 from functionz.storage.database import Database
@@ -36,12 +36,14 @@ class Launch:
     grants: Grants
     caller: Caller | None
     model: str | None
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Sent along for a run that may go on on another machine, by the path that `input` has for each."""
 
     def to_text(self) -> str:
         call = self.input if isinstance(self.input, Args) else None
         caller = self.caller and {**vars(self.caller), "grants": list(self.caller.grants)}
         given = {"args": call.args, "kwargs": call.kwargs} if call else {"input": self.input}
-        about = {"record": self.record, "term": self.term, "model": self.model}
+        about = {"record": self.record, "term": self.term, "model": self.model, "files": self.files}
         return values.dumps({**about, **given, "grants": list(self.grants), "caller": caller})
 
     @classmethod
@@ -51,7 +53,9 @@ class Launch:
             **{**data["caller"], "grants": Grants.of(data["caller"]["grants"])}
         )
         x = data["input"] if "input" in data else Args(data["args"], data["kwargs"])
-        return cls(data["record"], data["term"], x, Grants.of(data["grants"]), caller, data["model"])
+        return cls(
+            data["record"], data["term"], x, Grants.of(data["grants"]), caller, data["model"], data["files"]
+        )
 
 
 class Journals:
@@ -116,6 +120,17 @@ class Journals:
 
     def opened_entries(self, entries: Iterable[Entry]) -> list[Entry]:
         return [replace(entry, outcome=self._unsealed(entry.outcome)) for entry in entries]
+
+    def rekey(self) -> None:
+        """Encrypt what was sealed with the vault's first key, as far as any key opens it."""
+
+        def resealed(text: str) -> str:
+            try:
+                return _SEALED + self._vault.seal(self._unsealed(text))
+            except SecretError:
+                return text
+
+        self._store.rewrite(_SEALED, resealed)
 
     def _unsealed(self, text: str) -> str:
         return self._vault.unseal(text.removeprefix(_SEALED)) if text.startswith(_SEALED) else text

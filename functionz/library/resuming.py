@@ -17,6 +17,7 @@ from functionz.errors import InputError, explain
 from functionz.library.host import LibraryHost
 from functionz.library.journals import Launch
 from functionz.library.registering import Registering
+from functionz.library.sent_files import files_in_place
 from functionz.registry.registry import split_reference
 from functionz.text import shorten
 
@@ -79,15 +80,22 @@ async def resume_run(
 ) -> Any:
     """`Functionz.resume`, for async code. The run keeps its id, its versions, its caller and its grants."""
     journals = library.host.journals
-    _, before = await in_thread(journals.read, run_id)
+    launch, before = await in_thread(journals.read, run_id)
     if (end := before.entries.get(ROOT)) and end.status is Status.DONE:
-        return values.loads(end.outcome)
+        return result_of(library.host, launch, end)
     launch, journal = await in_thread(
         journals.claim, run_id, lambda found: settle_steps(found, rerun, results or {}), rerun=rerun
     )
     settle_steps(journal, rerun, results or {})
-    ctx = _context(library, launch, journal, run_id, options)
-    return await ctx.call(_term(library.host, launch, pinned=True), launch.input)
+    with files_in_place(launch, run_id) as launch:
+        ctx = _context(library, launch, journal, run_id, options)
+        return await ctx.call(_term(library.host, launch, pinned=True), launch.input)
+
+
+def result_of(host: LibraryHost, launch: Launch, end: Entry) -> Any:
+    """What a finished run gave."""
+    result = values.loads(end.outcome)
+    return result if launch.record else _term(host, launch, pinned=True).revived(result)
 
 
 def settle_steps(journal: Journal, rerun: bool, results: Mapping[str, Any]) -> None:
@@ -106,9 +114,9 @@ async def replay_run(library: Registering, run_id: str, *, as_recorded: bool = F
     launch, recorded = await in_thread(library.host.journals.read, run_id)
     journal = _Replaying(recorded, recorded.versions if as_recorded else {})
     term, result = _term(library.host, launch, pinned=as_recorded), None
-    ctx = _context(library, launch, journal, run_id, {"log": False})
     try:
-        result = await ctx.call(term, launch.input)
+        with files_in_place(launch, run_id) as launch:
+            result = await _context(library, launch, journal, run_id, {"log": False}).call(term, launch.input)
         outcome = values.as_text(result)
     except Exception as error:
         outcome = f"Error: {explain(error)}"

@@ -7,6 +7,7 @@ needs a default that keeps the old behaviour. Any other change needs a new op, s
 OPS = {
     "agent/1": "functionz.config.parts:Agent",
     "agentic_rag/1": "functionz.rag.tools:AgenticRAG",
+    "ask/1": "functionz.builder.ask:Ask",
     "async_par/1": "functionz.terms.fanout:AsyncPar",
     "channel/1": "functionz.terms.channels:Channel",
     "chat_memory/1": "functionz.config.conversations:ChatMemory",
@@ -37,6 +38,7 @@ OPS = {
     "ref/1": "functionz.core.term:Ref",
     "route/1": "functionz.terms.cases:Route",
     "sampling/1": "functionz.core.messages:Sampling",
+    "self_build/1": "functionz.builder.personas:SelfBuild",
     "send/1": "functionz.terms.channels:Send",
     "shared_memory/1": "functionz.terms.memory:SharedMemory",
     "skill/1": "functionz.skills.skill:Skill",

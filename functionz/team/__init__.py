@@ -1,0 +1,1 @@
+"""A library that a team shares: its queue and workers, and moving and watching it."""
