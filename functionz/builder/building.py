@@ -36,7 +36,7 @@ _MOST_STORED = 4
 _WEB = "http_get"
 
 
-async def build(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Candidate:
+async def build(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: str = "") -> Candidate:
     """Code that answers the request. Nothing is stored here."""
     small = planning.is_small(job.reading)
     stored = _dependencies_on_offer(ctx, job, found, small)
@@ -51,7 +51,7 @@ async def build(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Candid
             announce(ctx, "plan", f"Leaving out {step.name}, which could not be written")
     name = free_name(ctx, steps[-1].name, {item.name for item in helpers}) if steps else None
     announce(ctx, "write", f"Writing {name or 'a function'}")
-    task = _available(stored, helpers) + request_text(job.reading) + cases_text(job.question.cases)
+    task = _available(stored, helpers) + request_text(job.reading) + cases_text(job.question.cases) + warning
 
     async def judge(ctx: Context, reply: str) -> Candidate:
         written = read_reply(reply, name)

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from functionz.builder.literals import Reading, read_request
 from functionz.core.records import Record
@@ -30,6 +30,9 @@ _ASKING = frozenset(
 _NEGATIONS = frozenset(
     {"not", "non", "no", "never", "without", "except", "excluding", "ignoring", "不", "非"}
 )
+_YES_OR_NO = frozenset({"is", "are", "was", "were", "does", "do", "has", "have"})
+_OPENERS = _YES_OR_NO | {"what", "which", "how", "when", "who", "where"}
+_STOPS = frozenset(".;?。；？")
 _TOWARDS = frozenset({"to", "into", "in", "as", "many", "much", "成", "为"})
 _SAME_FRAME = 0.6  # the share of words in common, in order, from which a changed word changes the task
 _MOST_WORDS = 200
@@ -60,13 +63,14 @@ class Acquaintance:
         return bool(self._telling) and named and not self._is_reversed(asked)
 
     def is_named_by(self, reading: Reading) -> bool:
-        """Whether the request names the function, and qualifies no word of that name."""
-        # "next prime" and "prime factors" are not "prime".
-        return self.is_part_of(reading) and not any(
-            any(_alike(term, key) for term in words(one) for key in self._telling) and self._is_foreign(other)
-            for pair in pairwise(_lowered(reading.words))
-            for one, other in (pair, pair[::-1])
-        )
+        """Whether the request names the function, and asks for nothing that the function has no word for.
+
+        "The next prime" and "remove the emails" are not `is_prime` and `extract_emails`.
+        """
+        asked = _lowered(reading.words)
+        known = [*self._solved, spaced(self.record.name).split()]
+        same_kind = _kind_of_answer(asked) in map(_kind_of_answer, known)
+        return same_kind and self.is_part_of(reading) and not any(map(self._is_foreign, _demand(asked)))
 
     @cached_property
     def _solved(self) -> list[list[str]]:
@@ -114,6 +118,30 @@ class Acquaintance:
 
 def _lowered(said: Sequence[str]) -> list[str]:
     return [word.lower() for word in said[:_MOST_WORDS]]
+
+
+def _kind_of_answer(said: list[str]) -> str:
+    demand = _demand(said)
+    if not _YES_OR_NO.isdisjoint(demand[:1]) or not {"whether", "if", "吗", "否"}.isdisjoint(demand):
+        return "yes or no"
+    counting = not {"count", "many"}.isdisjoint(demand) or ("number", "of") in pairwise(demand)
+    return "count" if counting else "value"
+
+
+def _demand(said: list[str]) -> list[str]:
+    """The words that say what is wanted: not a sentence that sets the scene, nor the noun in "the word 'x'"."""
+    kept = [
+        word
+        for before, word, after in zip(["", *said], said, [*said[1:], ""], strict=False)
+        if not (before in ("the", "this") and after.startswith("<"))
+    ]
+    sentences = [list(group) for is_stop, group in groupby(kept, _STOPS.__contains__) if not is_stop]
+    asking = [
+        sentence
+        for sentence in sentences[:-1]
+        if sentence[0] in _OPENERS or _ASKING & set(words(sentence[0]))
+    ]
+    return [word for sentence in (*asking, *sentences[-1:]) for word in sentence]
 
 
 def _alike(one: str, other: str) -> bool:

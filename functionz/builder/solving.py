@@ -20,8 +20,9 @@ from functionz.builder.writing import Candidate
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
-from functionz.core.records import Evidence
+from functionz.core.records import Evidence, Record
 from functionz.core.term import Args
+from functionz.errors import BuildError
 from functionz.registry.admission import tell_listeners
 from functionz.turn.lam import Lam
 
@@ -39,12 +40,12 @@ async def solve(ctx: Context, job: Job) -> Answer:
     return await make(ctx, job, found)
 
 
-async def make(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Answer:
-    """Build, gather evidence, register and run."""
+async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: str = "") -> Answer:
+    """Build, gather evidence, register and run. `warning` says what an earlier build got wrong."""
     shop = workshop(ctx)
     known = recall(shop, job.reading)
     async with ctx.span("build", op="build", input=job.question.text) as step:
-        candidate = await build(step, job, found)
+        candidate = await build(step, job, found, warning)
         step.note(result=candidate.entry.name)
     outside = reaches_outside(ctx, candidate.drafts)
     caveat = ""
@@ -52,7 +53,16 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Answer:
         async with ctx.span("test", op="test", input=candidate.entry.name) as step:
             tried, caveat = await _compare(step, job, candidate, found)
         if isinstance(tried, Match):
-            return await reuse(ctx, job, tried)
+            if not _solved_another_task(job, candidate, tried, found):
+                return await reuse(ctx, job, tried)
+            if warning:
+                raise BuildError(
+                    f"The model kept writing {tried.record.name}, which does something else.",
+                    hint="Nothing was stored. Reword the request, give an --example, or use a stronger model.",
+                )
+            warning = prompt("write_other_task", topic=job.reading.topic)
+            announce(ctx, "repair", f"That is only {tried.record.name} again, which does something else")
+            return await make(ctx, job, found, warning)
         candidate = tried
     elif models.effort_for(ctx, job.question) is Effort.CAREFUL:
         caveat = "it acts outside the sandbox, so it was run only once"
@@ -71,6 +81,18 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance]) -> Answer:
     )
 
 
+def _solved_another_task(job: Job, candidate: Candidate, twin: Match, found: Sequence[Acquaintance]) -> bool:
+    """Whether the model wrote the near miss that was ruled out, rather than a synonym of it.
+
+    Code for "average" that equals `mean` is named for the request. Code that slid into the neighbouring task
+    is named for that task.
+    """
+    known = next(known for known in found if known.record.ref == twin.record.ref)
+    written = Acquaintance(Record(candidate.entry.name, 0, candidate.entry.definition), [])
+    suspect = known.is_near_miss(job.reading) and not job.question.cases
+    return suspect and not written.is_part_of(job.reading)
+
+
 async def _compare(
     ctx: Context, job: Job, candidate: Candidate, found: Sequence[Acquaintance]
 ) -> tuple[Candidate | Match, str]:
@@ -87,6 +109,6 @@ async def _compare(
         results = await varied.results_of(candidate.entry.name, candidate.drafts)
         twin = await find_twin(varied, job.reading, results, found)
         if twin and await passes_cases(ctx, job, twin):
-            announce(ctx, "test", f"It behaves just like {twin.record.name}, which is kept instead")
+            announce(ctx, "test", f"It behaves just like the stored {twin.record.name}")
             return twin, ""
         return await cross_check(varied, job, candidate, results) if careful else (candidate, "")

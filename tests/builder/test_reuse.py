@@ -162,3 +162,16 @@ def test_input_that_a_function_refuses_on_purpose_is_not_repaired_away(fz, model
     with pytest.raises(ValueError, match="negative"):
         fz.ask("Root of -9")
     assert len(model.requests) == 2
+
+
+def test_code_that_slid_into_the_near_miss_is_written_again(fz, model, solved):
+    model.add("code", block(TO_FAHRENHEIT), block(TO_CELSIUS))
+    answer = fz.ask("Convert 212 degrees Fahrenheit to Celsius")
+    assert (answer.value, answer.function) == (100, "fahrenheit_to_celsius")
+
+
+def test_a_synonym_in_the_same_frame_still_finds_the_stored_function(fz, model):
+    code = "def {}(items: list):\n    return sum(items) / len(items)"
+    model.add("code", block(code.format("mean")), "code", block(code.format("average")))
+    fz.ask("What is the mean of the scores [1, 9]?")
+    assert fz.ask("What is the average of the scores [2, 4, 9]?").function == "mean"

@@ -35,7 +35,11 @@ def test_a_step_is_placed_by_its_path_not_by_when_it_ran(fz):
     slow, quick = Tool("slow", lambda x: second_done.wait(30)), Tool("quick", lambda x: second_done.set())
     ctx = Context()
     Par(slow, quick)("x", ctx)
-    assert {event.name: event.path for event in ctx.trace} == {"Par": "", "slow": "/0", "quick": "/1"}
+    assert {event.name: event.path for event in ctx.trace} == {
+        "Par": "",
+        "slow": "/0:slow",
+        "quick": "/1:quick",
+    }
 
 
 def test_the_log_and_the_trace_hold_the_same_spans_a_failed_one_included(fz):
@@ -79,7 +83,7 @@ def test_blocking_on_our_own_loop_is_an_error_not_a_deadlock(fz):
     async def wrong(x):
         return functionz.Identity()(x)
 
-    with pytest.raises(ConfigError, match="await ctx.call"):
+    with pytest.raises(ConfigError, match=r"await ctx\.call"):
         Tool("wrong", wrong)(1)
 
 
