@@ -11,9 +11,7 @@ from functionz.builder.wordings import Match, learn, recall
 from functionz.builder.workshop import workshop
 from functionz.builder.writing import Candidate, free_name
 from functionz.core.context import Context
-from functionz.core.gate import Decision, Verdict
-from functionz.core.messages import ToolCall
-from functionz.core.records import Draft, Evidence, Example, Record
+from functionz.core.records import Draft, Example, Record
 from functionz.core.term import Args
 from functionz.registry.drafts import code_draft
 from functionz.registry.registry import save_draft
@@ -22,20 +20,6 @@ from functionz.storage.wordings import keep_wording
 from functionz.values import dumps
 
 _EXAMPLE_BYTES = 10_000
-
-
-async def review(ctx: Context, candidate: Candidate) -> Candidate:
-    """The candidate as `confirmed` by the user, who has seen its code and grants. Otherwise `Denied`."""
-    grants = sorted({grant for item in candidate.drafts for grant in item.granted | item.definition.wanted})
-    decision = Decision(
-        Verdict.ASK,
-        "new code is under review",
-        "Nothing was stored. Review needs a terminal, or a `confirm` function.",
-        {"review": True},
-    )
-    shown = ToolCall(candidate.entry.name, {"code": candidate.code, "grants": grants})
-    await ctx.gate.enforce(shown, decision, ctx.emit)
-    return candidate.with_entry(evidence=Evidence.CONFIRMED)
 
 
 def register(

@@ -9,11 +9,10 @@ from typing import Any
 from functionz.builder.arguments import request_text
 from functionz.builder.checks import check_not_memorised
 from functionz.builder.question import Job
-from functionz.builder.registering import review
 from functionz.builder.replies import Objection, read_reply
 from functionz.builder.wordings import Match
 from functionz.builder.workshop import announce, workshop
-from functionz.builder.writing import Candidate, draft, failing_line, failure_text, try_out, write
+from functionz.builder.writing import Candidate, draft, failing_line, failure_text, reviewed, try_out, write
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
@@ -89,8 +88,7 @@ async def repair(
         "repair", code=broken.definition.body.strip(), request=request_text(job.reading), complaint=complaint
     )
     candidate = await write(ctx, job, task, judge, attempts=3)
-    if job.question.review:
-        candidate = await review(ctx, candidate)
+    candidate = await reviewed(ctx, job, candidate)
 
     def store() -> None:
         with changing(shop.registry.database) as change:

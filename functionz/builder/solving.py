@@ -10,13 +10,13 @@ from functionz.builder.choosing import choose, search
 from functionz.builder.comparing import bench, reaches_outside
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.question import Answer, Effort, Job, Outcome
-from functionz.builder.registering import register, review
+from functionz.builder.registering import register
 from functionz.builder.reusing import passes_cases, reuse
 from functionz.builder.testing import cross_check
 from functionz.builder.twins import find_twin
 from functionz.builder.wordings import Match, recall
 from functionz.builder.workshop import announce, workshop
-from functionz.builder.writing import Candidate
+from functionz.builder.writing import Candidate, reviewed
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
@@ -66,8 +66,7 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: s
         candidate = tried
     elif models.effort_for(ctx, job.question) is Effort.CAREFUL:
         caveat = "it acts outside the sandbox, so it was run only once"
-    if job.question.review:
-        candidate = await review(ctx, candidate)
+    candidate = await reviewed(ctx, job, candidate)
     entry = await in_thread(register, ctx, job, candidate, outside=outside, known=known)
     if isinstance(entry, Match):
         return await reuse(ctx, job, entry)

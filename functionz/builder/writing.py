@@ -18,8 +18,9 @@ from functionz.builder.question import Job
 from functionz.builder.replies import Objection, Written
 from functionz.builder.workshop import announce, workshop
 from functionz.core.context import Context
+from functionz.core.gate import Decision, Verdict
 from functionz.core.grants import Grants
-from functionz.core.messages import Message, Request, assistant, user
+from functionz.core.messages import Message, Request, ToolCall, assistant, user
 from functionz.core.prompts import conversation, prompt
 from functionz.core.records import Draft, Evidence, Origin, Provenance
 from functionz.core.term import Args
@@ -159,6 +160,8 @@ async def try_out(
         if event.kind == "gate" and event["allowed"] and "grant" in event:
             approved.add(event["grant"])
 
+    if job.question.review and job.question.grants:
+        await _put_to_the_user(ctx, drafts, job.question.grants)
     announce(ctx, "code", f"Trying {call_text(entry, call)} in the sandbox", code=code_of(drafts))
     trial = trying(ctx.watched_by(note_approval), workshop(ctx).executor, drafts)
     try:
@@ -173,6 +176,24 @@ async def try_out(
         raise Objection(f"{call_text(entry, call)} returned None. It must return the answer.")
     granted = Grants(frozenset(approved))
     return Candidate(tuple(replace(item, granted=granted) for item in drafts), arguments, value)
+
+
+async def reviewed(ctx: Context, job: Job, candidate: Candidate) -> Candidate:
+    """In review mode, the candidate as `confirmed` by the user, or else `Denied`."""
+    if not job.question.review:
+        return candidate
+    if not job.question.grants:  # code with grants was put to the user before it ran
+        await _put_to_the_user(ctx, candidate.drafts, candidate.entry.granted)
+    return candidate.with_entry(evidence=Evidence.CONFIRMED)
+
+
+async def _put_to_the_user(ctx: Context, drafts: Sequence[Draft], granted: Grants) -> None:
+    grants = sorted({*granted, *(grant for item in drafts for grant in item.definition.wanted)})
+    hint = "Nothing was stored. A review needs a yes, at a terminal or from `confirm`."
+    decision = Decision(Verdict.ASK, "new code is under review", hint, {"review": True})
+    await ctx.gate.enforce(
+        ToolCall(drafts[-1].name, {"code": code_of(drafts), "grants": grants}), decision, ctx.emit
+    )
 
 
 def failure_text(error: FunctionzError) -> str:

@@ -282,6 +282,14 @@ class TestAccess:
         assert "def signed" in seen[0].arguments["code"]
 
 
+def test_code_with_a_grant_is_reviewed_before_it_runs(fz, model, tmp_path):
+    (tmp_path / "out").mkdir()
+    model.add(block("def note(text: str):\n    return open('out/a.txt', 'w').write(text)"))
+    with pytest.raises(Denied):
+        fz.ask("Note 'hi'", review=True, grants="write:out", confirm=lambda *_: False)
+    assert list((tmp_path / "out").iterdir()) == []
+
+
 def test_a_refused_review_stores_nothing(fz, model):
     model.add("code", GOOD)
     with pytest.raises(Denied):
