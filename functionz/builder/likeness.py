@@ -129,7 +129,7 @@ def _kind_of_answer(said: list[str]) -> str:
 
 
 def _demand(said: list[str]) -> list[str]:
-    """The words that say what is wanted: not a sentence that sets the scene, nor the noun in "the word 'x'"."""
+    """The words that say what is wanted: not a sentence that sets the scene, nor a value's label."""
     kept = [
         word
         for before, word, after in zip(["", *said], said, [*said[1:], ""], strict=False)

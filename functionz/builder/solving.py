@@ -16,7 +16,7 @@ from functionz.builder.testing import cross_check
 from functionz.builder.twins import find_twin
 from functionz.builder.wordings import Match, recall
 from functionz.builder.workshop import announce, workshop
-from functionz.builder.writing import Candidate, reviewed
+from functionz.builder.writing import GIVING_UP, Candidate, reviewed
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
@@ -58,7 +58,7 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: s
             if warning:
                 raise BuildError(
                     f"The model kept writing {tried.record.name}, which does something else.",
-                    hint="Nothing was stored. Reword the request, give an --example, or use a stronger model.",
+                    hint=GIVING_UP,
                 )
             warning = prompt("write_other_task", topic=job.reading.topic)
             announce(ctx, "repair", f"That is only {tried.record.name} again, which does something else")

@@ -45,6 +45,7 @@ from functionz.text import shorten
 T = TypeVar("T")
 
 ATTEMPTS = 4
+GIVING_UP = "Nothing was stored. Reword the request, give an --example, or use a stronger model."
 _REPLY_TOKENS = 600
 _OBJECTION_CHARS = 600
 
@@ -104,7 +105,7 @@ async def write(
         tried.add(reply.text)
     raise BuildError(
         f"{model.name} wrote no working code in {attempts} tries. The last failure: {reason}",
-        hint="Nothing was stored. Reword the request, give an --example, or use a stronger model.",
+        hint=GIVING_UP,
         objection=reason,
     )
 
