@@ -1,15 +1,17 @@
 """The Church primitives as few-shot datasets, scored on 60 cases.
 
-    python examples/church_primitives.py
+    python examples/church_primitives.py [GROUP...]
 
 No case is among its dataset's examples, except for AND, OR and NOT, whose examples are their whole tables.
 A reply counts only if it is exactly the expected output.
 """
 
 import math
-from itertools import product
+import sys
+from collections.abc import Sequence
+from itertools import groupby, product
 
-from functionz import Context, Dataset, Functionz, Term
+from functionz import Context, Dataset, Functionz, Map, Term
 
 
 def learned(name: str, description: str, examples: list) -> Term:
@@ -72,15 +74,19 @@ CASES = {
 }
 
 
-def main(library: Functionz) -> None:
-    ctx, score = Context(library), 0
-    for group, cases in CASES.items():
-        right = sum(term(x, ctx).strip() == str(expected) for term, x, expected in cases)
-        print(f"{group:<16}{right}/{len(cases)}", flush=True)
-        score += right
-    total = sum(map(len, CASES.values()))
+def main(library: Functionz, groups: Sequence[str] = ()) -> None:
+    ctx, score, total = Context(library), 0, 0
+    for group in groups or CASES:
+        right = 0
+        # A term's cases go together, so that a server reads each prompt once and then has it cached.
+        for term, same in groupby(CASES[group], key=lambda case: case[0]):
+            _, inputs, outputs = zip(*same, strict=True)
+            replies = Map(term)(inputs, ctx)
+            right += sum(reply.strip() == str(output) for reply, output in zip(replies, outputs, strict=True))
+        print(f"{group:<16}{right}/{len(CASES[group])}", flush=True)
+        score, total = score + right, total + len(CASES[group])
     print(f"{'Total':<16}{score}/{total} on {ctx.model().name}, {ctx.usage.total_tokens:,} tokens")
 
 
 if __name__ == "__main__":
-    main(Functionz())
+    main(Functionz(), sys.argv[1:])
