@@ -23,6 +23,9 @@ CONFIG_VALUES = 100_000
 AGENT_DEPTH = 16
 COMMAND_CHARS = 20_000
 RAG_FILES = 50_000
+MESSAGE_BYTES = 16 * 2**20
+SUBMITTED_EXAMPLES = 100
+SKILL_FILES = 1000
 
 
 def check(what: str, size: int, limit: int, unit: str) -> None:

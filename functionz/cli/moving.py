@@ -30,7 +30,7 @@ def add(
     if as_json:
         console.result_json(report)
     else:
-        _print(
+        print_added(
             report.functions, report.notes or ([] if report.functions else [f"{path} holds no functions."])
         )
 
@@ -53,7 +53,7 @@ def import_database(
     if as_json:
         console.result_json(done)
         return
-    _print(done.functions, done.notes)
+    print_added(done.functions, done.notes)
     if done.replaced:
         console.result(
             f"Left out {len(done.replaced)} of BabyAGI's own functions: the built-in ones serve instead."
@@ -84,7 +84,7 @@ def export(
     console.outcome(done, "\n".join(lines), as_json)
 
 
-def _print(functions: Iterable[Added], notes: Iterable[str]) -> None:
+def print_added(functions: Iterable[Added], notes: Iterable[str]) -> None:
     for item in functions:
         console.result(f"{item.outcome:<10}{item.name}@{item.version}")
         for note in item.notes:

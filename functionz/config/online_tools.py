@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from functionz.config.schema import ServerSection
 from functionz.core.term import Term
-from functionz.errors import ConfigError
+from functionz.peers import MCPServer
 
 
 def online_tool(server_name: str, server: ServerSection, name: str) -> Term:
-    """The tool `name` of `server`. The compiler calls this only for a name that was not injected."""
-    raise ConfigError(
-        f"The tool {name} of the MCP server {server_name} cannot be reached from a config.",
-        hint=f"Inject it: from_config(path, tools={{{name!r}: function}}).",
+    """The tool `name` of `server`. Nothing connects until a turn first offers it."""
+    url = f"{server.url.rstrip('/')}/{server.endpoint.lstrip('/')}" if server.endpoint else server.url
+    peer = MCPServer(
+        url, name=server_name, headers=server.headers, timeout=server.timeout, retry=server.retry
     )
+    return peer.tool(name)

@@ -25,6 +25,7 @@ KINDS: dict[str, tuple[Callable[[Path], bool], str]] = {
         lambda path: (path / "functionz.json").is_file(),
         "functionz.exchange.folder:add_folder",
     ),
+    "a skill folder": (lambda path: bool(skill_files(path)), "functionz.exchange.skill_import:add_skills"),
 }
 
 
@@ -81,6 +82,14 @@ def add_config(library: Functionz, path: Path, choices: Choices) -> Report:
 
     drafts, remarks = config_drafts(library.host.registry, path)
     return add_drafts(library, drafts, choices, remarks)
+
+
+def skill_files(path: Path) -> list[Path]:
+    """The SKILL.md that `path` is or holds, or else those of the folders in it."""
+    for found in ([path], path.glob("*"), path.glob("*/*")):
+        if files := sorted(item for item in found if item.name.lower() == "skill.md" and item.is_file()):
+            return files
+    return []
 
 
 def add_drafts(

@@ -5,6 +5,7 @@ needs a default that keeps the old behaviour. Any other change needs a new op, s
 """
 
 OPS = {
+    "a2a_client/1": "functionz.peers.a2a:A2AClient",
     "agent/1": "functionz.config.parts:Agent",
     "agentic_rag/1": "functionz.rag.tools:AgenticRAG",
     "ask/1": "functionz.builder.ask:Ask",
@@ -26,6 +27,8 @@ OPS = {
     "lam/1": "functionz.turn.lam:Lam",
     "loop/1": "functionz.terms.loop:Loop",
     "map/1": "functionz.terms.fanout:Map",
+    "mcp_server/1": "functionz.peers.mcp:MCPServer",
+    "mcp_tool/1": "functionz.peers.mcp:MCPTool",
     "memory/1": "functionz.terms.memory:Memory",
     "model/1": "functionz.core.messages:ModelConfig",
     "node/1": "functionz.kernel.nodes:Node",
@@ -43,6 +46,7 @@ OPS = {
     "shared_memory/1": "functionz.terms.memory:SharedMemory",
     "skill/1": "functionz.skills.skill:Skill",
     "skill_agent/1": "functionz.skills.agent:SkillAgent",
+    "skill_instructions/1": "functionz.skills.instructions:SkillInstructions",
     "snd/1": "functionz.terms.fanout:Snd",
     "terminate/1": "functionz.turn.profile:Terminate",
     "tool/1": "functionz.terms.tool:Tool",
