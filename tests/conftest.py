@@ -45,7 +45,7 @@ def postgres():
     if programs() is None or not (find_spec("psycopg") and find_spec("procrastinate")):
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop("needs PostgreSQL's server programs (initdb, postgres) and the 'postgres' extra")
-    with PostgresServer(fsync="off", full_page_writes="off") as server:
+    with PostgresServer(fsync="off", full_page_writes="off", autovacuum="off") as server:
         yield server
 
 

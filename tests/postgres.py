@@ -72,6 +72,10 @@ class PostgresServer:
         self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
         self._process.wait()
 
+    def pids(self):
+        """The server's processes."""
+        return [self._process.pid, *(pid for (pid,) in self.sql("SELECT pid FROM pg_stat_activity"))]
+
     def url(self, database):
         return f"postgresql+psycopg://functionz@127.0.0.1:{self.port}/{database}"
 

@@ -33,15 +33,20 @@ async def search(ctx: Context, reading: Reading) -> list[Acquaintance]:
     """The user's records that are nearest the request. However large the library, only a few."""
     shop = workshop(ctx)
 
-    def find() -> list[Acquaintance]:
+    def nearest() -> list[str]:
         if not shop.registry.store.has_own():  # an empty library needs no embedding model
             return []
         hits = shop.index.search(reading.topic, _FOUND, where=lambda entry: not entry.builtin, emit=ctx.emit)
-        records = [record for hit in hits if (record := shop.registry.find(hit.ref))]
+        return [hit.ref for hit in hits]
+
+    def meet(refs: list[str]) -> list[Acquaintance]:
+        records = [record for ref in refs if (record := shop.registry.find(ref))]
         return [Acquaintance(record, shop.wordings.of(record.ref)[-_SOLVED_KEPT:]) for record in records]
 
     async with ctx.span("search", op="search", input=reading.topic) as step:
-        found = await in_thread(find)
+        # Journalled, or whatever a teammate adds meanwhile would change a resumed run's prompts.
+        refs = await step.effect(lambda: in_thread(nearest), reading.topic, repeatable=True)
+        found = await in_thread(meet, refs) if refs else []
         step.note(result=[known.record.name for known in found])
     announce(ctx, "search", f"Searched the library: {_listed(found) or 'nothing like it yet'}")
     return found

@@ -18,6 +18,7 @@ from functionz.core.term import Term
 from functionz.errors import BudgetSpent, BuildError, FunctionzError, InputError, StorageError
 from functionz.model.calls import ask_model
 from functionz.retrieval.words import words
+from functionz.terms.fields import assign
 
 MOST_REQUESTS = 100
 _TOO_ALIKE = 0.6  # the share of their words that two requests have in common
@@ -59,6 +60,14 @@ class SelfBuild(Term):
 
     def span_data(self, x: Any) -> dict[str, Any]:
         return {"op": "self_build", "input": x}
+
+    def __post_init__(self) -> None:
+        assign(self, effort=self.effort and Effort(self.effort))  # a stored one is text
+
+    def revived(self, result: Any) -> list[Attempt]:
+        return [
+            Attempt(**{**item, "answer": item["answer"] and Answer.of(item["answer"])}) for item in result
+        ]
 
     async def apply(self, x: Any, ctx: Context) -> list[Attempt]:
         requests = await imagine(ctx, x, self.n)

@@ -140,13 +140,25 @@ def delete_secret(name: SecretName, as_json: console.AsJson = False) -> None:
     console.outcome({"name": name}, f"Deleted the secret {name}.", as_json)
 
 
+def new_key(as_json: console.AsJson = False) -> None:
+    """Print a new key for FUNCTIONZ_SECRET_KEY. Nothing is stored or changed.
+
+    functionz secret new-key
+    """
+    from cryptography.fernet import Fernet
+
+    key = Fernet.generate_key().decode()
+    console.outcome({"key": key}, key, as_json)
+
+
 def rekey_secrets(as_json: console.AsJson = False) -> None:
     """Encrypt all secrets again with the first of the keys, so that the others can be retired.
 
     FUNCTIONZ_SECRET_KEY=NEW,OLD functionz secret rekey
     """
-    vault = console.library().host.vault
-    done, left = vault.rekey(), vault.unreadable()
+    host = console.library().host
+    done, left = host.vault.rekey(), host.vault.unreadable()
+    host.journals.rekey()
     text = f"Encrypted {console.counted(len(done), 'secret')} again."
     text += f" No key opens: {', '.join(left)}." if left else ""
     console.outcome({"rekeyed": done, "unreadable": left}, text, as_json)
@@ -157,5 +169,6 @@ secret = {
     "set": set_secret,
     "list": list_secrets,
     "delete": delete_secret,
+    "new-key": new_key,
     "rekey": rekey_secrets,
 }

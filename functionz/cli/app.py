@@ -26,13 +26,21 @@ COMMANDS: dict[str, dict[str, str]] = {
         "wrong": "feedback:wrong",
         "build": "build:build",
         "run": "run:run",
+        "map": "mapping:map_inputs",
         "resume": "resume:resume",
         "replay": "resume:replay",
+    },
+    "Share the work": {
+        "worker": "team:worker",
+        "runs": "team:runs",
+        "cancel": "team:cancel",
     },
     "Bring in and take out": {
         "add": "moving:add",
         "import": "moving:import_database",
         "export": "moving:export",
+        "copy": "copying:copy",
+        "backup": "copying:backup",
     },
     "Look after the library": {
         "list": "browsing:list_records",

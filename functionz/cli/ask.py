@@ -1,7 +1,7 @@
 """`functionz ask`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ from functionz.builder.cases import as_case
 from functionz.builder.question import Answer, Effort, Interview, Question
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
+from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
 from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.gate import Decision
@@ -57,6 +58,8 @@ def ask(
     max_tokens: MaxTokens = None,
     timeout: Timeout = None,
     quiet: Quiet = False,
+    queue: QueueFlag = False,
+    detach: DetachFlag = False,
     as_json: console.AsJson = False,
 ) -> None:
     """Answer a request with a stored function, or write, test and store a new one.
@@ -72,12 +75,19 @@ def ask(
     question = Question(
         text, file or (), [as_case(item) for item in example or ()], effort, review, Grants.of(grant)
     )
+    budget = Budget(max_calls, max_tokens, timeout)
+    if queue or detach:
+        if review:
+            raise typer.BadParameter("nobody is at a worker to approve the code.", param_hint="--review")
+        sent: dict[str, Any] = {"files": question.files, "budget": budget}
+        answer, _ = on_worker(Ask(), question, detach=detach, as_json=as_json, quiet=quiet, **sent)
+        return show(answer, quiet=quiet, as_json=as_json)
     library = console.library()
     warm_up(library.host.settings)
     with ProgressView(quiet=quiet) as view:
         ctx = Context(
             library,
-            budget=Budget(max_calls, max_tokens, timeout),
+            budget=budget,
             confirm=_confirm,
             sinks=[view],
             environment=[Interview(_ask_for)] if console.interactive() else [],

@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from functionz.builder.personas import SelfBuild
 from functionz.cli import console
 from functionz.cli.ask import EffortFlag, MaxCalls, MaxTokens, Quiet, Timeout
 from functionz.cli.progress import ProgressView
+from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
 from functionz.core.run import Budget
 from functionz.text import shorten
 from functionz.values import as_text
@@ -21,6 +23,8 @@ def build(
     max_tokens: MaxTokens = None,
     timeout: Timeout = None,
     quiet: Quiet = False,
+    queue: QueueFlag = False,
+    detach: DetachFlag = False,
     as_json: console.AsJson = False,
 ) -> None:
     """Imagine what a kind of user would ask, and build a function for each request.
@@ -28,8 +32,14 @@ def build(
     functionz build "a sales analyst at a SaaS company" -n 3
     """
     budget = Budget(max_calls, max_tokens, timeout)
-    with ProgressView(quiet=quiet) as view:
-        attempts = console.library().self_build(persona, n, effort=effort, budget=budget, on_event=view)
+    if queue or detach:
+        made, _ = on_worker(
+            SelfBuild(n, effort), persona, detach=detach, as_json=as_json, quiet=quiet, budget=budget
+        )
+        attempts = [attempt.to_dict() for attempt in made]
+    else:
+        with ProgressView(quiet=quiet) as view:
+            attempts = console.library().self_build(persona, n, effort=effort, budget=budget, on_event=view)
     counts = Counter(attempt["outcome"] for attempt in attempts)
     if as_json:
         console.result_json(attempts)

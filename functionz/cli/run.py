@@ -12,6 +12,7 @@ import typer
 
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
+from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
 from functionz.config import is_config_path, stored_config
 from functionz.core.blocking import block
 from functionz.core.context import Context
@@ -22,7 +23,7 @@ from functionz.core.term import Args, Term
 from functionz.errors import InputError
 from functionz.registry.execution import Allowance, RecordTerm
 from functionz.tables import split_options
-from functionz.values import plain
+from functionz.values import as_text, plain
 
 if TYPE_CHECKING:
     from functionz.cli.streaming import AnswerStream
@@ -42,6 +43,8 @@ def run(
     conversation: Annotated[
         str | None, typer.Option(metavar="ID", help="Whose memory an agent is to use.")
     ] = None,
+    queue: QueueFlag = False,
+    detach: DetachFlag = False,
     as_json: console.AsJson = False,
 ) -> None:
     """Run a stored function, skill or agent, or a config file. With no TEXT, an agent starts a chat.
@@ -86,7 +89,23 @@ def run(
 
     term, is_agent = _find(name, library)
     chatting = is_agent and text is None and args is None
-    if chatting:
+    if queue or detach:
+        if chatting:
+            raise typer.BadParameter(
+                "a chat cannot be queued. Give the agent its TEXT.", param_hint="--queue"
+            )
+        value, run_id = on_worker(
+            term,
+            term.accept(arguments_for(term, text, args)),
+            detach=detach,
+            as_json=as_json,
+            files=file or (),
+            budget=Budget(seconds=timeout),
+            sandbox_seconds=timeout,
+            conversation=conversation,
+        )
+        console.outcome({"result": value, "run_id": run_id}, as_text(value), as_json)
+    elif chatting:
         from functionz.cli.chat import chat
 
         chat(term, call)

@@ -142,6 +142,11 @@ class Vault:
     def _new_cipher(self) -> MultiFernet:
         from cryptography.fernet import Fernet
 
+        if not self._registry.database.is_sqlite and self._store.tokens():
+            raise SecretError(
+                "This shared library has a secret key already, and this machine lacks it.",
+                hint="Set FUNCTIONZ_SECRET_KEY to the team's key. If that is lost: functionz secret new-key",
+            )
         try:
             self.key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Written whole with mode 0600, then linked: of two processes that race, one key wins.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import concurrent.futures
 import json
-import os
 import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -14,7 +13,6 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from functionz import limits
 from functionz.core.blocking import background_loop, block
 from functionz.core.context import Context
 from functionz.core.run import Budget
@@ -23,7 +21,6 @@ from functionz.errors import FunctionzError, InputError, StorageError, explain
 from functionz.registry.execution import Allowance
 from functionz.team.jobs import BULK, NewRun
 from functionz.team.queue import QueuedRun, pauses
-from functionz.text import read_text
 
 if TYPE_CHECKING:
     from functionz.library import Functionz
@@ -41,12 +38,8 @@ class Mapped:
     run_id: str | None = None
 
 
-def read_inputs(path: str | os.PathLike[str]) -> dict[int, str]:
-    """A JSONL file's lines by number, without the blank ones."""
-    return numbered_lines(read_text(path, limits.DATA_FILE_BYTES))
-
-
 def numbered_lines(text: str) -> dict[int, str]:
+    """The lines that are not blank, by number."""
     # Not `splitlines`, which also splits at characters that a JSON string may hold.
     return {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
 

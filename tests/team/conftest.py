@@ -1,0 +1,57 @@
+import threading
+from collections import Counter
+
+import pytest
+
+from functionz import Lam
+from tests.model_server import ModelServer
+from tests.team.crew import Crew
+
+
+class Steps:
+    """A model that answers `step(input)`, counts what it is asked, and can hold a step's calls."""
+
+    def __init__(self):
+        self.asked, self.held, self.released = [], set(), threading.Event()
+        self.gates = {}
+        """For a step that is to be released on its own."""
+
+    def __call__(self, body):
+        step, given = (body["messages"][place]["content"] for place in (0, -1))
+        self.asked.append((step, given))
+        if step in self.held:
+            self.released.wait(100)
+        if step in self.gates:
+            self.gates[step].wait(100)
+        return f"{step}({given})"
+
+    @property
+    def counts(self):
+        return Counter(step for step, _ in self.asked)
+
+
+@pytest.fixture
+def steps():
+    steps = Steps()
+    yield steps
+    steps.released.set()
+
+
+@pytest.fixture
+def server(steps):
+    with ModelServer(default=steps) as server:
+        yield server
+
+
+@pytest.fixture
+def crew(fz, server, tmp_path_factory):
+    with Crew(tmp_path_factory.mktemp("crew"), {**server.environment(), "FUNCTIONZ_EFFORT": "quick"}) as crew:
+        yield crew
+        print(crew.said())
+        assert "Traceback" not in crew.said()
+
+
+@pytest.fixture
+def agent(fz):
+    """Three model calls in a row."""
+    fz.save_term("agent", Lam("one", "one") >> Lam("two", "two") >> Lam("three", "three"))
