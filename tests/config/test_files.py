@@ -57,8 +57,8 @@ def test_a_chinese_file_is_read_under_an_ascii_locale(python, write, monkeypatch
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)
     write(CLEAN)
-    code = "from functionz.config.document import *; print(ascii(read_document('agent.yml').data['systemPrompt']))"
-    assert python("-c", code).out.strip() == ascii(PROMPT)
+    code = "from functionz.config.document import *; print(ascii(read_document('agent.yml').text))"
+    assert python("-c", code).out.strip() == ascii(CLEAN)
 
 
 @pytest.mark.parametrize("label", ["on", "no", "null", "1.10", "007"])

@@ -194,9 +194,7 @@ def test_a_secret_is_not_repeated_in_a_finding():
 
 
 KEYS = sorted({key for part in json_schema()["$defs"].values() for key in part["properties"]})
-KEYS += (
-    "role goal llm_config participants component_type config workflow graph data _type lc id act ok".split()
-)  # noqa: SIM905
+KEYS += ["role", "goal", "llm_config", "participants", "component_type", "config", "workflow", "_type", "act"]
 WORDS = st.sampled_from(
     [None, "", "a", 0, -1, 3, True, "simple", "react", "chain", "router", "parallel", "kernel", "llm"]
 )

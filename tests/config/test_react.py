@@ -178,7 +178,7 @@ def test_an_agent_may_find_a_stored_function_and_use_it_in_the_same_run(fz, mode
 
 def test_an_agent_may_build_a_function_and_use_it_in_the_same_run(fz, model, monkeypatch):
     monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
-    code = '```python\ndef zorble(n: int) -> int:\n    """Zorble a number."""\n    return n * 7\n\nzorble(6)\n```'
+    code = '```python\ndef zorble(n: int) -> int:\n    """Zorble it."""\n    return n * 7\n\nzorble(6)\n```'
     model.add(ToolCall("build_function", {"request": "Zorble 6, which is to multiply it by seven"}), code)
     model.add(ToolCall("zorble", {"n": 3}), "done")
     assert agent([], library={"build": True})("x") == "done"

@@ -117,7 +117,8 @@ def test_two_folders_may_hold_files_of_one_name(docs):
 
 
 def test_a_document_is_cut_at_paragraphs_and_sentences():
-    text = "One two three four.\n\nFive six seven. Eight nine ten eleven.\n第一句话在这里。第二句话也在这里面呢，好长。"
+    text = "One two three four.\n\nFive six seven. Eight nine ten eleven.\n"
+    text += "第一句话在这里。第二句话也在这里面呢，好长。"
     assert [(passage.line, passage.text) for passage in split(text, "a", 24)] == [
         (1, "One two three four."),
         (3, "Five six seven."),
