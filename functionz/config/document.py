@@ -34,6 +34,13 @@ _PLAIN_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}]+')
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 _WIDE_SPACES = "\u00a0\u2002\u2003\u2007\u202f\u3000"
+_SLIPS = (
+    (r" *\t", "The line is indented with a tab.", "Indent with spaces."),
+    (r"[\s-]*+[\w-]++：", "The key ends in a full-width colon.", "Write `key: value`."),
+    (rf"[\s-]*+[\w-]++:[{_WIDE_SPACES}]", "A no-break or wide space follows the colon.", "Retype the space."),
+    (r"```", "The line is a Markdown fence.", "Delete it, and the one at the end."),
+)
+"""What is most often behind a syntax error, by how its line starts."""
 
 
 class Bare(str):
@@ -323,10 +330,9 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> Unreadable | T
     if "nesting depth" in problem:  # libyaml reads ahead, and may reach a limit of its own first
         return _too_large(file, number, _TOO_DEEP)
     for near in (number, max(number - 1, 1)):
-        if re.match(r" *\t", lines[near - 1]):
-            return _unreadable(file, near, "The line is indented with a tab.", "Indent with spaces.")
-        if re.match(r"\s*[\w-]+：", lines[near - 1]):
-            return _unreadable(file, near, "The key ends in a full-width colon.", "Write `key: value`.")
+        for pattern, cause, fix in _SLIPS:
+            if re.match(pattern, lines[near - 1]):
+                return _unreadable(file, near, cause, fix)
     if "mapping values" in problem:
         fix = "Check the indentation, and put text that holds `: ` in quotes or under `|`."
     else:

@@ -88,6 +88,8 @@ def test_a_route_label_stays_as_it_was_written(fz, model, write, label):
         ("type: simple\nmodel:\n\tname: x\n", 3, "tab"),
         ("type: simple\nmodel:\n\u00a0\u00a0name: x\nsystemPrompt: a\n", 3, "no-break"),
         ("type: simple\nsystemPrompt：你好\nname: x\n", 2, "full-width"),
+        ("type:\u00a0simple\nsystemPrompt: a\n", 1, "no-break"),
+        ("```yaml\ntype: simple\n```\n", 1, "Markdown fence"),
         ("type: simple\nsystemPrompt: a\nsystemPrompt: b\n", 3, "twice, here and on line 2"),
         ('{"type": "simple",\n"systemPrompt": "a",\n"type": "react"}', 3, "twice"),
         ('{"type": "simple",\n"name": "a"\n"x": 1}', 3, "not valid"),
