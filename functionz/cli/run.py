@@ -54,6 +54,8 @@ def run(
     functionz run agent.yml "What is 17 times 23?"
     """
     library = console.library()
+    term, is_agent = _find(name, library)
+    chatting = is_agent and text is None and args is None
     environment: list[object] = [Allowance(timeout)]
     if conversation is not None:
         from functionz.config.conversations import ConversationId
@@ -87,8 +89,6 @@ def run(
         else:
             console.result_json({"result": value, "run_id": ctx.run_id})
 
-    term, is_agent = _find(name, library)
-    chatting = is_agent and text is None and args is None
     if queue or detach:
         if chatting:
             raise typer.BadParameter(

@@ -32,6 +32,7 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PLAIN_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}]+')
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 _WIDE_SPACES = "\u00a0\u2002\u2003\u2007\u202f\u3000"
 _SLIPS = (
@@ -115,7 +116,7 @@ def parse(text: str, file: str = "<config>", path: Path | None = None) -> Docume
     limits.check(file, len(text), limits.CONFIG_BYTES, "characters")
     tree = _Tree(file)
     if _is_json(text):  # YAML refuses some JSON, such as an emoji written as two \u escapes
-        _read_json(text, tree)
+        _read_json(text, file, tree)
     else:
         try:
             _read_yaml(text, tree)
@@ -299,7 +300,7 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _read_json(text: str, tree: _Tree) -> None:
+def _read_json(text: str, file: str, tree: _Tree) -> None:
     """Only for text that is known to be valid, whose commas and colons therefore say nothing."""
     line = 1
     for found in _JSON_TOKEN.finditer(text):
@@ -311,7 +312,10 @@ def _read_json(text: str, tree: _Tree) -> None:
         elif token in ("}", "]"):
             tree.end()
         elif token[0] == '"':
-            tree.scalar(json.loads(token) if "\\" in token else token[1:-1], False, line)
+            value = json.loads(token) if "\\" in token else token[1:-1]
+            if _SURROGATE.search(value):
+                raise _unreadable(file, line, "The text holds half of an escaped character.", "Retype it.")
+            tree.scalar(value, False, line)
         else:
             tree.scalar(token, True, line)
 

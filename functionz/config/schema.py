@@ -28,9 +28,10 @@ AgentType = Literal["simple", "react", "chain", "router", "parallel", "kernel"]
 AGENT_TYPES: tuple[str, ...] = get_args(AgentType)
 AnyCase = BeforeValidator(_folded)
 Texts = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
-Count = Annotated[int, Field(ge=0)]
-Positive = Annotated[int, Field(gt=0)]
-Seconds = Annotated[float, Field(gt=0)]
+Whole = Annotated[int, Field(le=10**9)]
+Count = Annotated[Whole, Field(ge=0)]
+Positive = Annotated[Whole, Field(gt=0)]
+Seconds = Annotated[float, Field(gt=0, le=10**9)]
 
 
 class Section(BaseModel):
@@ -57,7 +58,9 @@ class Section(BaseModel):
 
     def given(self, field: str) -> bool:
         """Whether the file sets `field`, even to its default."""
-        return field in self.model_fields_set and field not in (self.model_extra or ())
+        if field in (self.model_extra or ()):  # a stray `max_tokens` is listed as if it were `maxTokens`
+            return bool(getattr(self, field) != getattr(type(self)(), field))
+        return field in self.model_fields_set
 
 
 def _field(default: Any, description: str) -> Any:
@@ -89,7 +92,7 @@ class ModelSection(Section):
 class ReactSection(Section):
     """The tool loop of a react agent."""
 
-    max_steps: int = _field(10, "Model requests in one run. Above 0.")
+    max_steps: Whole = _field(10, "Model requests in one run. Above 0.")
     observation_enabled: bool = _field(True, "Whether the model is shown what its tools return.")
     observation_chars: Positive = _field(800, "How much of a tool's result the model is shown.")
     tool_timeout: Seconds = _field(30, "Seconds for one tool call.")
@@ -203,7 +206,9 @@ class MemorySection(Section):
     enabled: bool = _field(False, "Whether the agent remembers.")
     strategy: Annotated[Literal["local", "sqlite", "redis"], AnyCase] = _field("local", "Where it is kept.")
     size: Count = _field(20, "How many exchanges are kept.")
-    ttl: Annotated[float, Field(ge=0)] = _field(3600, "Seconds until an exchange is forgotten. 0 is never.")
+    ttl: Annotated[float, Field(ge=0, le=10**10)] = _field(
+        3600, "Seconds until an exchange is forgotten. 0 is never."
+    )
     path: str = _field("", "The SQLite file. By default, memory.db in FUNCTIONZ_HOME.")
     url: str = _field("", "The Redis server. By default REDIS_URL, or else the one on this machine.")
 

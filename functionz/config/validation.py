@@ -227,7 +227,7 @@ def _type(scope: Scope) -> None:
         case "router":
             if not (agent.router and agent.router.routes):
                 say("S006", ("router", "routes"), "router.routes is empty.", "Give each label an agent.")
-            if not (agent.router and agent.router.classifier):
+            if not (agent.router and agent.router.classifier and agent.router.classifier.model_fields_set):
                 fix = "Add one, with a prompt that asks for a label."
                 say("S007", ("router", "classifier"), "router.classifier is missing.", fix)
         case "parallel":

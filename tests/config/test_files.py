@@ -89,6 +89,8 @@ def test_a_route_label_stays_as_it_was_written(fz, model, write, label):
         ("type: simple\nmodel:\n\u00a0\u00a0name: x\nsystemPrompt: a\n", 3, "no-break"),
         ("type: simple\nsystemPrompt：你好\nname: x\n", 2, "full-width"),
         ("type:\u00a0simple\nsystemPrompt: a\n", 1, "no-break"),
+        ('{"type": "simple", "\\ud83d": 1}', 1, "half of an escaped"),
+        (f"type: react\nprompt: a\nreact: {{maxSteps: {10**12}}}", 3, "cannot be"),
         ("```yaml\ntype: simple\n```\n", 1, "Markdown fence"),
         ("type: simple\nsystemPrompt: a\nsystemPrompt: b\n", 3, "twice, here and on line 2"),
         ('{"type": "simple",\n"systemPrompt": "a",\n"type": "react"}', 3, "twice"),

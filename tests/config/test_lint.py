@@ -26,6 +26,7 @@ OURS = [
     ("S005", "type: chain\nchain:\n  steps: [] # <"),
     ("S006", ROUTER + "  routes: {} # <"),
     ("S007", "type: router\nrouter: # <\n  routes: {a: b}"),
+    ("S007", ROUTER + "  classifier: {} # <"),
     ("S008", "type: parallel\nparallel:\n  agents: [a] # <"),
     ("S009", SIMPLE + "model:\n  temperature: 2.5 # <"),
     ("S010", SIMPLE + "model:\n  topP: 0 # <"),

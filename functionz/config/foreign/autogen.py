@@ -6,7 +6,7 @@ from typing import Any
 
 from functionz.config.document import Document, Table, tables
 from functionz.config.findings import Level, Report
-from functionz.config.foreign.fields import at, check_bound, check_temperatures, entries, is_on, text, title
+from functionz.config.foreign.fields import check_bound, check_temperatures, entries, is_on, text, title
 
 _OWN_KEYS = frozenset(
     """code_execution_config component_type config_list groupchat_config human_input_mode is_termination_msg
@@ -30,12 +30,13 @@ def recognises(document: Document) -> bool:
 
 
 def check(document: Document, report: Report) -> None:
+    can_stop = any(table.get(key) for _, table in tables(document.data) for key in _STOPS)
     for key, table in tables(document.data):
         kind, settings = _component(table)
         if text(table, "component_type") == "team" or kind.endswith(("GroupChat", "Swarm")):
             _check_team(kind, settings, table.line, report)
         elif key.replace("_", "").startswith("groupchat") or text(table, "type") == "groupchat":
-            _check_group_chat(table, document, report)
+            _check_group_chat(table, can_stop, report)
         elif kind == "AssistantAgent" and "component_type" in table and not settings.get("model_client"):
             message = f"The agent {title(settings, 'name')} has no model_client."
             report.add("L002", settings.line, message, "Give it one.")
@@ -88,12 +89,11 @@ def _check_team(kind: str, team: Table, line: int, report: Report) -> None:
                 report.add("L020", agent.lines["handoffs"], message, "Add that agent, or remove the handoff.")
 
 
-def _check_group_chat(chat: Table, document: Document, report: Report) -> None:
+def _check_group_chat(chat: Table, can_stop: bool, report: Report) -> None:
     for key in _ROUNDS:
         if check_bound(chat, key, report):
             _ends_itself(key, chat, report)
-    stops = any(at(table, key) for _, table in tables(document.data) for key in _STOPS)
-    if entries(chat, "agents") and not stops:
+    if entries(chat, "agents") and not can_stop:
         message = "The group chat states no way to end: it has neither max_round nor is_termination_msg."
         report.add("L021", chat.line, message, "Set max_round.")
 

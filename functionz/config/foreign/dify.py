@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 from functionz.config.document import Document, Table, tables
@@ -55,17 +56,17 @@ def _check_graph(graph: Table, report: Report) -> None:
     nodes, edges = {text(node, "id"): node for node in entries(graph, "nodes")}, entries(graph, "edges")
     if not nodes:
         report.add("L006", graph.line, "The workflow has no nodes.", "Add a start node and what follows it.")
+    exits: dict[str, set[str]] = defaultdict(set)
     for edge in edges:
+        exits[text(edge, "source")].add(text(edge, "sourceHandle"))
         # The editor leaves such edges behind when a node is deleted, and the runtime skips them.
         if text(edge, "target") not in nodes:
             message = f"An edge leads to {title(edge, 'target')!r}, which is not a node."
             report.add("L023", edge.line, message, "Remove the edge.", Level.WARN)
-    exits = {(text(edge, "source"), text(edge, "sourceHandle")) for edge in edges}
     entered = {text(edge, "target") for edge in edges}
     for id, node in nodes.items():
         if isinstance(data := node.get("data"), Table):
-            taken = {handle for source, handle in exits if source == id}
-            _check_node(data, taken, None if id in entered else Level.WARN, report)
+            _check_node(data, exits[id], None if id in entered else Level.WARN, report)
 
 
 def _check_node(node: Table, exits: set[str], level: Level | None, report: Report) -> None:
