@@ -1,1 +1,1 @@
-"""The dashboard and the REST API."""
+"""The dashboard and the REST API: `app.py` puts them together."""

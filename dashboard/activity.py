@@ -1,0 +1,82 @@
+"""A run as a person follows it: its steps so far, what it is waiting for, and how it ended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from functionz.dashboard.launching import Approval
+from functionz.dashboard.site import Site
+from functionz.events import END, ERROR, START, Event, Trace
+from functionz.storage.runs import RunSummary
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: str
+    message: str
+    seconds: float
+    """Since the run began."""
+    code: str = ""
+
+
+@dataclass(frozen=True)
+class Activity:
+    run: RunSummary
+    root: Event
+    events: Sequence[Event]
+    """One a span, and the other lasting ones."""
+    is_here: bool
+    """This process is executing it, and so can cancel it."""
+    approvals: Sequence[Approval]
+    draft: str
+    """What a model is writing just now."""
+    progress: Event | None
+
+    @classmethod
+    def of(cls, site: Site, run_id: str) -> Activity:
+        live = site.launcher.live(run_id)
+        run, trace = site.host.runs.get(run_id), Trace()
+        events = list(live.events) if live else site.host.runs.events(run_id)
+        for event in events:
+            trace(event)
+        unknown = Event(START, run.id, "", run.name, run.started, {"input": run.summary})
+        root = next((event for event in trace if event.is_span and not event.path), unknown)
+        latest = list(takewhile(lambda event: not event.is_span, reversed(events)))[::-1]
+        return cls(
+            run,
+            root,
+            trace,
+            live is not None,
+            list(live.approvals.values()) if live else [],
+            "".join(event["delta"] for event in latest if event.kind == "text"),
+            latest[-1] if latest and latest[-1].kind == "progress" else None,
+        )
+
+    @property
+    def status(self) -> str:
+        """Ahead of the log, for a run that this process is executing."""
+        if self.is_here:
+            return "running"
+        return {END: "ok", ERROR: "cancelled" if self.root.get("cancelled") else "failed"}.get(
+            self.root.kind, "running"
+        )
+
+    @property
+    def steps(self) -> list[Step]:
+        return list(self._steps())
+
+    @property
+    def calls(self) -> list[Event]:
+        """The functions that it called."""
+        return [event for event in self.events if event.path and event.get("op") in ("code", "native")]
+
+    def _steps(self) -> Iterator[Step]:
+        for event in self.events:
+            at = max(0, event.time - self.run.started)
+            if event.kind in ("stage", "notice"):
+                yield Step(event.get("stage", "note"), event.get("message", ""), at, event.get("code", ""))
+            elif event.kind == "gate" and event.get("verdict") != "allow":
+                word = "Allowed" if event.get("allowed") else "Refused"
+                yield Step("gate", f"{word}: {event.get('grant') or event.get('tool')}", at)

@@ -1,0 +1,134 @@
+"""REST for running things, and for the log."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from flask import Blueprint, Response, request, url_for
+
+from functionz.builder.ask import Ask
+from functionz.builder.cases import as_case
+from functionz.builder.question import Effort, Question
+from functionz.core.schemas import checked_arguments
+from functionz.core.term import Args, Term
+from functionz.dashboard import queries, streams, uploads
+from functionz.dashboard.api.messages import body, fitting, page, reply
+from functionz.dashboard.site import Site
+from functionz.dashboard.statuses import status_of
+from functionz.errors import FunctionzError, explain
+from functionz.registry.shapes import log_shape
+
+routes = Blueprint("runs", __name__)
+
+_LARGEST_PAGE = 10_000
+
+
+@routes.post("/execute/<name>")
+def execute(name: str) -> Response:
+    return _waited(*_call(name, body("Arguments")))
+
+
+@routes.post("/ask")
+def ask() -> Response:
+    if request.mimetype == "multipart/form-data":
+        fields: dict[str, Any] = {key: value for key, value in request.form.items() if key != "csrf"}
+        fields |= {"examples": request.form.getlist("examples"), "wait": fields.get("wait") != "false"}
+        given = fitting(fields, "Request")
+    else:
+        given = body("Request")
+    question = Question(
+        given["text"],
+        uploads.keep(Site.current().host.settings, request.files.getlist("file")),
+        [as_case(example) for example in given.get("examples", ())],
+        Effort(given["effort"]) if "effort" in given else None,
+    )
+    return _waited(Ask(), question) if given.get("wait", True) else _started(Ask(), question)
+
+
+@routes.post("/runs")
+def start() -> Response:
+    given = body("NewRun")
+    return _started(*_call(given["function"], given.get("arguments", {})))
+
+
+@routes.get("/runs")
+def listed() -> Response:
+    limit = queries.number("limit", 100, 1, _LARGEST_PAGE)
+    found = Site.current().log.runs(
+        limit + 1,
+        name=queries.text("name"),
+        status=queries.choice("status", queries.Status),
+        before=queries.text("before"),
+    )
+    return page(found[:limit], {"before": found[limit - 1].id} if len(found) > limit else None)
+
+
+@routes.get("/runs/<run_id>")
+def one(run_id: str) -> Response:
+    store = Site.current().host.runs
+    run = store.get(run_id)
+    root = next((event for event in store.events(run_id) if event.is_span and not event.path), None)
+    result, error = (root.get("result"), root.get("error", "")) if root else (None, run.error)
+    if run.op in ("ask", "correct") and isinstance(result, dict):
+        result = {"answer": result.pop("value", None), **result}
+    return reply({**vars(run), "result": result, "error": error})
+
+
+@routes.get("/runs/<run_id>/events")
+def events(run_id: str) -> Response:
+    site = Site.current()
+    if not site.launcher.live(run_id):
+        site.host.runs.get(run_id)
+    stream = streams.event_stream(site, run_id, streams.place_of(request.headers.get("Last-Event-ID")))
+    return Response(stream, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+
+@routes.post("/runs/<run_id>/cancel")
+def cancel(run_id: str) -> Response:
+    Site.current().launcher.cancel(run_id)
+    return reply({"status": "success"})
+
+
+@routes.get("/logs")
+@routes.get("/logs/<name>")
+def logs(name: str | None = None) -> Response:
+    site, limit = Site.current(), queries.number("limit", 1000, 1, _LARGEST_PAGE)
+    ref = None if name is None else site.host.registry.get(name, archived=True).ref
+    found = site.log.calls(ref, limit + 1, queries.number("before", 0, 1, 10**18 - 1) or None)
+    shapes = [log_shape(call) for call in reversed(found[:limit]) if not call.event.get("trial")]
+    return page(shapes, {"before": found[limit - 1].id} if len(found) > limit else None)
+
+
+@routes.get("/log_bundle/<int:log_id>")
+def log_bundle(log_id: int) -> Response:
+    site = Site.current()
+    calls = site.host.runs.calls(run_id=site.log.run_of(log_id))
+    return reply({"logs": [log_shape(call) for call in reversed(calls)]})
+
+
+def _call(name: str, arguments: Mapping[str, Any]) -> tuple[Term, Any]:
+    term = Site.current().host.resolve(name)
+    return term, term.accept(Args(kwargs=checked_arguments(arguments, term.signature())))
+
+
+def _waited(term: Term, x: Any) -> Response:
+    run = Site.current().launcher.launch(term, x)
+    try:
+        value = run.result()
+        response = reply(value.to_dict() if isinstance(term, Ask) else value)
+    except FunctionzError as error:
+        # What a running function does not find is its own failure: the route's function was found.
+        status = status_of(error)
+        response = reply(
+            {"error": explain(error), "code": error.code.value}, 422 if status == 404 else status
+        )
+    response.headers["X-Run-Id"] = run.id
+    return response
+
+
+def _started(term: Term, x: Any) -> Response:
+    run_id = Site.current().launcher.start(term, x)
+    response = reply({"run_id": run_id, "events": url_for(".events", run_id=run_id)}, 202)
+    response.headers["Location"] = url_for(".one", run_id=run_id)
+    return response

@@ -1,0 +1,98 @@
+"""The dashboard and the REST API as a Flask app, or as part of yours."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from flask import Blueprint, Flask, Response, redirect, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from functionz.dashboard import access, failures
+from functionz.dashboard.api import functions as function_routes
+from functionz.dashboard.api import runs as run_routes
+from functionz.dashboard.launching import Launcher
+from functionz.dashboard.pages import ask, editing, function, graph, library, overview, runs, secrets, sign_in
+from functionz.dashboard.site import API, EXTENSION, PAGES, Site
+from functionz.errors import ConfigError
+from functionz.library import Functionz, default_library
+
+_API_ROUTE = "/api"
+
+
+def create_app(
+    dashboard_route: str = "/dashboard",
+    *,
+    library: Functionz | None = None,
+    token: str | None = None,
+    authorize: access.Authorize | None = None,
+    hosts: Iterable[str] = (),
+) -> Flask:
+    """A new Flask app with the pages under `dashboard_route` and REST under /api. See `use_blueprints`."""
+    app = Flask(__name__, static_folder=None)
+    use_blueprints(app, dashboard_route, library=library, token=token, authorize=authorize, hosts=hosts)
+    app.register_error_handler(404, _unrouted)
+    app.register_error_handler(405, _unrouted)
+    return app
+
+
+def use_blueprints(
+    app: Flask,
+    dashboard_route: str = "/dashboard",
+    *,
+    library: Functionz | None = None,
+    token: str | None = None,
+    authorize: access.Authorize | None = None,
+    hosts: Iterable[str] = (),
+) -> None:
+    """Mount the pages and REST in `app`, whose own routes, templates and settings stay as they are.
+
+    Args:
+        library: By default, the default library.
+        token: By default FUNCTIONZ_TOKEN, or else one that is made once and kept in FUNCTIONZ_HOME.
+        authorize: Your own check, in place of the token: gets the request, and says whether to serve it.
+        hosts: Names that the server is reached by, beyond loopback and FUNCTIONZ_HOSTS.
+    """
+    route = f"/{dashboard_route.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w.~-]+)*", route) or f"{route}/".startswith(f"{_API_ROUTE}/"):
+        raise ConfigError(f"The dashboard cannot live at {dashboard_route!r}.", hint="Try /dashboard.")
+    if EXTENSION in app.extensions:
+        raise ConfigError(
+            "This app has the dashboard already.", hint="create_app calls use_blueprints itself."
+        )
+    library = library or default_library()
+    door = access.Door.of(library.host.settings, token, authorize, hosts)
+    app.extensions[EXTENSION] = Site(library, door, Launcher(library), route)
+    app.register_blueprint(_pages(), url_prefix=route or None)
+    app.register_blueprint(
+        _guarded(Blueprint(API, __name__), function_routes, run_routes), url_prefix=_API_ROUTE
+    )
+
+
+def _pages() -> Blueprint:
+    root = Blueprint(PAGES, __name__, static_folder="static", static_url_path="/assets")
+    return _guarded(root, library, function, editing, ask, graph, runs, overview, secrets, sign_in)
+
+
+def _guarded(root: Blueprint, *modules: object) -> Blueprint:
+    for module in modules:
+        root.register_blueprint(vars(module)["routes"])
+    root.before_request(sign_in.admit)
+    root.after_request(access.harden)
+    root.register_error_handler(Exception, failures.respond)
+    for status in failures.HTTP_STATUSES:  # or the host app's handler for that status would come first
+        root.register_error_handler(status, failures.respond)
+    return root
+
+
+def _unrouted(error: HTTPException) -> ResponseReturnValue:
+    site: Site = Site.current()
+    if request.path == "/" and error.code == 404:  # not a route, so that the user's own "/" can be one
+        return redirect(f"{request.script_root}{site.route}/")
+    try:
+        site.door.check(request)
+    except HTTPException as refusal:
+        error = refusal
+    response: Response = failures.respond(error)
+    return access.harden(response)

@@ -1,0 +1,115 @@
+"""How values, code, numbers and times read on a page. Text is masked before it is cut or highlighted."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+from functionz.dashboard.site import masker
+from functionz.text import printable, shorten
+from functionz.values import as_text, plain
+
+_SHOWN_CHARS = 20_000
+_HIGHLIGHTED_CHARS = 100_000
+_ONE_LINE = 72
+_AGES = ((86_400, "d"), (3600, "h"), (60, "min"))
+
+
+def code(source: str, language: str = "python") -> Markup:
+    text = printable(masker()(source)).rstrip("\n")
+    return escape(text) if len(text) > _HIGHLIGHTED_CHARS else _highlighted(text, language)
+
+
+def value(given: Any) -> str:
+    """Text as it is, anything else as JSON."""
+    simple = _tidy(plain(masker()(given)))
+    text = as_text(simple)
+    if not isinstance(simple, str) and len(text) > _ONE_LINE:
+        text = json.dumps(simple, ensure_ascii=False, indent=2)
+    left = len(text) - _SHOWN_CHARS
+    return text if left <= 0 else f"{text[:_SHOWN_CHARS]}\n… and {left:,} more characters"
+
+
+def brief(given: Any, chars: int = 120) -> str:
+    return shorten(" ".join(as_text(_tidy(plain(masker()(given))))[: chars * 4].split()), chars)
+
+
+def literal(given: Any) -> str:
+    """As Python would write it."""
+    return shorten(repr(_tidy(plain(masker()(given)))), 200)
+
+
+def arguments(given: Any) -> str:
+    """A call's input, as between its brackets."""
+    if not isinstance(given, Mapping):
+        return brief(given)
+    return shorten(", ".join(f"{name}={literal(item)}" for name, item in given.items()), 300)
+
+
+def summary(text: str) -> str:
+    """A run's summary, which for a function is the JSON of its arguments, if that was short enough."""
+    try:
+        return arguments(json.loads(text)) if text.startswith("{") else text
+    except (ValueError, RecursionError):
+        return text
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 1:
+        return "<1 ms" if seconds < 0.001 else f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+def ago(moment: float | datetime) -> Markup:
+    when = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
+    age = time.time() - when.timestamp()
+    text = next((f"{age // size:.0f} {unit} ago" for size, unit in _AGES if age >= size), "just now")
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
+        when.isoformat(timespec="seconds"),
+        f"{when:%Y-%m-%d %H:%M:%S} UTC",
+        text if age < 30 * 86_400 else f"{when:%d %b %Y}",
+    )
+
+
+def number(count: float) -> str:
+    return f"{count:,.0f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def _tidy(data: Any) -> Any:
+    """10.4, not 10.399999999999999."""
+    if isinstance(data, dict):
+        return {key: _tidy(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return list(map(_tidy, data))
+    return float(f"{data:.15g}") if isinstance(data, float) else data
+
+
+@lru_cache(maxsize=128)
+def _highlighted(text: str, language: str) -> Markup:
+    # Pygments escapes the text, and adds nothing but spans with a class.
+    return Markup(highlight(text, get_lexer_by_name(language), HtmlFormatter(nowrap=True)).rstrip("\n"))
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    item.__name__: item
+    for item in (code, value, brief, literal, arguments, summary, duration, ago, number, counted, percent)
+}

@@ -1,0 +1,103 @@
+"""The log, one run as a call tree, and the user's word to a run that is under way."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from flask import Blueprint, Response, redirect, request
+from flask.typing import ResponseReturnValue
+
+from functionz.dashboard import queries
+from functionz.dashboard.activity import Activity
+from functionz.dashboard.rendering import link, render
+from functionz.dashboard.site import Site
+from functionz.errors import Conflict, InputError
+from functionz.events import START, Event, tree_order
+
+routes = Blueprint("runs", __name__)
+
+_PAGE = 50
+_SPANS = 300
+
+
+@dataclass(frozen=True)
+class Row:
+    span: Event
+    left: float
+    width: float
+    """Its place on the timeline, in percent."""
+    notes: list[Event]
+    is_leaf: bool
+
+
+@routes.get("/runs")
+def listed() -> Response:
+    found = Site.current().log.runs(
+        _PAGE + 1,
+        name=queries.text("name"),
+        status=queries.choice("status", queries.Status),
+        until=_end_of(queries.text("until")),
+        before=queries.text("before"),
+    )
+    return render("runs", runs=found[:_PAGE], more=len(found) > _PAGE)
+
+
+@routes.get("/runs/<run_id>")
+def one(run_id: str) -> Response:
+    activity, start = Activity.of(Site.current(), run_id), queries.number("from", 0)
+    spans, run = tree_order(activity.events), activity.run
+    parents, notes = {span.parent_path for span in spans}, defaultdict(list)
+    for event in activity.events:
+        if not event.is_span:
+            notes[event.path].append(event)
+    # A resumed run's first seconds are long before its last.
+    latest = time.time() if activity.is_here else max((event.time for event in activity.events), default=0)
+    whole = max(latest - run.started, 1e-6)
+
+    def row(span: Event) -> Row:
+        began, ended = (
+            (span.time, latest) if span.kind == START else (span.time - span.get("seconds", 0), span.time)
+        )
+        left = min(max(0, 100 * (began - run.started) / whole), 99)
+        width = min(max(100 * (ended - began) / whole, 1), 100 - left)
+        return Row(span, round(left, 1), round(width, 1), notes[span.path], span.path not in parents)
+
+    rows = list(map(row, spans[start : start + _SPANS]))
+    return render("run", activity=activity, rows=rows, start=start, total=len(spans))
+
+
+@routes.post("/runs/<run_id>/cancel")
+def cancel(run_id: str) -> ResponseReturnValue:
+    site = Site.current()
+    try:
+        site.launcher.cancel(run_id)
+    except Conflict:
+        if site.host.runs.get(run_id).status == "running":  # otherwise it ended first, which its page shows
+            raise
+    return _back(run_id)
+
+
+@routes.post("/runs/<run_id>/approvals/<int:number>")
+def approve(run_id: str, number: int) -> ResponseReturnValue:
+    Site.current().launcher.answer(run_id, number, "allow" in request.form)
+    return _back(run_id)
+
+
+def _back(run_id: str) -> ResponseReturnValue:
+    """To the page that is made for this sort of run."""
+    run = Site.current().host.runs.get(run_id)
+    if run.op in ("code", "native", "term") and run.record:
+        return redirect(link("function.show", name=run.record, run=run_id), 303)
+    return redirect(link("ask.chat" if run.op == "chat" else "ask.follow", run_id=run_id), 303)
+
+
+def _end_of(day: str | None) -> float | None:
+    try:
+        return (
+            datetime.combine(date.fromisoformat(day), datetime.max.time(), UTC).timestamp() if day else None
+        )
+    except ValueError as error:
+        raise InputError("That is not a date.", hint="Write it as 2026-01-31.") from error

@@ -1,0 +1,105 @@
+"""Templates. They have an environment of their own, which escapes and masks everything that they print."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from flask import Response, g, request, url_for
+from markupsafe import Markup, escape
+
+from functionz.dashboard import display
+from functionz.dashboard.access import POLICY
+from functionz.dashboard.site import API, PAGES, Site, masker
+from functionz.dashboard.statuses import status_of
+from functionz.errors import FunctionzError
+from functionz.text import printable
+
+
+def link(endpoint: str, /, **values: Any) -> str:
+    """The address of a page, such as `link("function.show", name="area")`."""
+    return url_for(f"{PAGES}.{endpoint}", **values)
+
+
+def render(template: str, /, status: int = 200, **context: Any) -> Response:
+    problem: FunctionzError | None = g.get("functionz_problem")
+    door = Site.current().door
+    text = (
+        _environment()
+        .get_template(f"{template}.html")
+        .render(request=request, door=door, problem=problem, **context)
+    )
+    return Response(text, status_of(problem) if problem else status, mimetype="text/html")
+
+
+def render_sign_in(*, refused: bool = False) -> Response:
+    """It carries its own style, since the stylesheet needs the token as everything does."""
+    style = _static("sign_in.css").decode()
+    target = request.form.get("next") or request.script_root + request.path
+    template = _environment(masked=False).get_template("sign_in.html")
+    response = Response(
+        template.render(style=Markup(style), target=target, refused=refused), 401, mimetype="text/html"
+    )
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = POLICY.replace("style-src 'self'", f"style-src 'sha256-{digest}'")
+    response.headers["Content-Security-Policy"] = policy.replace("img-src 'self'", "img-src data:")
+    return response
+
+
+@contextmanager
+def keeping_the_form() -> Iterator[None]:
+    """If what the user sent is refused, the view goes on, and its page shows why above what they typed."""
+    try:
+        yield
+    except FunctionzError as error:
+        g.functionz_problem = error
+
+
+@jinja2.pass_context  # or Jinja would apply it to constants once, when it compiles them
+def _as_text(_: object, value: Any) -> Any:
+    if value is None:
+        return ""
+    return printable(masker()(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _here(**changes: Any) -> Markup:
+    """This page's address with a changed query. `None` takes a part out."""
+    query = {key: value for key, value in {**request.args, **changes}.items() if value not in (None, "")}
+    return escape(f"?{urlencode(query)}")
+
+
+def _static(name: str) -> bytes:
+    return files("functionz.dashboard").joinpath("static", name).read_bytes()
+
+
+@cache
+def _fingerprint(name: str) -> str:
+    return hashlib.sha256(_static(name)).hexdigest()[:10]
+
+
+@cache
+def _environment(*, masked: bool = True) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("functionz.dashboard"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_as_text if masked else None,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(display.FILTERS)
+    environment.globals.update(
+        link=lambda endpoint, **values: escape(link(endpoint, **values)),
+        api=lambda endpoint, **values: escape(url_for(f"{API}.{endpoint}", **values)),
+        asset=lambda name: escape(link("static", filename=name, v=_fingerprint(name))),
+        here=_here,
+    )
+    return environment

@@ -1,0 +1,58 @@
+"""Reading the log a page at a time. A page starts from a key, never an offset, so a late one is as quick."""
+
+from __future__ import annotations
+
+import sqlalchemy as sa
+
+from functionz.errors import NotFound
+from functionz.storage.database import Database
+from functionz.storage.runs import LoggedCall, RunSummary, _caller_id, _event
+from functionz.storage.tables import events, runs
+
+
+class LogPages:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def runs(
+        self,
+        limit: int,
+        *,
+        name: str | None = None,
+        status: str | None = None,
+        until: float | None = None,
+        before: str | None = None,
+    ) -> list[RunSummary]:
+        """Newest first. `before` is the id of the last run on the page before."""
+        equal = {"name": name, "status": status}
+        query = sa.select(runs).where(*(runs.c[key] == value for key, value in equal.items() if value))
+        if until is not None:
+            query = query.where(runs.c.started < until)
+        with self._database.read() as connection:
+            if before is not None:
+                last = sa.select(runs.c.started).where(runs.c.id == before)
+                if not before.isprintable() or (started := connection.scalar(last)) is None:
+                    return []  # it was pruned, and so was all that is older
+                query = query.where(
+                    runs.c.started <= started, (runs.c.started < started) | (runs.c.id < before)
+                )
+            rows = connection.execute(query.order_by(runs.c.started.desc(), runs.c.id.desc()).limit(limit))
+            return [RunSummary(**row._mapping) for row in rows]
+
+    def calls(self, ref: str | None, limit: int, before: int | None = None) -> list[LoggedCall]:
+        """Calls of one record or of all, newest first. `before` is a call's id."""
+        query = sa.select(events).where(events.c.record == ref if ref else events.c.record.is_not(None))
+        if before is not None:
+            query = query.where(events.c.id < before)
+        with self._database.read() as connection:
+            rows = connection.execute(query.order_by(events.c.id.desc()).limit(limit)).all()
+            return [LoggedCall(row.id, _caller_id(connection, row), _event(row)) for row in rows]
+
+    def run_of(self, call_id: int) -> str:
+        """The id of the run that a call belongs to."""
+        query = sa.select(events.c.run_id).where(events.c.id == call_id, events.c.record.is_not(None))
+        with self._database.read() as connection:
+            run_id: str | None = connection.scalar(query) if call_id < 2**63 else None
+        if run_id is None:
+            raise NotFound(f"There is no logged call {call_id}.")
+        return run_id
