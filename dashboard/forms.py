@@ -87,7 +87,7 @@ def fields_of(signature: Signature) -> list[Field]:
 
 
 def arguments_from(form: Mapping[str, str], signature: Signature) -> dict[str, Any]:
-    """A field that is left blank takes its default. If it has none, it is empty text or None, where it can be."""
+    """A blank field takes its default. If it has none, it is empty text or None, where it can be."""
     arguments = {}
     for field in fields_of(signature):
         text = form.get(field.key, "").replace("\r\n", "\n")

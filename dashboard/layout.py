@@ -121,8 +121,6 @@ def _path(corners: list[tuple[float, float]]) -> str:
     for (x, y), (to_x, to_y) in pairwise(corners):
         # A link that runs backwards goes lower, clear of the one that it answers.
         start, end, down = (x + WIDTH, to_x, HEIGHT / 2) if x < to_x else (x, to_x + WIDTH, HEIGHT * 0.8)
-        middle = (start + end) / 2
-        parts.append(
-            f"{start:g},{y + down:g} C{middle:g},{y + down:g} {middle:g},{to_y + down:g} {end:g},{to_y + down:g}"
-        )
+        middle, y, to_y = (start + end) / 2, y + down, to_y + down
+        parts.append(f"{start:g},{y:g} C{middle:g},{y:g} {middle:g},{to_y:g} {end:g},{to_y:g}")
     return "M" + " L".join(parts)

@@ -27,6 +27,7 @@ _EXPORTS = {
     "core.records": "Evidence Record",
     "core.run": "Budget",
     "core.term": "Ref Term",
+    "dashboard.app": "create_app use_blueprints",
     "errors": (
         "BudgetSpent BuildError ConfigError Conflict Denied ErrorCode FunctionError FunctionzError "
         "InputError InvalidArguments MissingArgument MissingExtra ModelError NotAdmitted NotFound PeerError "

@@ -85,7 +85,7 @@ class ShelfStore:
         query = sa.select(versions.c.evidence, sa.func.count()).join_from(records, versions)
         query = query.where(versions.c.number == records.c.active, ~records.c.archived, ~_SHIPPED)
         with self._database.read() as connection:
-            counts = {level: n for level, n in connection.execute(query.group_by(versions.c.evidence))}
+            counts = {row[0]: row[1] for row in connection.execute(query.group_by(versions.c.evidence))}
         return {level: counts.get(level.value, 0) for level in Evidence}
 
     def birth_times(self) -> list[float]:
@@ -111,7 +111,8 @@ class ShelfStore:
         with self._database.read() as connection:
             for other in (dependencies.c.target, triggers.c.source):
                 query = _narrowed(sa.select(records.c.ref, other).join_from(records, other.table), Shelf())
-                for ref, name in connection.execute(query.order_by(records.c.ref, other)):
+                for row in connection.execute(query.order_by(records.c.ref, other)):
+                    ref, name = row[0], row[1]
                     is_call = other.table is dependencies
                     found.append(Link(ref, name.partition("@")[0]) if is_call else Link(name, ref, True))
         return found

@@ -52,7 +52,7 @@ def _degrees(links: Iterable[Link]) -> Counter[str]:
 
 
 def _neighbourhood(links: list[Link], focus: str, depth: int) -> tuple[list[Link], int]:
-    """The links among what leads to `focus` and what it leads to, and how many names there was no room for."""
+    """The links among what leads to `focus` and what it leads to, and how many names did not fit."""
     shown, left_out = {focus}, set[str]()
     after = before = {focus}
     for _ in range(depth):

@@ -47,6 +47,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "backup": "copying:backup",
     },
     "Look after the library": {
+        "serve": "serve:serve",
         "list": "browsing:list_records",
         "search": "browsing:search",
         "show": "browsing:show",
