@@ -47,12 +47,8 @@ class Database:
         self.patience: float = 0
         """Seconds to wait for a server that is down. A person is told at once; a worker sits it out."""
         with self._explained():
-            self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
-            # With no BEGIN and no COMMIT to send, a statement on a server is one round trip, not three.
-            self._direct = (
-                self.engine
-                if self.is_sqlite
-                else self._postgres_engine(isolation_level="AUTOCOMMIT", pool_size=2)
+            self.engine = (
+                self._sqlite_engine() if self.is_sqlite else postgres_engine(self.url, lambda: self.patience)
             )
             try:
                 self._make_current()
@@ -70,6 +66,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
+        """No transaction: each statement stands alone, which on a server makes it one round trip."""
         with self._explained(), self.engine.connect() as connection:
             yield connection
 
@@ -77,12 +74,9 @@ class Database:
     def write(self) -> Iterator[sa.Connection]:
         """A transaction, for what no cache depends on, such as the log."""
         with self._explained(), self.engine.begin() as connection:
+            if not self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
             yield connection
-
-    def write_at_once(self, statement: sa.Executable, parameters: dict[str, Any]) -> None:
-        """One statement as a transaction of its own."""
-        with self._explained(), self._direct.begin() as connection:
-            connection.execute(statement, parameters)
 
     @contextmanager
     def change(self) -> Iterator[tuple[sa.Connection, int]]:
@@ -108,7 +102,7 @@ class Database:
         query = "SELECT generation FROM library"
         # Asked for each name that a run resolves, and far cheaper on the bare driver.
         failures = (self.engine.dialect.loaded_dbapi.Error, SQLAlchemyError)
-        with suppress(*failures), closing(self._direct.raw_connection()) as raw:
+        with suppress(*failures), closing(self.engine.raw_connection()) as raw:
             return int(raw.execute(query).fetchall()[0][0])
         with self.read() as connection:  # which also explains a failure above
             return int(connection.exec_driver_sql(query).scalar_one())
@@ -119,7 +113,6 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-        self._direct.dispose()
 
     def _sqlite_engine(self) -> sa.Engine:
         path = Path(self.location)
@@ -135,9 +128,6 @@ class Database:
             connection.execute("PRAGMA foreign_keys=ON")
 
         return engine
-
-    def _postgres_engine(self, **options: Any) -> sa.Engine:
-        return postgres_engine(self.url, lambda: self.patience, **options)
 
     def _make_current(self) -> None:
         with self.engine.connect() as connection:
@@ -155,6 +145,7 @@ class Database:
                 self._use_wal(connection)
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
+                connection.exec_driver_sql("BEGIN")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             migrations.upgrade(connection)
             connection.commit()
@@ -257,7 +248,6 @@ def _throwaway_file() -> str:
 def _drop_inherited_connections() -> None:
     for database in _open:
         database.engine.dispose(close=False)
-        database._direct.dispose(close=False)
 
 
 if hasattr(os, "register_at_fork"):

@@ -136,7 +136,9 @@ class LogWriter:
         )
         if not self._database.is_sqlite:
             texts = {table.name: as_json(table, items) for table, items in zip(_TABLES, rows, strict=True)}
-            return self._database.write_at_once(self._one_statement, texts)
+            with self._database.read() as connection:  # one statement needs no transaction around it
+                connection.execute(self._one_statement, texts)
+            return
         with self._database.write() as connection:
             for statement, items in zip(self._statements, rows, strict=True):
                 if items:

@@ -33,10 +33,15 @@ def connection_options(url: sa.URL) -> dict[str, Any]:
     return usual | dict(url.get_dialect()().create_connect_args(url)[1])
 
 
-def postgres_engine(url: sa.URL, patience: Callable[[], float], **options: Any) -> sa.Engine:
-    """`patience` gives the seconds for which a refused connection is tried again."""
+def postgres_engine(url: sa.URL, patience: Callable[[], float]) -> sa.Engine:
+    """`patience` gives the seconds for which a refused connection is tried again.
+
+    A transaction on its connections begins only with an explicit BEGIN.
+    """
     try:
-        engine = sa.create_engine(url, connect_args=connection_options(url), pool_use_lifo=True, **options)
+        engine = sa.create_engine(
+            url, connect_args=connection_options(url), pool_use_lifo=True, isolation_level="AUTOCOMMIT"
+        )
     except ImportError as error:
         raise missing_extra("postgres", "A PostgreSQL library") from error
     driver = engine.dialect.loaded_dbapi

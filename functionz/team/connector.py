@@ -12,6 +12,7 @@ from procrastinate import PsycopgConnector
 from procrastinate.connector import Notify
 from procrastinate.exceptions import ConnectorException
 from procrastinate.sql import queries
+from psycopg_pool import AsyncConnectionPool
 
 from functionz.storage.database import Database
 from functionz.storage.postgres import connection_options
@@ -26,6 +27,8 @@ class PatientConnector(PsycopgConnector):
     def __init__(self, database: Database) -> None:
         options = connection_options(database.url)
         super().__init__(
+            pool_factory=_pool,
+            configure=_autocommit,
             kwargs=options,
             min_size=1,
             max_size=2,
@@ -50,6 +53,15 @@ class PatientConnector(PsycopgConnector):
 
     async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:
         await _insist(partial(super().listen_notify, on_notification, list(channels)))
+
+
+def _pool(**options: Any) -> AsyncConnectionPool:
+    """With no ping before each statement: one that meets a dead connection is tried again."""
+    return AsyncConnectionPool(**{**options, "check": None})
+
+
+async def _autocommit(connection: psycopg.AsyncConnection) -> None:
+    await connection.set_autocommit(True)
 
 
 async def _insist(action: Callable[[], Awaitable[T]]) -> T:

@@ -99,10 +99,7 @@ def back_up(database: Database, destination: str | os.PathLike[str]) -> Path:
 @contextmanager
 def _snapshot(database: Database) -> Iterator[sa.Connection]:
     with database.read() as connection:
-        if database.is_sqlite:
-            connection.exec_driver_sql("BEGIN")
-        else:
-            connection.execution_options(isolation_level="REPEATABLE READ")
+        connection.exec_driver_sql("BEGIN" if database.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
         yield connection
 
 
