@@ -27,7 +27,7 @@ def register(
 ) -> Record | Match:
     """Blocking. Gives the new entry, or the function that someone else stored for this wording meanwhile.
 
-    `known` is what the wording matched before the build, if anything.
+    `known` is a match of this wording that fails the user's examples, and so is no rival.
     """
     shop = workshop(ctx)
     if not (
@@ -38,7 +38,7 @@ def register(
         )  # for a repair to keep
         candidate = candidate.with_entry(examples=(first, *candidate.entry.examples))
     with changing(shop.registry.database) as change:
-        if known is None and not job.question.cases and (rival := recall(shop, job.reading)):
+        if (rival := recall(shop, job.reading)) and not (known and known.record.ref == rival.record.ref):
             return rival
         entry = [save_draft(change, item) for item in _with_free_names(ctx, candidate.drafts)][-1]
         keep_wording(change, learn(entry.ref, job.reading, candidate.arguments, options_of(entry.definition)))

@@ -43,7 +43,7 @@ async def solve(ctx: Context, job: Job) -> Answer:
 async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: str = "") -> Answer:
     """Build, gather evidence, register and run. `warning` says what an earlier build got wrong."""
     shop = workshop(ctx)
-    known = recall(shop, job.reading)
+    known = recall(shop, job.reading) if job.question.cases else None
     async with ctx.span("build", op="build", input=job.question.text) as step:
         candidate = await build(step, job, found, warning)
         step.note(result=candidate.entry.name)
@@ -67,9 +67,12 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: s
     elif models.effort_for(ctx, job.question) is Effort.CAREFUL:
         caveat = "it acts outside the sandbox, so it was run only once"
     candidate = await reviewed(ctx, job, candidate)
-    entry = await in_thread(register, ctx, job, candidate, outside=outside, known=known)
-    if isinstance(entry, Match):
-        return await reuse(ctx, job, entry)
+    while isinstance(
+        entry := await in_thread(register, ctx, job, candidate, outside=outside, known=known), Match
+    ):
+        if await passes_cases(ctx, job, entry):
+            return await reuse(ctx, job, entry)
+        known = entry
     announce(ctx, "register", f"Registered {entry.name}, version {entry.version}, evidence: {entry.evidence}")
     await tell_listeners(ctx, shop.executor, entry.name)
     value = candidate.value
