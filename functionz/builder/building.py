@@ -38,7 +38,7 @@ _WEB = "http_get"
 
 async def build(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: str = "") -> Candidate:
     """Code that answers the request. Nothing is stored here."""
-    small = planning.is_small(job.reading)
+    small = planning.is_one_step(job.reading)
     stored = _dependencies_on_offer(ctx, job, found, small)
     helpers: tuple[Draft, ...] = ()
     steps = [] if small else await planning.plan(ctx, job.reading, stored)

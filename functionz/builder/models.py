@@ -19,9 +19,14 @@ def effort_for(ctx: Context, question: Question) -> Effort:
     return question.effort or Effort(ctx.host.settings.choice("FUNCTIONZ_EFFORT", tuple(Effort), usual))
 
 
+def is_small(model: Model) -> bool:
+    """Whether it runs on the user's own machine, and so is likely to be weak at judging."""
+    return model.name.startswith(("local/", "ollama/"))
+
+
 def is_wary(ctx: Context) -> bool:
     """Whether the model is shown only what the request names. A small one calls whatever it sees."""
-    usual = "wary" if ctx.model().name.startswith(("local/", "ollama/")) else "trusting"
+    usual = "wary" if is_small(ctx.model()) else "trusting"
     return ctx.host.settings.choice("FUNCTIONZ_MATCHING", ("wary", "trusting"), usual) == "wary"
 
 

@@ -23,6 +23,11 @@ from functionz.model.structured import ask_json
 MOST_STEPS = 6
 _SMALL_WORDS = 45
 _SEQUENCING = re.compile(r"\b(then|after that|afterwards|finally|and also)\b|然 后|接 着")
+_ABOUT_MEANING = frozenset(
+    """who why when was did happened explain describe define meaning means synonym synonyms antonym opposite
+    translate translation summarise summarize summary rephrase paraphrase rewrite spelling grammar tone
+    sentiment positive good better best recommend suggest about poem story joke reply does 翻 意 谁 释""".split()  # noqa: SIM905
+)
 
 _STEP: Schema = {
     "type": "object",
@@ -53,12 +58,16 @@ class Step:
 async def needs_code(ctx: Context, reading: Reading) -> bool:
     """False for what takes knowledge, opinion or writing. In doubt, true: code can be checked."""
     model = models.maker(ctx)
+    # A small model takes almost any work on quoted text for conversation.
+    has_data = any(literal.kind != "number" for literal in reading.literals)
+    if models.is_small(model) and has_data and _ABOUT_MEANING.isdisjoint(map(str.lower, reading.words)):
+        return True
     request = Request(conversation("triage", request=reading.text[:2000]), sampling=models.sampling(model, 4))
-    said = re.findall(r"\b(code|words)\b", (await ask_model(ctx, request, model)).text.lower())
-    return said[-1:] != ["words"]
+    said = re.findall(r"\b(code|chat)\b", (await ask_model(ctx, request, model)).text.lower())
+    return said[-1:] != ["chat"]
 
 
-def is_small(reading: Reading) -> bool:
+def is_one_step(reading: Reading) -> bool:
     """A task of one step is not worth a plan: its code can still bring helpers of its own."""
     return len(reading.words) <= _SMALL_WORDS and not _SEQUENCING.search(" ".join(reading.words))
 

@@ -13,7 +13,7 @@ from functionz.model.hub import Progress, only_maker, progress_bar, quiet
 from functionz.settings import Settings
 
 PRECISIONS = ("q4_0", "q8_0", "f16")
-DEFAULT_PRECISION = "q4_0"
+DEFAULT_PRECISION = "q8_0"  # q4_0 is faster, but writes wrong code more often
 
 _ON_THE_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(\w[\w./-]*\.gguf))?", re.ASCII)
 _BESIDE_THE_WEIGHTS = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")

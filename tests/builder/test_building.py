@@ -37,9 +37,16 @@ def test_the_module_level_call_gives_the_bare_value(fz, model):
 
 
 def test_a_request_that_needs_no_code_is_answered_and_nothing_is_stored(fz, model):
-    model.add("words", "Paris")
+    model.add("chat", "Paris")
     answer = fz.ask("What is the capital of France?")
     assert (answer.value, answer.outcome, answer.function, own(fz)) == ("Paris", "answered", None, [])
+
+
+def test_a_small_model_is_not_asked_whether_work_on_quoted_text_needs_code(fz, model):
+    model.name = "local/small"
+    model.add(block("def shout(text: str):\n    return text.upper()"), "chat", "Bonjour")
+    assert fz.ask("Put 'hello' in capitals").value == "HELLO"
+    assert fz.ask("Translate 'hello' into French").value == "Bonjour"
 
 
 @pytest.mark.parametrize(
@@ -189,7 +196,7 @@ def test_two_builds_of_one_wording_leave_one_function(fz, model):
     both = threading.Barrier(2, timeout=60)
 
     def reply(request):
-        if "words" in request.messages[0]["content"]:
+        if '"chat"' in request.messages[0]["content"]:
             return "code"
         both.wait()
         return GOOD

@@ -81,12 +81,12 @@ def test_what_the_hub_holds_becomes_a_file_or_a_reason(hub, python, home):
     (hub / "ready").mkdir()
     for precision in ("Q4_0", "Q8_0"):
         (hub / "ready" / f"m-{precision}.gguf").write_text(precision)
-    names = ["llama", "llama", "ready", "ready/m-Q8_0.gguf", "other", "absent"]
+    names = ["llama", "llama", "ready", "ready/m-Q4_0.gguf", "other", "absent"]
     done = python("-c", OBTAIN, "cancel us/llama", *(f"get us/{name}" for name in names))
     cancelled, first, again, _, _, other, absent, _ = done.out.split("---\n")
     assert done.err == ""
     assert "cancelled" in cancelled and "Downloading llama (model.safetensors)" in cancelled
-    assert "Converting llama" in first and again == "us--llama.q4_0.gguf\n"
+    assert "Converting llama" in first and again == "us--llama.q8_0.gguf\n"
     assert "gpt2" in other and "model.safetensors" not in other
     assert "has no model us/absent" in absent
     made = {
@@ -95,7 +95,7 @@ def test_what_the_hub_holds_becomes_a_file_or_a_reason(hub, python, home):
         if path.suffix != ".lock"
     }
     assert made == {
-        "us--llama.q4_0.gguf": b"GGUF",
-        "us--ready.q4_0.gguf": b"Q4_0",
-        "us--ready--m-Q8_0.gguf": b"Q8_0",
+        "us--llama.q8_0.gguf": b"GGUF",
+        "us--ready.q8_0.gguf": b"Q8_0",
+        "us--ready--m-Q4_0.gguf": b"Q4_0",
     }
