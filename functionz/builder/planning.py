@@ -26,7 +26,8 @@ _SEQUENCING = re.compile(r"\b(then|after that|afterwards|finally|and also)\b|然
 _ABOUT_MEANING = frozenset(
     """who why when was did happened explain describe define meaning means synonym synonyms antonym opposite
     translate translation summarise summarize summary rephrase paraphrase rewrite spelling grammar tone
-    sentiment positive good better best recommend suggest about poem story joke reply does 翻 意 谁 释""".split()  # noqa: SIM905
+    sentiment positive good better best recommend suggest about poem story joke reply does
+    翻 意 谁 释""".split()  # noqa: SIM905
 )
 
 _STEP: Schema = {
