@@ -33,10 +33,14 @@ class Activity:
     draft: str
     """What a model is writing just now."""
     progress: Event | None
+    stage: str | None
+    """`queued` or `running`, while it is on the queue."""
 
     @classmethod
     def of(cls, site: Site, run_id: str) -> Activity:
         live = site.launcher.live(run_id)
+        # The queue first: a run that has left it has its end in the log.
+        stage = None if live else site.launcher.stage(run_id)
         run, trace = site.host.runs.get(run_id), Trace()
         events = list(live.events) if live else site.host.runs.events(run_id)
         for event in events:
@@ -52,13 +56,16 @@ class Activity:
             list(live.approvals.values()) if live else [],
             "".join(event["delta"] for event in latest if event.kind == "text"),
             latest[-1] if latest and latest[-1].kind == "progress" else None,
+            stage,
         )
 
     @property
     def status(self) -> str:
         """Ahead of the log, for a run that this process is executing."""
-        if self.is_here:
+        if self.is_here or self.stage:
             return "running"
+        if self.run.status in ("failed", "cancelled"):  # a queued one may have ended before it began
+            return self.run.status
         return {END: "ok", ERROR: "cancelled" if self.root.get("cancelled") else "failed"}.get(
             self.root.kind, "running"
         )

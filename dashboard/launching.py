@@ -7,6 +7,7 @@ import concurrent.futures
 import itertools
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,9 @@ from functionz.core.term import Term
 from functionz.errors import Conflict, ErrorCode, FunctionzError
 from functionz.events import START, Event
 from functionz.library import Functionz
+from functionz.library.asking import File
+from functionz.team.jobs import unfinished
+from functionz.team.queue import QueuedRun
 
 _MOST_RUNS = 256
 _APPROVAL_SECONDS = 1800
@@ -144,9 +148,20 @@ class Launcher:
         self._library.host.log.drain()
         return run.id
 
+    def enqueue(self, term: Term, x: Any, files: Iterable[File] = ()) -> QueuedRun:
+        """Hand a run to the workers, where nobody can approve anything."""
+        caller = Caller("a queued run", remedy=_REMEDY, kind="remote")
+        return self._library.queue.submit(term, x, files=files, caller=caller)
+
+    def stage(self, run_id: str) -> str | None:
+        """`queued` or `running` for a run that is on the queue, whatever its log says between two workers."""
+        return unfinished(self._library.host.database, [run_id]).get(run_id) if run_id.isprintable() else None
+
     def cancel(self, run_id: str) -> None:
         if (run := self.live(run_id)) is None:
             status = self._library.host.runs.get(run_id).status
+            if self.stage(run_id):
+                return self._library.queue.get(run_id).cancel()
             if status == "running":
                 raise Conflict("This server did not start that run.", hint="Stop it where it was started.")
             raise Conflict(f"The run is over: it ended as {status}.")

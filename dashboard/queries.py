@@ -15,6 +15,7 @@ Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class Status(StrEnum):
+    QUEUED = "queued"
     RUNNING = "running"
     OK = "ok"
     FAILED = "failed"

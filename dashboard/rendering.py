@@ -30,11 +30,12 @@ def link(endpoint: str, /, **values: Any) -> str:
 
 def render(template: str, /, status: int = 200, **context: Any) -> Response:
     problem: FunctionzError | None = g.get("functionz_problem")
-    door = Site.current().door
+    site = Site.current()
+    door, has_queue = site.door, not site.host.database.is_sqlite
     text = (
         _environment()
         .get_template(f"{template}.html")
-        .render(request=request, door=door, problem=problem, **context)
+        .render(request=request, door=door, has_queue=has_queue, problem=problem, **context)
     )
     return Response(text, status_of(problem) if problem else status, mimetype="text/html")
 

@@ -47,7 +47,8 @@ def event_stream(site: Site, run_id: str, after: Place) -> Iterator[str]:
         while True:
             live = site.launcher.live(run_id)
             # The status first: whatever happened before it changed is then among the events.
-            status = "running" if live else site.host.runs.get(run_id).status
+            going = live or site.launcher.stage(run_id)
+            status = "running" if going else site.host.runs.get(run_id).status
             events = list(live.events) if live else site.host.runs.events(run_id)
             mask = Masker(site.host.secret_values())
             if fresh := [pair for pair in _placed(events) if pair[0] > after]:

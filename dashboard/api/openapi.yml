@@ -141,6 +141,7 @@ paths:
                 examples: *names
                 effort: &effort {enum: [quick, careful]}
                 wait: {type: boolean}
+                queue: &queue {type: boolean, default: false, description: Have a worker do it. Needs PostgreSQL}
                 file: {type: array, items: {type: string, contentMediaType: application/octet-stream}}
       responses:
         "200": {description: The answer, content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}}
@@ -154,7 +155,7 @@ paths:
       summary: Runs, newest first
       parameters:
         - {name: name, in: query, schema: {type: string}}
-        - {name: status, in: query, schema: &status {enum: [running, ok, failed, cancelled]}}
+        - {name: status, in: query, schema: &status {enum: [queued, running, ok, failed, cancelled]}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
         - {name: before, in: query, description: A run's id, schema: {type: string}}
       responses:
@@ -187,6 +188,25 @@ paths:
         <<: *lookup
   /runs/{run_id}/cancel:
     post: {operationId: cancelRun, summary: Stop a run, parameters: [*run], responses: *change}
+  /health:
+    get:
+      operationId: getHealth
+      summary: Whether the database answers, and the state of the queue
+      responses:
+        "200":
+          description: It does. The status is degraded when runs wait and no worker is alive
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, queue]
+                properties:
+                  status: {enum: [ok, degraded]}
+                  queue:
+                    type: [object, "null"]
+                    required: [waiting, running, workers]
+                    additionalProperties: {type: integer}
+        <<: *refusals
   /logs:
     get:
       operationId: listLogs
@@ -257,7 +277,7 @@ components:
       type: object
       required: [function]
       additionalProperties: false
-      properties: {function: {type: string}, arguments: {type: object}}
+      properties: {function: {type: string}, arguments: {type: object}, queue: *queue}
     Request:
       type: object
       required: [text]
@@ -267,6 +287,7 @@ components:
         examples: {type: array, items: {type: [string, object]}, description: Each as "100 => 212"}
         effort: *effort
         wait: {type: boolean, default: true, description: "False answers 202 at once"}
+        queue: *queue
 
     Evidence: {enum: [untested, checked, tested, confirmed]}
     Done: {type: object, required: [status], properties: {status: {const: success}}}

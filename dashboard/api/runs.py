@@ -9,15 +9,18 @@ from flask import Blueprint, Response, request, url_for
 
 from functionz.builder.ask import Ask
 from functionz.builder.cases import as_case
-from functionz.builder.question import Effort, Question
+from functionz.builder.question import Answer, Effort, Question
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Term
 from functionz.dashboard import queries, streams, uploads
 from functionz.dashboard.api.messages import body, fitting, page, reply
+from functionz.dashboard.launching import LiveRun
 from functionz.dashboard.site import Site
 from functionz.dashboard.statuses import status_of
 from functionz.errors import FunctionzError, explain
 from functionz.registry.shapes import log_shape
+from functionz.team.jobs import queue_state, takeover_seconds
+from functionz.team.queue import QueuedRun
 
 routes = Blueprint("runs", __name__)
 
@@ -26,7 +29,7 @@ _LARGEST_PAGE = 10_000
 
 @routes.post("/execute/<name>")
 def execute(name: str) -> Response:
-    return _waited(*_call(name, body("Arguments")))
+    return _waited(Site.current().launcher.launch(*_call(name, body("Arguments"))))
 
 
 @routes.post("/ask")
@@ -34,6 +37,7 @@ def ask() -> Response:
     if request.mimetype == "multipart/form-data":
         fields: dict[str, Any] = {key: value for key, value in request.form.items() if key != "csrf"}
         fields |= {"examples": request.form.getlist("examples"), "wait": fields.get("wait") != "false"}
+        fields["queue"] = fields.get("queue", "false") != "false"
         given = fitting(fields, "Request")
     else:
         given = body("Request")
@@ -43,13 +47,29 @@ def ask() -> Response:
         [as_case(example) for example in given.get("examples", ())],
         Effort(given["effort"]) if "effort" in given else None,
     )
-    return _waited(Ask(), question) if given.get("wait", True) else _started(Ask(), question)
+    launcher, waits = Site.current().launcher, given.get("wait", True)
+    if given.get("queue"):
+        run = launcher.enqueue(Ask(), question, question.files)
+        return _waited(run) if waits else _started(run.id)
+    return _waited(launcher.launch(Ask(), question)) if waits else _started(launcher.start(Ask(), question))
 
 
 @routes.post("/runs")
 def start() -> Response:
     given = body("NewRun")
-    return _started(*_call(given["function"], given.get("arguments", {})))
+    launcher, call = Site.current().launcher, _call(given["function"], given.get("arguments", {}))
+    return _started(launcher.enqueue(*call).id if given.get("queue") else launcher.start(*call))
+
+
+@routes.get("/health")
+def health() -> Response:
+    """Answers 503, as any route does, when the database cannot be reached."""
+    host = Site.current().host
+    host.database.generation()
+    state = None if host.database.is_sqlite else queue_state(host.database, takeover_seconds(host.settings))
+    return reply(
+        {"status": "degraded" if state and state.waiting and not state.workers else "ok", "queue": state}
+    )
 
 
 @routes.get("/runs")
@@ -66,10 +86,13 @@ def listed() -> Response:
 
 @routes.get("/runs/<run_id>")
 def one(run_id: str) -> Response:
-    store = Site.current().host.runs
+    site, store = Site.current(), Site.current().host.runs
+    stage = site.launcher.stage(run_id)
     run = store.get(run_id)
+    if stage:
+        return reply({**vars(run), "status": stage, "result": None, "error": ""})
     root = next((event for event in store.events(run_id) if event.is_span and not event.path), None)
-    result, error = (root.get("result"), root.get("error", "")) if root else (None, run.error)
+    result, error = (root.get("result"), root.get("error", run.error)) if root else (None, run.error)
     if run.op in ("ask", "correct") and isinstance(result, dict):
         result = {"answer": result.pop("value", None), **result}
     return reply({**vars(run), "result": result, "error": error})
@@ -112,11 +135,10 @@ def _call(name: str, arguments: Mapping[str, Any]) -> tuple[Term, Any]:
     return term, term.accept(Args(kwargs=checked_arguments(arguments, term.signature())))
 
 
-def _waited(term: Term, x: Any) -> Response:
-    run = Site.current().launcher.launch(term, x)
+def _waited(run: LiveRun | QueuedRun) -> Response:
     try:
         value = run.result()
-        response = reply(value.to_dict() if isinstance(term, Ask) else value)
+        response = reply(value.to_dict() if isinstance(value, Answer) else value)
     except FunctionzError as error:
         # What a running function does not find is its own failure: the route's function was found.
         status = status_of(error)
@@ -127,8 +149,7 @@ def _waited(term: Term, x: Any) -> Response:
     return response
 
 
-def _started(term: Term, x: Any) -> Response:
-    run_id = Site.current().launcher.start(term, x)
+def _started(run_id: str) -> Response:
     response = reply({"run_id": run_id, "events": url_for(".events", run_id=run_id)}, 202)
     response.headers["Location"] = url_for(".one", run_id=run_id)
     return response

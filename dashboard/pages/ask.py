@@ -122,5 +122,11 @@ def _needed(field: str, what: str) -> str:
 
 
 def _follow(term: Term, x: object) -> ResponseReturnValue:
-    run_id = Site.current().launcher.start(term, x, attended=True, patience=_PATIENCE)
+    launcher = Site.current().launcher
+    if "_queue" not in request.form:
+        run_id = launcher.start(term, x, attended=True, patience=_PATIENCE)
+    elif isinstance(x, Question) and x.review:
+        raise InputError("Nobody is at a worker to review code.", hint="Untick one of the two.")
+    else:
+        run_id = launcher.enqueue(term, x, x.files if isinstance(x, Question) else ()).id
     return redirect(link("ask.follow", run_id=run_id), 303)

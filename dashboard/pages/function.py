@@ -55,7 +55,10 @@ def show(name: str) -> ResponseReturnValue:
         with keeping_the_form():
             term = site.host.resolve(name)
             x = term.accept(Args(kwargs=forms.arguments_from(request.form, record.signature())))
-            run_id = site.launcher.start(term, x, attended=True, patience=_PATIENCE)
+            if "_queue" in request.form:
+                run_id = site.launcher.enqueue(term, x).id
+            else:
+                run_id = site.launcher.start(term, x, attended=True, patience=_PATIENCE)
             return redirect(link("function.show", name=name, run=run_id, _anchor="run"), 303)
     shown = queries.text("run") if request.method == "GET" else None
     activity = Activity.of(site, shown) if shown else None

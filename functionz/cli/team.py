@@ -14,6 +14,7 @@ import typer
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
 from functionz.errors import Conflict
+from functionz.team.jobs import unfinished
 
 if TYPE_CHECKING:
     from functionz.library import Functionz
@@ -124,9 +125,7 @@ def runs(
 
 def _as_queue_has_them(library: "Functionz", found: "list[RunSummary]") -> "list[RunSummary]":
     """Between two workers, a run's log says that it stopped. The queue knows better."""
-    if library.host.database.is_sqlite:
-        return found
-    stages = library.queue.jobs.unfinished([run.id for run in found])
+    stages = unfinished(library.host.database, [run.id for run in found])
     return [replace(run, status=stages[run.id], error="") if run.id in stages else run for run in found]
 
 

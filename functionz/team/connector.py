@@ -57,7 +57,8 @@ class PatientConnector(PsycopgConnector):
 
 def _pool(**options: Any) -> AsyncConnectionPool:
     """With no ping before each statement: one that meets a dead connection is tried again."""
-    return AsyncConnectionPool(**{**options, "check": None})
+    options.pop("check", None)
+    return AsyncConnectionPool(**options)
 
 
 async def _autocommit(connection: psycopg.AsyncConnection) -> None:

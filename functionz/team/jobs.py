@@ -80,7 +80,23 @@ def takeover_seconds(settings: Settings) -> float:
 
 def is_installed(connection: sa.Connection) -> bool:
     """Whether this database has ever had a queue."""
-    return connection.dialect.name == "postgresql" and sa.inspect(connection).has_table(_jobs.name)
+    if connection.dialect.name != "postgresql":
+        return False
+    # A query of the catalog, since a lookup by name may not see what a rival has only just committed.
+    found = "SELECT 1 FROM pg_class WHERE relname = 'procrastinate_jobs' AND pg_table_is_visible(oid)"
+    return connection.exec_driver_sql(found).first() is not None
+
+
+def unfinished(database: Database, run_ids: Collection[str]) -> dict[str, str]:
+    """Those of these runs that are on the queue, each with `queued` or `running`."""
+    among = _jobs.c.queueing_lock == sa.any_(sa.bindparam("ids", list(run_ids), sa.ARRAY(sa.Text)))
+    stages = (
+        sa.select(_jobs.c.queueing_lock, sa.literal(name)).where(among, stage)
+        for name, stage in (("queued", _WAITING), ("running", _TAKEN))
+    )
+    with database.read() as connection:
+        rows = connection.execute(sa.union_all(*stages)) if is_installed(connection) else ()
+        return {row[0]: row[1] for row in rows}
 
 
 def count_unfinished(connection: sa.Connection) -> int:
@@ -89,7 +105,6 @@ def count_unfinished(connection: sa.Connection) -> int:
 
 
 def queue_state(database: Database, silence: float) -> QueueState:
-    """Needs no Procrastinate, and installs nothing."""
     count = sa.select(sa.func.count()).select_from(_jobs)
     alive = sa.text(
         "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => :s)"
@@ -132,16 +147,6 @@ class Jobs:
             if connection.execute(insert, [run.journal for run in new]).all():
                 connection.execute(runs.insert(), [run.summary for run in new])
                 self._defer(connection, [run.order for run in new], priority)
-
-    def unfinished(self, run_ids: Collection[str]) -> dict[str, str]:
-        """Those of these runs that are not over, each with `queued` or `running`."""
-        among = _jobs.c.queueing_lock == sa.any_(sa.bindparam("ids", list(run_ids), sa.ARRAY(sa.Text)))
-        stages = (
-            sa.select(_jobs.c.queueing_lock, sa.literal(name)).where(among, stage)
-            for name, stage in (("queued", _WAITING), ("running", _TAKEN))
-        )
-        with self._database.read() as connection:
-            return {row[0]: row[1] for row in connection.execute(sa.union_all(*stages))}
 
     def cancel(self, run_ids: Collection[str]) -> list[str]:
         """Drop those that wait, and tell the workers of the others. Gives the ones that were not over."""

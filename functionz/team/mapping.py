@@ -19,7 +19,7 @@ from functionz.core.run import Budget
 from functionz.core.term import Args, Term
 from functionz.errors import FunctionzError, InputError, StorageError, explain
 from functionz.registry.execution import Allowance
-from functionz.team.jobs import BULK, NewRun
+from functionz.team.jobs import BULK, NewRun, unfinished
 from functionz.team.queue import QueuedRun, pauses
 
 if TYPE_CHECKING:
@@ -127,8 +127,8 @@ class _OnWorkers:
         begun, waits = self._begun, pauses()
         try:
             while self._top_up(inputs):
-                unfinished = self._queue.patiently(lambda: self._queue.jobs.unfinished(self._ids()))
-                while begun and not (isinstance(begun[0], str) and begun[0] in unfinished):
+                going = self._queue.patiently(partial(unfinished, self._queue.host.database, self._ids()))
+                while begun and not (isinstance(begun[0], str) and begun[0] in going):
                     yield self._outcome(begun.popleft())
                     waits = pauses()
                 time.sleep(next(waits) + len(begun) / 5_000)

@@ -26,7 +26,16 @@ from functionz.library.resuming import result_of
 from functionz.library.sent_files import read_for_sending
 from functionz.storage.journal import new_journal_row
 from functionz.storage.log_writer import run_row
-from functionz.team.jobs import USUAL, Jobs, NewRun, Order, QueueState, queue_state, takeover_seconds
+from functionz.team.jobs import (
+    USUAL,
+    Jobs,
+    NewRun,
+    Order,
+    QueueState,
+    queue_state,
+    takeover_seconds,
+    unfinished,
+)
 
 if TYPE_CHECKING:
     from functionz.library import Functionz
@@ -180,14 +189,14 @@ class QueuedRun:
         run = self.queue.patiently(lambda: host.runs.get(self.id))
         if run.status == "cancelled":
             hint = f"To go on from where it was: functionz resume {self.id}"
-            raise FunctionzError(f"The run {self.id} was cancelled.", hint=hint, code=ErrorCode.CANCELLED)
+            raise Conflict(f"The run {self.id} was cancelled.", hint=hint, code=ErrorCode.CANCELLED)
         if end is None:
             raise Conflict(f"The run {self.id} has no result, and is not on the queue.", hint=run.error)
         error = error_from(end.outcome)
         raise error if isinstance(error, FunctionzError) else FunctionzError(explain(error))
 
     def _stage(self) -> str | None:
-        return self.queue.patiently(lambda: self.queue.jobs.unfinished([self.id])).get(self.id)
+        return self.queue.patiently(lambda: unfinished(self.queue.host.database, [self.id])).get(self.id)
 
 
 def not_cancellable(run_id: str, status: str) -> Conflict:

@@ -1,9 +1,14 @@
+import asyncio
 import threading
 from collections import Counter
+from contextlib import contextmanager
 
 import pytest
 
+import functionz
 from functionz import Lam
+from functionz.core.blocking import background_loop
+from functionz.team.worker import Worker
 from tests.model_server import ModelServer
 from tests.team.crew import Crew
 
@@ -55,3 +60,29 @@ def crew(fz, server, tmp_path_factory):
 def agent(fz):
     """Three model calls in a row."""
     fz.save_term("agent", Lam("one", "one") >> Lam("two", "two") >> Lam("three", "three"))
+
+
+@pytest.fixture
+def working(fz, monkeypatch):
+    """`with working():` has a worker in this process, on the scripted model."""
+    monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
+
+    @contextmanager
+    def work():
+        worker = Worker(fz)
+        running = asyncio.run_coroutine_threadsafe(worker.run(), background_loop())
+        try:
+            yield
+        finally:
+            worker.drain()
+            running.result(60)
+
+    return work
+
+
+@pytest.fixture
+def api(fz):
+    """A client of the dashboard, with its token."""
+    client = functionz.create_app(token="t").test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = "Bearer t"
+    return client

@@ -1,11 +1,10 @@
 """Queueing as a user does it. The worker runs in this process, on the scripted model."""
 
-import asyncio
 import json
 import sys
 import tempfile
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
 
@@ -27,38 +26,11 @@ from functionz import (
 )
 from functionz.builder.ask import Ask
 from functionz.builder.question import Effort, Outcome, Question
-from functionz.core.blocking import background_loop
-from functionz.team.worker import Worker
-from tests.builder.replies import GOOD, REQUEST, block
+from tests.builder.replies import GOOD, REQUEST
 from tests.team.crew import until
+from tests.team.replies import TOTAL
 
 pytestmark = pytest.mark.databases("postgres")
-
-TOTAL = block(
-    '''
-def total_price(path: str) -> float:
-    """Add up the prices."""
-    return sum(row["price"] for row in read_table(path))
-''',
-    "total_price('sales.csv')",
-)
-
-
-@pytest.fixture
-def working(fz, monkeypatch):
-    monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
-
-    @contextmanager
-    def work():
-        worker = Worker(fz)
-        running = asyncio.run_coroutine_threadsafe(worker.run(), background_loop())
-        try:
-            yield
-        finally:
-            worker.drain()
-            running.result(60)
-
-    return work
 
 
 def test_ask_build_and_run_wait_for_a_worker_and_print_what_they_would_have(fz, cli, model, working):

@@ -103,7 +103,7 @@ def test_sigterm_finishes_what_is_in_hand_however_long_and_takes_no_more(fz, cre
 
 @pytest.mark.parametrize("crash", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_database_restart_under_load_loses_no_run_and_repeats_no_step(
-    fz, crew, agent, steps, postgres, crash
+    fz, crew, agent, steps, postgres, api, crash
 ):
     crew.start(count=2, FUNCTIONZ_TAKEOVER_SECONDS="9")
     runs = [fz.queue.run("agent", str(n)) for n in range(40)]
@@ -113,6 +113,7 @@ def test_a_database_restart_under_load_loses_no_run_and_repeats_no_step(
     until(lambda: steps.counts["two"] > waiting)
     postgres.stop(crash=crash)
     try:
+        assert api.get("/api/health").status_code == 503
         steps.released.set()  # these replies arrive with nowhere to be stored
         time.sleep(1)
     finally:
