@@ -54,8 +54,8 @@ def tools(calls):
 
 def test_a_decider_sees_the_task_its_results_and_the_objection(ctx, tools):
     llm = Decisions(
-        use("read", path="sales.csv"), done("rows"), done(["price"]), done("no link"), done("Too thin.", ok=False),
-        done(["stock"]), done("stock ran out"), done("Good.", ok=True),
+        use("read", path="sales.csv"), done("rows"), done(["price"]), done("no link"),
+        done("Too thin.", ok=False), done(["stock"]), done("stock ran out"), done("Good.", ok=True),
     )  # fmt: skip
     state = Kernel(NODES, "collect", llm, tools, Permission("workspace")).run("分析销售异常波动", ctx)
     assert state.error is None
