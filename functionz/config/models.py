@@ -25,7 +25,7 @@ class ModelChoice:
         changes = {name: getattr(own, name) for name in ModelSection.model_fields if own.given(name)}
         provider = own.provider if "${" in own.provider else own.provider.lower()
         head, slash, rest = own.name.partition("/")
-        # Behind a URL of its own, a name such as openai/gpt-4o may be the server's own spelling.
+        # Behind a URL of its own, a name such as openai/gpt-6-luna may be the server's own spelling.
         if slash and head in PROVIDERS and (not provider or (provider == head and not own.base_url)):
             provider, changes["name"] = head, rest
         if provider:

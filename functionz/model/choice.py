@@ -165,7 +165,7 @@ def _checked(model: Model) -> Model:
     if not callable(getattr(model, "respond", None)):
         raise ConfigError(
             f"A model cannot be a {type(model).__name__}.",
-            hint='Give a name such as "openai/gpt-4o", a ModelConfig, or an object with `respond`.',
+            hint='Give a name such as "openai/gpt-6-luna", a ModelConfig, or an object with `respond`.',
         )
     return model
 

@@ -65,8 +65,8 @@ class Endpoint:
         provider, wish = self.provider, self.config.tool_calls
         if wish not in (None, "native", "text"):
             raise ConfigError(f"tool_calls is {wish!r}, but must be 'native' or 'text'.")
-        if provider.url and self.url() != provider.url:  # other servers ignore newer names without a word
-            provider = replace(provider, max_tokens_field="max_tokens")
+        if provider.url and self.url() != provider.url:  # others may misread these without a word
+            provider = replace(provider, max_tokens_field="max_tokens", needs_items=False)
         return replace(provider, native_tools=wish == "native") if wish else provider
 
     def timeout(self) -> float:

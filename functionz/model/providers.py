@@ -21,7 +21,11 @@ class Provider:
     max_tokens_field: str = "max_tokens"
     schemas: bool = True
     """Whether the server holds a reply to `response_format`. Otherwise the schema goes in the prompt."""
+    needs_items: bool = False
+    """Whether it refuses a schema in which an array does not say what it holds."""
     native_tools: bool = True
+    reasons_with_tools: bool = True
+    """Otherwise it takes `tools` only with the reasoning turned off."""
     unsent: frozenset[str] = frozenset()
     """Request fields that it refuses."""
     reasoning_in_history: Literal["kept", "dropped", "required"] = "kept"
@@ -46,11 +50,12 @@ PROVIDERS = {
         Provider(
             "openai",
             "https://api.openai.com/v1",
-            "gpt-4o",
+            "gpt-6-luna",
             "OPENAI_API_KEY",
             url_variable="OPENAI_BASE_URL",
             prefixes=("gpt-", "chatgpt-", "o1", "o3", "o4"),
             max_tokens_field="max_completion_tokens",
+            needs_items=True,
             timeout=300,  # its reasoning models are silent while they think
         ),
         Provider(
@@ -74,11 +79,12 @@ PROVIDERS = {
         Provider(
             "deepseek",
             "https://api.deepseek.com",
-            "deepseek-v4-flash",
+            "deepseek-flash",
             "DEEPSEEK_API_KEY",
             prefixes=("deepseek-",),
             schemas=False,
             unsent=_NO_FORCED_TOOLS,
+            reasoning_in_history="required",
         ),
         Provider(
             "ollama",

@@ -12,11 +12,15 @@ from functionz.core.messages import Message, Request, Schema, system
 from functionz.core.prompts import prompt
 from functionz.model import text_calls
 from functionz.model.providers import Provider
+from functionz.model.wire_schemas import with_items, with_types
 
 Body = dict[str, Any]
 
 TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|range of input length", re.IGNORECASE)
-BAD_SCHEMA = re.compile(r"invalid schema|grammar|schema (conversion|error)", re.IGNORECASE)
+_NEEDS_ITEMS = r"schema missing (items|properties)"
+BAD_SCHEMA = re.compile(
+    rf"invalid schema(?!.*{_NEEDS_ITEMS})|grammar|schema (conversion|error)", re.IGNORECASE
+)
 """The server does take schemas, only not this one."""
 
 _OPTIONAL = (
@@ -54,28 +58,30 @@ def request_body(request: Request, model: str, provider: Provider) -> Body:
         instructions += [text_calls.offer(request)] if request.tools else []
     elif request.tools:
         body["tool_choice"] = "required" if request.tool_choice == "required" else None
+        if not provider.reasons_with_tools:
+            body["reasoning_effort"] = "none"
         body["tools"] = [
             {
                 "type": "function",
                 "function": {
                     "name": tool.name,
                     "description": tool.description,
-                    "parameters": tool.parameters,
+                    "parameters": with_items(tool.parameters) if provider.needs_items else tool.parameters,
                 },
             }
             for tool in request.tools
         ]
     if request.schema is not None:
         if provider.schemas and not request.tools:  # a server that holds a reply to a schema allows no call
-            body["response_format"] = schema_format(request.schema)
+            schema = (with_items if provider.needs_items else with_types)(request.schema)
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": schema},
+            }
         else:
             instructions.append(schema_in_words(request.schema))
     body["messages"] = _instructed(messages, instructions)
     return {name: value for name, value in body.items() if value is not None and name not in provider.unsent}
-
-
-def schema_format(schema: Schema) -> Body:
-    return {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
 
 
 def schema_in_words(schema: Schema) -> str:
@@ -87,9 +93,16 @@ def concession(provider: Provider, body: Mapping[str, Any], complaint: str) -> P
     complaint = complaint.lower()
     if TOO_LONG.search(complaint):
         return None
-    if "reasoning_content" in complaint and provider.reasoning_in_history == "kept":
+    if "reasoning_content" in complaint and provider.reasoning_in_history != "dropped":
         wanted = re.search(r"missing|must be passed|required", complaint)
         return replace(provider, reasoning_in_history="required" if wanted else "dropped")
+    if re.search(_NEEDS_ITEMS, complaint) and not provider.needs_items:
+        return replace(provider, needs_items=True)
+    if "tools" in body and "reasoning_effort" in complaint:
+        if not provider.reasons_with_tools:  # it cannot stop reasoning either, so it takes no tools at all
+            return replace(provider, native_tools=False)
+        if "function tools" in complaint:
+            return replace(provider, reasons_with_tools=False)
     if "tool_choice" in body and re.search(r"tool.choice", complaint):
         return replace(provider, unsent=provider.unsent | {"tool_choice"})
     if _UNSUPPORTED.search(complaint):

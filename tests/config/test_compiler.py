@@ -66,7 +66,7 @@ def test_temperature_is_sent_only_when_set(fz, model):
 @pytest.mark.parametrize(
     ("section", "override", "name"),
     [
-        ({"provider": "openai"}, None, "openai/gpt-4o"),
+        ({"provider": "openai"}, None, "openai/gpt-6-luna"),
         ({"provider": "DashScope"}, None, "dashscope/qwen-max"),
         ({"provider": "openai", "name": "openai/o3"}, None, "openai/o3"),
         ({"provider": "groq", "name": "llama", "baseUrl": "http://a.invalid"}, None, "compatible/llama"),
