@@ -93,7 +93,8 @@ class Database:
             try:
                 return action()
             except StorageError as error:
-                if not isinstance(error.__cause__, sa.exc.OperationalError) or time.monotonic() >= deadline:
+                passing = isinstance(error.__cause__, (sa.exc.OperationalError, sa.exc.TimeoutError))
+                if not passing or time.monotonic() >= deadline:
                     raise
                 time.sleep(0.25)
 

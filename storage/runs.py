@@ -116,11 +116,13 @@ class RunStore:
             return {ref: Tally(*totals) for ref, *totals in connection.execute(query)}
 
     def prune(self, before: float) -> int:
-        """Delete the runs that started before this time, and say how many there were."""
-        old = runs.c.started < before
+        """Delete the runs that started before this time, but for queued ones, and say how many there were."""
+        waiting = runs.c.status == "queued"
+        old = (runs.c.started < before) & ~waiting
+        kept = journals.c.run_id.in_(sa.select(runs.c.id).where(waiting))
         with self._database.write() as connection:
             connection.execute(events.delete().where(events.c.run_id.in_(sa.select(runs.c.id).where(old))))
-            connection.execute(journals.delete().where(journals.c.started < before))
+            connection.execute(journals.delete().where(journals.c.started < before, ~kept))
             return connection.execute(runs.delete().where(old)).rowcount
 
     def keep_days(self, days: float) -> int:
