@@ -22,6 +22,7 @@ from functionz.errors import StorageError
 from functionz.events import END, ERROR, START, TRANSIENT, Event
 from functionz.storage.database import Database
 from functionz.storage.postgres import as_json, inserts_from_json
+from functionz.storage.prepared import Prepared
 from functionz.storage.tables import events, runs, tallies
 from functionz.text import shorten
 
@@ -140,9 +141,13 @@ class LogWriter:
                 connection.execute(self._one_statement, texts)
             return
         with self._database.write() as connection:
-            for statement, items in zip(self._statements, rows, strict=True):
+            for statement, items in zip(self._prepared, rows, strict=True):
                 if items:
-                    connection.execute(statement, items)
+                    statement.execute(connection, items)
+
+    @cached_property
+    def _prepared(self) -> list[Prepared]:
+        return [Prepared(statement, self._database.engine.dialect) for statement in self._statements]
 
     @cached_property
     def _one_statement(self) -> Any:

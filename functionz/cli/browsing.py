@@ -1,5 +1,6 @@
 """`functionz list`, `search`, `show` and `diff`."""
 
+import textwrap
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -37,37 +38,52 @@ def summary(record: Record) -> dict[str, Any]:
 
 def list_records(
     tags: Tags = None,
-    builtin: Annotated[bool, typer.Option("--builtin", help="List the built-in ones instead.")] = False,
-    archived: Annotated[bool, typer.Option("--archived", help="List the archived ones instead.")] = False,
+    builtin: Annotated[
+        bool | None, typer.Option("--builtin/--mine", help="Only the built-in ones, or yours.")
+    ] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="List your archived ones instead.")] = False,
     as_json: console.AsJson = False,
 ) -> None:
-    """List your functions, skills and agents.
+    """List your functions, skills and agents, then the built-in ones.
 
-    functionz list
+    functionz list --mine
 
     functionz list --builtin --tag text
     """
     host = console.library().host
-    found = host.registry.store.active(builtin=builtin, archived=archived)
+    found = (
+        host.registry.store.active(builtin=False, archived=True)
+        if archived
+        else host.registry.all(builtin=builtin)
+    )
     records, tallies = (
         [record for record in found if set(tags or ()) <= set(record.tags)],
         host.runs.tallies(),
     )
-    calls = [tallies.get(record.ref, Tally()).calls for record in records]
+    calls = {record.ref: tallies.get(record.ref, Tally()).calls for record in records}
     if as_json:
-        console.result_json(
-            [{**summary(record), "calls": n} for record, n in zip(records, calls, strict=True)]
+        console.result_json([{**summary(record), "calls": calls[record.ref]} for record in records])
+        return
+    brief = [] if builtin or tags else [record for record in records if record.builtin]
+    rows = [
+        (
+            record.name,
+            record.version,
+            record.evidence,
+            calls[record.ref],
+            record.description.partition("\n")[0],
         )
-    elif records:
-        rows = [
-            (record.name, record.version, record.evidence, count, record.description.partition("\n")[0])
-            for record, count in zip(records, calls, strict=True)
-        ]
+        for record in records[: len(records) - len(brief)]
+    ]
+    if rows:
         console.table(("NAME", "VERSION", "EVIDENCE", "CALLS", "DESCRIPTION"), rows)
     elif tags or archived:
         console.say("None match.")
     else:
         console.say('You have no functions yet. Try: functionz ask "...", or functionz add FILE.py')
+    if brief:
+        names = ", ".join(record.name for record in sorted(brief, key=lambda record: record.tags))
+        console.result("\n" + textwrap.fill(f"Built in (see --builtin): {names}", 100))
 
 
 def search(

@@ -62,7 +62,8 @@ def test_add_explains_what_it_cannot_add(cli, geometry, name, said):
 
 def test_list_search_and_show(cli, data, geometry):
     cli("run", "area", "1")
-    assert [(item["name"], item["calls"]) for item in data("list")] == [("area", 1), ("volume", 0)]
+    assert [(item["name"], item["calls"]) for item in data("list", "--mine")] == [("area", 1), ("volume", 0)]
+    assert [item["name"] for item in data("list")][:2] == ["area", "volume"] and "Compose" in cli("list").out
     assert "gpt_call" in cli("list", "--builtin").out and data("list", "--tag", "none") == []
     assert data("search", "circle area")[0]["name"] == "area"
     assert data("show", "area")["dependents"] == ["volume"]
