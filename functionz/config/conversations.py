@@ -194,7 +194,8 @@ class RedisBackend:
         hint = "Set memory.url or REDIS_URL to a running server, or use `strategy: sqlite`."
         try:
             waits = {"socket_timeout": _WAIT_SECONDS, "socket_connect_timeout": _WAIT_SECONDS}
-            client = redis.Redis.from_url(self.url, **waits)
+            # From redis-py 8 the default is 3, whose HELLO older servers and many proxies refuse.
+            client = redis.Redis.from_url(self.url, protocol=2, **waits)
         except ValueError:  # its text may quote the URL, password and all
             raise ConfigError("The Redis URL is not valid.", hint=hint) from None
         try:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from functionz.errors import FunctionzError, StorageError, missing_extra
+from functionz.errors import ConfigError, FunctionzError, StorageError, missing_extra
 from functionz.rag.passages import Passage
 from functionz.rag.store import VectorStore, Version
 from functionz.retrieval.words import words
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _WORD_DIMENSIONS = 2048
 _MEANING, _WORDS = 0.8, 0.6  # their squares add up to 1, so the joined vector has length one
 _BATCH = 500
+# Left unsaid, a CHROMA_API_IMPL that is meant for another program would send the passages to its server.
+_IN_THIS_PROCESS = "chromadb.api.rust.RustBindingsAPI"
 
 
 class ChromaStore(VectorStore):
@@ -43,11 +45,17 @@ class ChromaStore(VectorStore):
             from chromadb.config import Settings
         except ImportError as error:
             raise missing_extra("chroma", "The chroma backend") from error
+        except UnicodeDecodeError as error:
+            raise ConfigError(
+                "Chroma reads the .env file in the working folder, which is not in UTF-8.",
+                hint="Save it as UTF-8, or use `backend: simple`.",
+            ) from error
         self._folder, self._embedder = folder, embedder
         self._width = len(embedder.query("width")) if embedder else 0
         identity = json.dumps([name, chunk_size, embedder.identity if embedder else None])
         with self._explained():
-            client = chromadb.PersistentClient(os.fspath(folder), Settings(anonymized_telemetry=False))
+            settings = Settings(anonymized_telemetry=False, chroma_api_impl=_IN_THIS_PROCESS)
+            client = chromadb.PersistentClient(os.fspath(folder), settings)
             self._collection: Any = client.get_or_create_collection(
                 f"functionz-{hashlib.sha256(identity.encode()).hexdigest()[:24]}",
                 configuration={"hnsw": {"space": "ip"}},

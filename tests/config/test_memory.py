@@ -23,6 +23,7 @@ def redis_url():
     with tempfile.TemporaryDirectory() as folder:  # a socket's path has to be short
         socket = Path(folder, "redis.sock")
         command = ["redis-server", "--port", "0", "--unixsocket", socket, "--save", "", "--dir", folder]
+        command += ["--rename-command", "HELLO", ""]  # as before Redis 6, and behind many proxies
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
             try:
                 while not socket.exists():
@@ -128,7 +129,7 @@ def test_redis_itself_drops_an_idle_conversation(redis_url, fz, model, monkeypat
     monkeypatch.setenv("REDIS_URL", redis_url)
     model.add("ok")
     from_config({"agentId": "idle", **remembering(strategy="redis", ttl=500)})("a")
-    with redis.Redis.from_url(redis_url) as client:
+    with redis.Redis.from_url(redis_url, protocol=2) as client:
         assert 0 < client.ttl("functionz:memory:idle:default") <= 500
 
 

@@ -76,6 +76,19 @@ def test_texts_can_be_added_replaced_and_removed(store):
     assert store.search("dog") == store.sources == []
 
 
+def test_chroma_stays_in_its_folder_whatever_the_environment_says(docs, monkeypatch):
+    monkeypatch.setenv("CHROMA_API_IMPL", "some.other.Server")
+    chroma().index(docs)
+    assert Path("index/chroma.sqlite3").is_file()
+
+
+def test_a_settings_file_that_chroma_cannot_read_is_named(python):
+    need(find_spec("chromadb"), "chromadb")
+    Path(".env").write_text("TEAM=red\n", encoding="utf-16")
+    done = python("-c", "from functionz.rag.chroma import ChromaStore; ChromaStore('index', 'test')")
+    assert "Save it as UTF-8" in done.err
+
+
 def test_chroma_keeps_its_index_and_finds_by_meaning(docs):
     class Embedder:
         identity = "postage is shipping"
