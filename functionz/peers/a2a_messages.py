@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from a2a import types
@@ -72,7 +73,7 @@ def _with_integers(data: Any) -> Any:
 
 def task_of(task: types.Task) -> A2ATask:
     state = types.TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
-    said, parts = task.status.message.parts, [part for item in task.artifacts for part in item.parts]
+    said, parts = task.status.message.parts, [part for item in task.artifacts for part in _joined(item.parts)]
     result = value_of(parts or said) if parts or state == "completed" else None
     return A2ATask(
         task.id, state, result, "\n".join(part.text for part in said if part.text), task.context_id
@@ -103,11 +104,14 @@ def _add_artifact(task: types.Task, update: types.TaskArtifactUpdateEvent) -> No
     elif not update.append:
         old.CopyFrom(new)
     else:
-        for part in new.parts:
-            if old.parts and old.parts[-1].HasField("text") and part.HasField("text"):
-                old.parts[-1].text += part.text
-            else:
-                old.parts.append(part)
+        old.parts.extend(new.parts)
+
+
+def _joined(chunks: Iterable[types.Part]) -> Iterator[types.Part]:
+    """An artifact's parts, with text that was streamed in pieces made whole."""
+    for is_text, group in groupby(chunks, lambda part: part.HasField("text")):
+        parts = list(group)
+        yield from [text_part("".join(part.text for part in parts))] if is_text and parts[1:] else parts
 
 
 def card_message(card: AgentCard) -> types.AgentCard:
