@@ -75,6 +75,8 @@ class _Link:
         self.tools: list[Signature] | None = None
         self.client: Client | None = None
         self.waiting = 0
+        self.timeouts = 0
+        """Since the server last said anything."""
         self._failure: BaseException = ConnectionError("the connection was closed")
         self._settled, self._ended = asyncio.Event(), asyncio.Event()
         self._scope = anyio.CancelScope()
@@ -93,6 +95,12 @@ class _Link:
         if self.client is None:
             raise self._failure
         return self.client
+
+    def note_timeout(self) -> None:
+        """One may be a slow tool. A command that stays silent through a second one is stuck."""
+        self.timeouts += 1
+        if self.timeouts > 1:
+            self.end()
 
     def end(self) -> None:
         self.alive = False
@@ -173,6 +181,7 @@ class _Link:
             """Only here can it be seen that the server exited between two calls."""
             with sink, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 async for message in incoming:
+                    self.timeouts = 0
                     await sink.send(message)
                 self.alive = False
                 for _ in range(20):  # its last words are the likely reason
@@ -246,6 +255,8 @@ class Connection:
                 link = _link_to(self.address)
                 return await request(link, await link.opened())
         except Exception as error:
+            if isinstance(error, TimeoutError) and self.address.command:
+                link.note_timeout()
             raise self._explained(
                 root_cause(error), link, statuses if link.client else link.statuses
             ) from None

@@ -14,7 +14,6 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
@@ -28,6 +27,7 @@ from functionz.errors import FunctionzError, StorageError
 from functionz.events import Event, Sink
 from functionz.protocols.clients import Clients
 from functionz.protocols.mcp_tools import READING, LibraryTools
+from functionz.protocols.stdio import protocol_streams
 from functionz.sandbox.runner import warm_up
 from functionz.values import as_text
 
@@ -61,7 +61,7 @@ class LibraryServer(Server[None]):
 
     async def serve_stdio(self) -> None:
         """Until stdin closes. Meanwhile, whatever else is written to stdout goes to stderr."""
-        async with stdio_server() as (incoming, outgoing):
+        async with protocol_streams() as (incoming, outgoing):
             await self.run(incoming, outgoing, self.create_initialization_options())
 
     def http_app(self) -> ASGIApp:

@@ -6,9 +6,11 @@ It starts in milliseconds. On HTTP it answers in SSE, checks `Accept`, and keeps
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 fault = sys.argv[1]
+NEWEST = "2026-07-28"
 NAMES = ["echo", "process_id", "quit", "picture"]
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}}
 
@@ -17,6 +19,8 @@ def result_of(method, params):
     if method == "initialize":
         about = {"name": "odd", "version": "1"}
         return {"protocolVersion": "2025-03-26", "capabilities": {"tools": {}}, "serverInfo": about}
+    if method == "server/discover":
+        return {"supportedVersions": [NEWEST], "capabilities": {"tools": {}}}
     if method == "tools/list":
         tools = [{"name": name, "description": f"The {name} tool.", "inputSchema": SCHEMA} for name in NAMES]
         if fault == "stuck":
@@ -24,6 +28,8 @@ def result_of(method, params):
         at = int(params.get("cursor", 0))
         more = fault == "endless" or at + 1 < len(NAMES)
         return {"tools": [tools[at % len(NAMES)]], **({"nextCursor": str(at + 1)} if more else {})}
+    if params["arguments"].get("text") == "freeze":
+        time.sleep(60)
     if fault == "misshapen":
         return {"content": "not a list"}
     if params["name"] == "quit" or (fault == "once" and not Path("crashed").exists()):
@@ -43,7 +49,11 @@ def result_of(method, params):
 def reply_to(request):
     if fault == "garbled" and request["method"] == "tools/call":
         return "<html>Oops</html>"
+    if fault == "newest" and request["method"] == "initialize":
+        error = {"code": -32601, "message": "There is no handshake any more."}
+        return json.dumps({"jsonrpc": "2.0", "id": request["id"], "error": error})
     result = result_of(request["method"], request.get("params") or {})
+    result |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} if fault == "newest" else {}
     return json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result})
 
 

@@ -8,7 +8,7 @@ import functionz
 from functionz import A2AClient, A2AServer, Lam, PeerError, Skill, SkillPack, ToolError
 from tests.protocols.peers import HERE, eventually, listening, unanswered
 
-AREA = 'def area(width: int, height: int) -> int:\n    """The area of a rectangle."""\n    return width * height\n'
+AREA = 'def area(width: int, height: int):\n    """The area of a rectangle."""\n    return width * height\n'
 DOUBLE = 'def double(n: int):\n    """Twice a number."""\n    return {"z": 2 * n, "a": 1.0}\n'
 NAP = "def nap(seconds: float):\n    import time\n    time.sleep(seconds)\n    return 'rested'\n"
 

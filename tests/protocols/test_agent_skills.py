@@ -10,7 +10,14 @@ import functionz
 from functionz import Reply, ToolCall
 from functionz.terms import load_term
 
-FRONT = "---\nname: tea-notes\ndescription: Writes tasting notes for café teas.\nlicense: MIT\nmetadata:\n  version: 1.10\n---\n"
+FRONT = """---
+name: tea-notes
+description: Writes tasting notes for café teas.
+license: MIT
+metadata:
+  version: 1.10
+---
+"""
 BODY = "# Tea\n\nFollow references/style.md."
 
 
@@ -121,7 +128,8 @@ SEP = "?"
 def due_label(title: str, day: date, *, days: int = 1):
     """Labels a task: with its due date."""
     print("working")
-    return {"label": label(title) + SEP, "due": day.fromordinal(day.toordinal() + days), "root": math.sqrt(days)}
+    due = day.fromordinal(day.toordinal() + days)
+    return {"label": label(title) + SEP, "due": due, "root": math.sqrt(days)}
 '''
     arguments = {"title": "Tea time", "day": "2024-02-28", "days": 4}
     expected = {

@@ -11,8 +11,7 @@ from tests.protocols.peers import odd
 CODE = '''
 import datetime as dt
 from typing import Literal
-STEP = 7
-def shift(day: dt.date, unit: Literal["day", "week"] = "day", *, counts: list[int] = [1], step: int = STEP + 0) -> str:
+def shift(day: dt.date, unit: Literal["day", "week"] = "day", *, counts: list[int] = [1], step: int = 3+4):
     """Move a date.
 
     Args:

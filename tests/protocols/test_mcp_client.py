@@ -127,6 +127,18 @@ def test_a_command_that_died_between_calls_is_started_again(fz):
     assert tool() != first
 
 
+def test_a_command_that_is_stuck_is_replaced(fz):
+    echo = odd().tools()[0]
+    for text in ("freeze", "hi"):
+        with pytest.raises(PeerError, match="did not answer"):
+            replace(echo, server=replace(echo.server, timeout=0.2))(text)
+    assert echo("hi") == "hi"
+
+
+def test_a_server_that_has_dropped_the_handshake_is_understood(fz):
+    assert odd("newest").tool("echo")("hi") == "hi"
+
+
 def test_a_call_that_was_cut_off_is_sent_again_only_with_retry(fz):
     with pytest.raises(PeerError, match="exited"):
         odd("once").tool("echo")("hi")

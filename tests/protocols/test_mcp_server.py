@@ -1,4 +1,4 @@
-"""Our server, as the SDK's own client sees it: in process for its rules, and in another for its transports."""
+"""Our server, as the SDK's own client sees it: in this process for its rules, in another for transports."""
 
 import asyncio
 import json
@@ -17,7 +17,11 @@ from functionz.protocols.mcp_tools import LibraryTools
 from tests.protocols.peers import ROOT, listening, odd
 
 FIXED = ["search_functions", "run_function", "show_function", "save_function", "ask"]
-AREA = 'def area(width: float, height: float) -> float:\n    """The area of a rectangle."""\n    return width * height\n'
+AREA = '''
+def area(width: float, height: float) -> float:
+    """The area of a rectangle."""
+    return width * height
+'''
 SIX = [{"arguments": {"width": 2, "height": 3}, "expected": 6}]
 
 
@@ -92,7 +96,7 @@ def test_a_users_example_binds_a_client(assistant, fz):
         (function("f", "return nowhere(x)"), 1, "nowhere, which is not defined"),
         (function("f", "try:\n        return x\n    except Exception:\n        return 0"), 7, "hides errors"),
         (function("f", "return api_key[::-1] * x"), "", "gets no secret"),
-        (function("f", "return open('/' + 'etc/hostname').read() * x"), "", "--grant read:"),
+        (function("f", "return open(PRIVATE).read() * x"), "", "--grant read:"),
         ("def f(x):\n    return x", 7, "needs a docstring"),
         ("def f(x:", 7, "line 1"),
         ('{"op": "mcp_tool/1", "server": {"op": "mcp_server/1", "command": ["true"]}, "tool": "f"}', 7, "f"),
@@ -101,7 +105,7 @@ def test_a_users_example_binds_a_client(assistant, fz):
 def test_code_that_fails_a_check_is_not_stored(assistant, fz, code, expected, reason, tmp_path):
     fz.add_key("api_key", "hunter2-hunter2")
     (private := tmp_path / "private.txt").write_text("mine")
-    code = code.replace("'/' + 'etc/hostname'", repr(str(private)))
+    code = code.replace("PRIVATE", repr(str(private)))
     examples = [{"arguments": {"x": 7}, "expected": expected}]
     assert reason in assistant.is_refused("save_function", name="f", code=code, examples=examples)
     assert fz.host.registry.find("f") is None
