@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -14,7 +15,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from functionz.core.records import Record
 from functionz.dashboard.site import masker
+from functionz.registry.differences import difference
 from functionz.text import printable, shorten
 from functionz.values import as_text, plain
 
@@ -24,9 +27,23 @@ _ONE_LINE = 72
 _AGES = ((86_400, "d"), (3600, "h"), (60, "min"))
 
 
+def shown(text: str) -> str:
+    """With secrets masked, and the characters spelled out that could hide or reorder others."""
+    return printable(masker()(text).replace("\r\n", "\n"))
+
+
 def code(source: str, language: str = "python") -> Markup:
-    text = printable(masker()(source)).rstrip("\n")
+    text = shown(source).rstrip("\n")
     return escape(text) if len(text) > _HIGHLIGHTED_CHARS else _highlighted(text, language)
+
+
+def changes(old: Record, new: Record) -> list[str]:
+    """The lines of a diff, without its heading."""
+    masked = (
+        replace(item, definition=replace(item.definition, body=shown(item.definition.body)))
+        for item in (old, new)
+    )
+    return difference(*masked).split("\n")[2:]
 
 
 def value(given: Any) -> str:

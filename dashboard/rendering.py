@@ -12,15 +12,14 @@ from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
-from flask import Response, g, request, url_for
+from flask import Response, request, url_for
 from markupsafe import Markup, escape
 
 from functionz.dashboard import display
 from functionz.dashboard.access import POLICY
-from functionz.dashboard.site import API, PAGES, Site, masker
+from functionz.dashboard.site import API, PAGES, Site
 from functionz.dashboard.statuses import status_of
 from functionz.errors import FunctionzError
-from functionz.text import printable
 
 
 def link(endpoint: str, /, **values: Any) -> str:
@@ -29,7 +28,7 @@ def link(endpoint: str, /, **values: Any) -> str:
 
 
 def render(template: str, /, status: int = 200, **context: Any) -> Response:
-    problem: FunctionzError | None = g.get("functionz_problem")
+    problem: FunctionzError | None = request.environ.get("functionz.problem")
     site = Site.current()
     door, has_queue = site.door, not site.host.database.is_sqlite
     text = (
@@ -60,14 +59,14 @@ def keeping_the_form() -> Iterator[None]:
     try:
         yield
     except FunctionzError as error:
-        g.functionz_problem = error
+        request.environ["functionz.problem"] = error
 
 
 @jinja2.pass_context  # or Jinja would apply it to constants once, when it compiles them
 def _as_text(_: object, value: Any) -> Any:
     if value is None:
         return ""
-    return printable(masker()(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return display.shown(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _here(**changes: Any) -> Markup:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from flask import current_app, g
+from flask import current_app, request
 
 from functionz.core.masking import Masker
 from functionz.dashboard.access import Door
@@ -47,7 +47,8 @@ class Site:
 
 def masker() -> Masker:
     """Masks the library's secrets. Made at first use in a request, which is when its answer is written."""
-    if "functionz_mask" not in g:
-        g.functionz_mask = Masker(Site.current().host.secret_values())
-    mask: Masker = g.functionz_mask
+    kept = request.environ  # not `g`, which lasts as long as any app context that the host app has pushed
+    mask: Masker | None = kept.get("functionz.mask")
+    if mask is None:
+        mask = kept["functionz.mask"] = Masker(Site.current().host.secret_values())
     return mask

@@ -54,7 +54,7 @@ class Savings:
 
 def savings(database: Database) -> Savings:
     day = sa.cast(runs.c.started - 0.5 * (not database.is_sqlite), sa.BigInteger) // _DAY  # PostgreSQL rounds
-    finished = (runs.c.op == "ask") & runs.c.status.in_(("ok", "failed"))
+    finished = (runs.c.name == "ask") & (runs.c.op == "ask") & runs.c.status.in_(("ok", "failed"))
     rows = (
         sa.select(day.label("day"), runs.c.record, runs.c.outcome, runs.c.model_calls, runs.c.tokens)
         .where(finished)

@@ -13,6 +13,7 @@ from functionz.builder.feedback import Correct
 from functionz.builder.literals import parse_value
 from functionz.builder.personas import MOST_REQUESTS, SelfBuild
 from functionz.builder.question import Effort, Question
+from functionz.core.grants import Grants
 from functionz.core.records import BodyKind
 from functionz.core.term import Term
 from functionz.dashboard import finding, queries, uploads
@@ -40,9 +41,10 @@ def show() -> ResponseReturnValue:
                 uploads.keep(
                     site.host.settings, request.files.getlist("file"), queries.text("options") or ""
                 ),
-                [as_case(line) for line in (queries.text("examples") or "").splitlines() if line.strip()],
+                list(map(as_case, _lines("examples"))),
                 queries.choice("effort", Effort),
                 review="review" in request.form,
+                grants=Grants.of(_lines("grants")),
             )
             return _follow(Ask(), question)
     return render("ask", mode="request", recent=site.log.runs(_RECENT, name=Ask.name))
@@ -98,7 +100,7 @@ def chat(run_id: str | None = None) -> ResponseReturnValue:
             for name in [so_far.agent] if so_far.agent else so_far.functions:
                 site.host.registry.get(name)
             started = site.launcher.start(so_far, _needed("text", "The message"), attended=True)
-            return redirect(link("ask.chat", run_id=started, _anchor="latest"), 303)
+            return redirect(link("ask.chat", run_id=started), 303)
     if activity:
         return render("chat", activity=activity, chat=so_far)
     agents, offered = (
@@ -113,6 +115,10 @@ def chat(run_id: str | None = None) -> ResponseReturnValue:
         agents=sorted({*agents, *filter(None, [so_far.agent])}),
         offered=sorted({*offered[: _OFFERED // 2], *so_far.functions}),
     )
+
+
+def _lines(field: str) -> list[str]:
+    return [line.strip() for line in (queries.text(field) or "").splitlines() if line.strip()]
 
 
 def _needed(field: str, what: str) -> str:

@@ -9,13 +9,11 @@ from flask.typing import ResponseReturnValue
 
 from functionz.core.grants import Grants
 from functionz.core.records import BodyKind, Record
-from functionz.dashboard import queries, saving
+from functionz.dashboard import display, queries, saving
 from functionz.dashboard.pages.function import about
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site, masker
 from functionz.errors import Conflict, InputError
-from functionz.registry.differences import difference
-from functionz.text import printable
 
 routes = Blueprint("editing", __name__)
 
@@ -39,7 +37,7 @@ def edit(name: str) -> ResponseReturnValue:
     is_code, based_on = record.kind is BodyKind.CODE, queries.number("version", record.version, 1)
     if request.method == "POST":
         with keeping_the_form():
-            shown = printable(masker()(record.definition.body)).rstrip()
+            shown = display.shown(record.definition.body).rstrip()
             code = _code() if is_code and _code().rstrip() != shown else None
             saving.revise(site.library, name, code, saving.PAGE, based_on, **_declared(record))
             return _back(record.ref, "saved")
@@ -50,7 +48,7 @@ def edit(name: str) -> ResponseReturnValue:
         **about(site, record),
         is_code=is_code,
         holds_secret=masker()(record.definition.body) != record.definition.body,
-        missed=difference(base, record).split("\n")[2:] if based_on != record.version else None,
+        missed=display.changes(base, record) if based_on != record.version else None,
     )
 
 
@@ -97,7 +95,7 @@ def _declared(old: Record | None = None) -> dict[str, Any]:
         if key in request.form
     }
     before, description = " ".join(old.description.split()) if old else "", queries.text("description") or ""
-    if "description" in request.form and description != masker()(before):
+    if "description" in request.form and description != display.shown(before):
         declared["metadata"] = {"description": description}
     return declared
 

@@ -12,12 +12,11 @@ from functionz.builder.workshop import workshop
 from functionz.core.context import Context
 from functionz.core.records import BodyKind, Record
 from functionz.core.term import Args, Term
-from functionz.dashboard import forms, outlines, queries
+from functionz.dashboard import display, forms, outlines, queries
 from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 from functionz.registry.admission import call_text, try_examples
-from functionz.registry.differences import difference
 
 routes = Blueprint("function", __name__)
 
@@ -109,7 +108,7 @@ def versions(name: str) -> Response:
     history = site.host.registry.versions(record.ref)
     new = history[queries.number("new", record.version, 1, len(history)) - 1]
     old = history[queries.number("old", max(1, new.version - 1), 1, len(history)) - 1]
-    lines = difference(old, new).split("\n")[2:]
+    lines = display.changes(old, new)
     return render("versions", **about(site, record), history=history[::-1], old=old, new=new, lines=lines)
 
 

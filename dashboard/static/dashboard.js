@@ -69,6 +69,7 @@ addEventListener("DOMContentLoaded", () => {
   for (const region of document.querySelectorAll("[data-region]")) served.set(region.id, region.outerHTML);
   for (const region of document.querySelectorAll("[data-events]")) follow(region.dataset.events);
   document.querySelectorAll("[data-instant]").forEach(filterAsYouType);
+  document.querySelector("#controls .under-way")?.scrollIntoView({ block: "nearest" });
   document.querySelector(".node[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 });
 

@@ -1,0 +1,241 @@
+"""What the dashboard's pages cost as a library grows, and how its server holds up under load.
+
+    python -m benchmarks.dashboard [--rows 1000000] [--seconds 60]
+
+Both libraries are made up: functions with tags and use counts, and a log in which each row is a run of one
+call. Search is by keywords here; `benchmarks.search` measures it with the embedder. The load goes to a real
+`functionz serve` on a loopback port, while event streams follow a run that never ends.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from benchmarks.measure import ms, report, side_by_side
+from functionz import Evidence, Functionz, create_app
+from functionz.registry.drafts import code_draft
+from functionz.storage.tables import events, runs, tallies
+
+HEADERS = {"Authorization": "Bearer benchmark"}
+SETTINGS = {"FUNCTIONZ_TOKEN": "benchmark", "FUNCTIONZ_EMBEDDER": "none", "FUNCTIONZ_OFFLINE": "1"}
+CLIENTS, STREAMS = 32, 100
+WORDS = ("price", "weight", "date", "text", "distance", "invoice", "recipe")
+# Each shows as many rows in the small library as in the large one.
+PAGES = {
+    "library": "/dashboard/",
+    "library, second page by name": "/dashboard/?order=name&page=2",
+    "library, by tag and evidence": "/dashboard/?tag=odd&evidence=tested",
+    "library, most used": "/dashboard/?order=used",
+    "library, searched": "/dashboard/?q=convert+weight",
+    "runs": "/dashboard/runs",
+    "runs, failed": "/dashboard/runs?status=failed",
+    "runs, of one function": "/dashboard/runs?name=convert_price_0",
+    "runs, from the middle of the log": "/dashboard/runs?before=middle",
+}
+
+
+def filled(home: Path, functions: int, rows: int) -> Functionz:
+    fz = Functionz(home / "library.db", settings={**SETTINGS, "FUNCTIONZ_HOME": str(home)})
+    names = [f"convert_{WORDS[number % len(WORDS)]}_{number}" for number in range(functions)]
+    first = code_draft(fz.host.registry, "NAME", "def NAME(x: float) -> float:\n    return x * 2\n")
+    fz.host.registry.save(
+        [
+            replace(
+                first,
+                name=name,
+                definition=replace(first.definition, body=first.definition.body.replace("NAME", name)),
+                description=f"Convert a {WORDS[number % len(WORDS)]} from one unit to another.",
+                tags=(("even", "odd")[number % 2], WORDS[number % len(WORDS)]),
+                evidence=(Evidence.CHECKED, Evidence.TESTED, Evidence.TESTED)[number % 3],
+            )
+            for number, name in enumerate(names)
+        ]
+    )
+    began = time.time() - rows
+    with fz.host.database.write() as connection:
+        used = {"failures": 1, "seconds": 1.0, "last_used": began}
+        connection.execute(
+            tallies.insert(), [{"ref": name, "calls": 2 + n % 97, **used} for n, name in enumerate(names)]
+        )
+    for start in range(0, rows, 50_000):
+        calls, spans = [], []
+        for n in range(start, min(start + 50_000, rows)):
+            # The oldest rows hold all the failures, and all of one function's runs: a filter's worst case.
+            name, failed = names[0 if n < 60 else 1 + n % (functions - 1)], 100 <= n < 160
+            run_id, shared = "middle" if n == rows // 2 else f"{n:021x}", {"name": name, "record": name}
+            outcome = {
+                "status": "failed" if failed else "ok",
+                "error": "It raised." * failed,
+                "summary": '{"x": 2}',
+            }
+            cost = {"seconds": 0.004, "model_calls": 0, "tokens": 0}
+            calls.append({"id": run_id, "op": "code", "started": began + n, **shared, **outcome, **cost})
+            data = '{"op":"code","input":{"x":2},"version":1,"result":4,"seconds":0.004}'
+            spans.append(
+                {
+                    "run_id": run_id,
+                    "span": "root",
+                    "path": "",
+                    "kind": "end",
+                    "time": began + n,
+                    "data": data,
+                    **shared,
+                }
+            )
+        with fz.host.database.write() as connection:
+            connection.execute(runs.insert(), calls)
+            connection.execute(events.insert(), spans)
+    return fz
+
+
+def pages(folder: Path, functions: int, rows: int) -> None:
+    libraries = {
+        "small": filled(folder / "small", 100, 1000),
+        "large": filled(folder / "large", functions, rows),
+    }
+    clients = {size: create_app(library=fz).test_client() for size, fz in libraries.items()}
+
+    def get(size: str, path: str) -> None:
+        response = clients[size].get(path, headers=HEADERS)
+        assert response.text.count("whole-row") >= 25, (size, path, response.status)
+
+    def get_after_a_change(size: str) -> None:
+        libraries[size].host.registry.settle("convert_price_0")  # which empties every cache
+        get(size, PAGES["library"])
+
+    print(f"A page at {functions:,} functions and {rows:,} log rows, over the same at 100 and 1,000:")
+    requests: dict[str, Callable[[str], None]] = {
+        name: partial(get, path=path) for name, path in PAGES.items()
+    }
+    for name, request in {**requests, "library, with a change just before": get_after_a_change}.items():
+        took = side_by_side({size: partial(request, size) for size in clients}, rounds=31)
+        report(
+            f"  {name}",
+            took["large"] / took["small"],
+            at_most=2,
+            note=f"{ms(took['large'])} / {ms(took['small'])}",
+        )
+    for fz in libraries.values():
+        fz.close()
+
+
+def load(home: Path, seconds: float) -> None:
+    fz = Functionz(home / "library.db", settings={"FUNCTIONZ_HOME": str(home)})
+    fz.add_function("echo", code="def echo(key: str) -> str:\n    return key\n")
+    fz.add_function(
+        "linger", code="import time\ndef linger():\n    time.sleep(3600)\n", policy={"timeout": 3600}
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "functionz",
+        "serve",
+        "--port",
+        "0",
+        "--home",
+        str(home),
+        "--db",
+        str(home / "library.db"),
+    ]
+    with subprocess.Popen(
+        command, env=os.environ | SETTINGS, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
+        try:
+            assert server.stdout is not None
+            place = urlsplit(server.stdout.readline()).netloc
+            _execute(place, "warm-up", 1, streams=0)
+            alone, _ = _execute(place, "alone", min(seconds, 10), streams=0)
+            calls, followed = _execute(place, "with", seconds, streams=STREAMS)
+        finally:
+            server.terminate()
+    logged = Counter(call.event.get("result") for call in fz.host.runs.calls("echo"))
+    print(f"{CLIENTS} clients for {seconds:g} s, with {STREAMS} event streams ({followed:,} responses):")
+    note = f"of {len(calls):,} calls, {len(calls) / seconds:.0f} a second"
+    report(
+        "  responses that were not a 200 with the right result",
+        sum(not right for _, right, _ in calls),
+        at_most=0,
+        note=note,
+    )
+    report("  calls without exactly one log row", sum(logged[key] != 1 for key, _, _ in calls), at_most=0)
+    waits, before = ([took for _, _, took in items] for items in (calls, alone))
+    usual, without = statistics.median(waits), statistics.median(before)
+    report(
+        "  median wait, over that with no streams",
+        usual / without,
+        note=f"{ms(usual)} / {ms(without)}; the longest {ms(max(waits))}",
+    )
+    fz.close()
+
+
+def _execute(
+    place: str, label: str, seconds: float, streams: int
+) -> tuple[list[tuple[str, bool, float]], int]:
+    def send(connection: HTTPConnection, path: str, body: object = None, **headers: str) -> tuple[int, str]:
+        data = None if body is None else json.dumps(body).encode()
+        connection.request("GET" if body is None else "POST", path, data, HEADERS | headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+    def client(number: int) -> list[tuple[str, bool, float]]:
+        calls: list[tuple[str, bool, float]] = []
+        with closing(HTTPConnection(place, timeout=60)) as connection:
+            while (began := time.monotonic()) < deadline:
+                key = f"{label}-{number}-{len(calls)}"
+                status, text = send(connection, "/api/execute/echo", {"key": key})
+                calls.append((key, status == 200 and json.loads(text) == key, time.monotonic() - began))
+        return calls
+
+    def follower(path: str) -> int:
+        """As EventSource does it."""
+        count, last, retry = 0, "", 0.0
+        with closing(HTTPConnection(place, timeout=60)) as connection:
+            while time.monotonic() < deadline:
+                status, text = send(connection, path, **{"Last-Event-ID": last})
+                assert status == 200 and "event: done" not in text
+                fields = dict(line.split(": ", 1) for line in text.splitlines() if line)
+                count, last, retry = count + 1, fields.get("id", last), int(fields["retry"]) / 1000
+                time.sleep(retry)
+        return count
+
+    with closing(HTTPConnection(place, timeout=60)) as connection:
+        path = (
+            json.loads(send(connection, "/api/runs", {"function": "linger"})[1])["events"] if streams else ""
+        )
+    deadline = time.monotonic() + seconds
+    with ThreadPoolExecutor(CLIENTS + streams) as pool:
+        following, calling = pool.map(follower, [path] * streams), pool.map(client, range(CLIENTS))
+        return [call for calls in calling for call in calls], sum(following)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--functions", type=int, default=10_000)
+    parser.add_argument("--rows", type=int, default=1_000_000, help="0 leaves the pages out")
+    parser.add_argument("--seconds", type=float, default=60, help="0 leaves the load out")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if given.rows:
+            pages(Path(folder), given.functions, given.rows)
+        if given.seconds:
+            load(Path(folder, "served"), given.seconds)
+
+
+if __name__ == "__main__":
+    main()
