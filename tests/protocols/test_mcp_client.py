@@ -203,6 +203,24 @@ def test_generated_code_and_remote_callers_need_a_grant_to_call_one(fz, sums):
     assert fz.execute_function("twice", 4) == 8
 
 
+def test_the_builder_is_shown_an_imported_tool_and_needs_the_users_grant(fz, model, sums):
+    functionz.import_mcp_tools(sums, "add")
+    code = "```python\ndef doubled_sum(a, b):\n    return 2 * sums_add(a, b)\ndoubled_sum(3, 4)\n```"
+
+    def reply(request):
+        return (
+            code
+            if "def sums_add(a, b):" in request.messages[-1]["content"] and not request.schema
+            else "code"
+        )
+
+    model.default = reply
+    request = "Add two whole numbers, 3 and 4, and then double the sum"
+    with pytest.raises(Denied, match="--grant call:sums_add"):
+        fz.ask(request, effort="quick")
+    assert fz.ask(request, effort="quick", grants="call:sums_add").value == 14
+
+
 def test_connect_stores_a_commands_tools_and_replaces_nothing_else(cli, fz):
     command = ["--", *odd().command]
     fz.add_function("odd_quit", code="def odd_quit():\n    return 1")
