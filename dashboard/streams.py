@@ -16,7 +16,7 @@ from operator import attrgetter
 
 from functionz.core.masking import Masker
 from functionz.dashboard.site import Site
-from functionz.errors import InputError
+from functionz.errors import InputError, StorageError
 from functionz.events import Event
 from functionz.values import plain
 
@@ -61,6 +61,8 @@ def event_stream(site: Site, run_id: str, after: Place) -> Iterator[str]:
             if live:
                 live.wait_for_more(len(events), left)
             time.sleep(0.03 if live else _LOG_POLL_SECONDS)  # lets a burst of tokens go out as one write
+    except StorageError:  # the database may be restarting, and the client comes back
+        return
     finally:
         if may_stay:
             _open.release()

@@ -8,6 +8,8 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from functionz.core.blocking import in_thread
@@ -47,7 +49,6 @@ class Worker:
         self._database.patience = OUTAGE_SECONDS
         self._silence = takeover_seconds(library.host.settings)
         self._running: dict[int, asyncio.Task[object]] = {}
-        self._held: set[int] = set()
         self._fetcher: Fetcher | None = None
         self._draining = False
 
@@ -72,7 +73,12 @@ class Worker:
             stalled_worker_timeout=_FORGET_SECONDS,
         )
         ended = threading.Event()
-        threading.Thread(target=self._keep_watch, args=[ended], name="functionz-watch", daemon=True).start()
+        threading.Thread(
+            target=self._keep_watch,
+            args=[ended, asyncio.get_running_loop()],
+            name="functionz-watch",
+            daemon=True,
+        ).start()
         try:
             async with app.open_async():
                 self._say(f"Taking runs from {self._database.location}, {self._concurrency} at a time.")
@@ -99,17 +105,15 @@ class Worker:
         """Whatever happens, the run is either over or back on the queue when this returns."""
         job_id, wanted, began = context.job.id, Order.from_text(order), time.monotonic()
         assert job_id is not None
-        self._held.add(job_id)
         self._running[job_id] = attempt = asyncio.create_task(self._attempt(wanted))
         try:
             ending = str(await attempt)
         except (Exception, asyncio.CancelledError) as error:
-            again = self._put_back(job_id, setback=isinstance(error, Exception))
-            ending = f"put back ({explain(error)})" if isinstance(error, Exception) else "interrupted"
-            await _uninterrupted(again)
+            setback = isinstance(error, Exception)
+            again = await self._put_back(job_id, setback=setback)
+            ending = ("put back" if again else "stopped") + (f" ({explain(error)})" if setback else "")
         finally:
             del self._running[job_id]
-            self._held.discard(job_id)
         self._say(f"{wanted.run_id} {ending} after {time.monotonic() - began:.2f} s")
 
     async def _attempt(self, order: Order) -> str:
@@ -150,26 +154,35 @@ class Worker:
             await Journal(versions=claimed[0].versions, keep=claimed[1]).close(None, error)
         await in_thread(self._jobs.mark_failed, run_id, shorten(explain(error), 200))
 
-    def _put_back(self, job_id: int, *, setback: bool) -> asyncio.Task[Order | None]:
-        return asyncio.create_task(
-            in_thread(self._database.insist, lambda: self._jobs.put_back(job_id, setback=setback), math.inf)
-        )
+    async def _put_back(self, job_id: int, *, setback: bool) -> Order | None:
+        """Neither an outage nor a cancellation stops this: the job is deleted as soon as `_take` returns."""
+        action = partial(self._jobs.put_back, job_id, setback=setback)
+        task = asyncio.create_task(in_thread(self._database.insist, action, math.inf))
+        while not task.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.shield(task)
+        return task.result()
 
-    def _keep_watch(self, ended: threading.Event) -> None:
+    def _keep_watch(self, ended: threading.Event, loop: asyncio.AbstractEventLoop) -> None:
         """Beat, and put back what dead workers left.
 
         Procrastinate's own heartbeat stops during a drain and while the event loop is busy, either of which
         would pass for a death.
         """
-        interval, strays, steady_since = self._silence / _BEATS, set[int](), -math.inf
-        while not ended.wait(interval):
+        steady_since, strays, turning = -math.inf, dict[int, int](), threading.Event()
+        while not ended.wait(self._silence / _BEATS):
             if self._fetcher is None or (worker_id := self._fetcher.worker_id) is None:
                 continue
             began = time.monotonic()
             try:
-                # A job is ours and yet not in hand if the connection broke just as it was fetched.
-                before, strays = strays, self._jobs.beat(worker_id) - self._held
-                lost = before & strays
+                # A job is ours and yet never comes to hand if the connection broke just as it was fetched.
+                # Beats during which the event loop was busy say nothing about that.
+                unclaimed = self._jobs.beat(worker_id) - self._running.copy().keys()
+                strays = {job_id: strays.get(job_id, 0) + turning.is_set() for job_id in unclaimed}
+                lost = {job_id for job_id, beats in strays.items() if beats >= _BEATS}
+                turning.clear()
+                with suppress(RuntimeError):  # the loop has just closed
+                    loop.call_soon_threadsafe(turning.set)
                 if time.monotonic() - began > self._silence / 2:  # others may have been cut off as well
                     steady_since = time.monotonic()
                 if time.monotonic() - steady_since > self._silence:
@@ -180,11 +193,3 @@ class Worker:
             except StorageError as error:
                 steady_since = time.monotonic()
                 self._say(error.explain())
-
-
-async def _uninterrupted(task: asyncio.Task[Order | None]) -> None:
-    while not task.done():
-        try:
-            await asyncio.shield(task)
-        except asyncio.CancelledError:
-            continue

@@ -149,3 +149,16 @@ def test_a_run_that_keeps_losing_its_worker_is_given_up(fz, crew, agent, steps):
     with pytest.raises(FunctionzError, match="given up: 5 times"):
         run.result(90)
     assert (run.status, steps.asked) == ("failed", [])
+
+
+def test_a_job_that_was_fetched_but_never_arrived_is_put_back(fz, working, monkeypatch):
+    monkeypatch.setenv("FUNCTIONZ_TAKEOVER_SECONDS", "1")
+    fz.add_function("one", code="def one(): return 1")
+    run = fz.queue.run("one")
+    with fz.host.database.write() as connection:  # so that the worker does not really fetch it
+        connection.exec_driver_sql("UPDATE procrastinate_jobs SET scheduled_at = now() + '1 day'")
+    with working():
+        until(lambda: fz.queue.state().workers)
+        with fz.host.database.write() as connection:
+            connection.exec_driver_sql("UPDATE procrastinate_jobs SET status = 'doing', worker_id = 1")
+        assert run.result(60) == 1
