@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from functionz.builder.grounding import Grounding, fill
-from functionz.builder.literals import Reading, parse_value
+from functionz.builder.grounding import Grounding
+from functionz.builder.literals import Literal, Reading, parse_value
+from functionz.builder.number_words import qualified
 from functionz.builder.question import Interview
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
@@ -16,6 +17,7 @@ from functionz.core.messages import Schema
 from functionz.core.records import BodyKind, Definition
 from functionz.core.schemas import types_of
 from functionz.errors import MissingArgument
+from functionz.registry.agreement import agrees
 
 _JSON_TYPE = {
     int: {"integer", "number"},
@@ -24,6 +26,7 @@ _JSON_TYPE = {
     list: {"array"},
     dict: {"object"},
 }
+_CONVERSIONS = (7, 10, 12, 24, 60, 100, 365, 1000, 1024, 3600, 10**6)
 
 
 def request_text(reading: Reading) -> str:
@@ -37,13 +40,35 @@ def suits(value: Any, schema: Any) -> bool:
     return not types or bool(types & _JSON_TYPE.get(type(value), types))
 
 
-def sole_argument(parameters: Schema, reading: Reading) -> dict[str, Any] | None:
-    """The call, where one parameter and one value leave nothing to decide."""
+def with_sole_value(given: Mapping[str, Any], parameters: Schema, reading: Reading) -> dict[str, Any] | None:
+    """The call, where one parameter and one value leave nothing to decide. It mends a miscopied `given`."""
     schemas = parameters.get("properties", {})
-    if len(schemas) != 1 or len(reading.literals) != 1 or reading.literals[0].percent:
+    if len(schemas) != 1 or len(reading.literals) != 1 or any(qualified(reading.text)):
         return None
-    ((name, schema),), value = schemas.items(), reading.literals[0].value
-    return {name: value} if suits(value, schema) else None
+    ((name, schema),), (literal,) = schemas.items(), reading.literals
+    if literal.percent or not suits(literal.value, schema):
+        return None
+    if name not in given:
+        return {name: literal.value} if name in parameters.get("required", ()) else None
+    return None if _is_deliberate(given[name], literal, reading) else {name: literal.value}
+
+
+def _is_deliberate(value: Any, literal: Literal, reading: Reading) -> bool:
+    """Whether the model meant something other than the literal: a longer text, other words, another unit."""
+    if isinstance(value, str):
+        return literal.text in value and value in reading.text and value not in (literal.text, reading.text)
+    if type(value) not in (int, float) or literal.kind != "number" or value == literal.value:
+        return False
+    pairs = ((value, literal.value), (literal.value, value))
+    converted = any(agrees(one * factor, other) for one, other in pairs for factor in _CONVERSIONS)
+    return converted or not Grounding.of({"": value}, reading).invented
+
+
+def drops_a_qualifier(grounding: Grounding) -> bool:
+    """Whether an argument is the bare 5 of "minus 5" or of "5 million"."""
+    literals = grounding.reading.literals
+    changed = {digits for digits, _ in qualified(grounding.reading.text)}
+    return any(literals[slot].text in changed for slot, _ in grounding.uses)
 
 
 def with_paths(arguments: Mapping[str, Any], reading: Reading) -> dict[str, Any]:
@@ -60,33 +85,17 @@ def with_paths(arguments: Mapping[str, Any], reading: Reading) -> dict[str, Any]
 
 def options_of(definition: Definition) -> frozenset[Any]:
     """Values that a call may use though the request lacks them: defaults, choices, and texts in the code."""
-    schemas = [
-        item for item in definition.parameters.get("properties", {}).values() if isinstance(item, Mapping)
-    ]
-    offered = [value for schema in schemas for value in (schema.get("default"), *schema.get("enum", ()))]
+    offered: set[Any] = {
+        (name, value)
+        for name, schema in definition.parameters.get("properties", {}).items()
+        if isinstance(schema, Mapping)
+        for value in (schema.get("default"), *schema.get("enum", ()))
+        if isinstance(value, (str, int, float))
+    }
     if definition.kind is BodyKind.CODE:
-        constants = (
-            node.value for node in ast.walk(ast.parse(definition.body)) if isinstance(node, ast.Constant)
-        )
-        offered += [value for value in constants if isinstance(value, str)]
-    return frozenset(value for value in offered if isinstance(value, (str, int, float)))
-
-
-def in_the_codes_scale(arguments: Mapping[str, Any], grounding: Grounding, code: str) -> dict[str, Any]:
-    """Pass 4% as 4 where the code divides by a hundred, and as 0.04 where it uses the rate as it is.
-
-    Writing the code one way and the call the other is a model's commonest slip, and raises no error.
-    """
-    scaled, literals = dict(arguments), grounding.reading.literals
-    operations = [node for node in ast.walk(ast.parse(code)) if isinstance(node, (ast.BinOp, ast.AugAssign))]
-    for name, template in grounding.templates.items():
-        if "slot" not in template or not literals[template["slot"]].percent or template["as"] == "digits":
-            continue
-        if any(map(_takes_a_hundredth, operations)):
-            scaled[name] = fill({**template, "as": "itself"}, literals)
-        elif any(_uses_as_a_rate(node, name) for node in operations):
-            scaled[name] = fill({**template, "as": "percent"}, literals)
-    return scaled
+        nodes = (node for node in ast.walk(ast.parse(definition.body)) if isinstance(node, ast.Constant))
+        offered |= {node.value for node in nodes if isinstance(node.value, str)}
+    return frozenset(offered)
 
 
 async def complete(
@@ -110,30 +119,3 @@ async def complete(
             missing=missing,
         )
     return arguments
-
-
-def _operands(node: ast.BinOp | ast.AugAssign) -> tuple[ast.expr, ast.expr]:
-    return (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
-
-
-def _constants(node: ast.expr) -> list[float]:
-    return [
-        item.value
-        for item in ast.walk(node)
-        if isinstance(item, ast.Constant) and isinstance(item.value, (int, float))
-    ]
-
-
-def _takes_a_hundredth(node: ast.BinOp | ast.AugAssign) -> bool:
-    if isinstance(node.op, (ast.Div, ast.FloorDiv)):  # also 1200, for a monthly rate
-        return any(
-            number >= 100 and number % 100 == 0 and number % 1000 for number in _constants(_operands(node)[1])
-        )
-    return isinstance(node.op, ast.Mult) and any(0.01 in _constants(side) for side in _operands(node))
-
-
-def _uses_as_a_rate(node: ast.BinOp | ast.AugAssign, name: str) -> bool:
-    sides = _operands(node)
-    if not any(isinstance(side, ast.Name) and side.id == name for side in sides):
-        return False
-    return isinstance(node.op, (ast.Mult, ast.Div)) or any(_constants(side) == [1] for side in sides)

@@ -16,13 +16,13 @@ from functionz import limits
 from functionz.builder.attachments import Attachment, memory_for, read_grants
 from functionz.builder.literals import read_request
 from functionz.builder.question import Answer, Job, Question
-from functionz.builder.reusing import passes_cases, reuse
+from functionz.builder.reusing import passes_cases, reuse, still_holds
 from functionz.builder.wordings import recall
 from functionz.builder.workshop import workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
-from functionz.core.term import Term
-from functionz.errors import InputError
+from functionz.core.term import Args, Term
+from functionz.errors import Denied, InputError
 from functionz.registry.execution import Allowance
 
 
@@ -31,6 +31,10 @@ class Ask(Term):
     """Takes a `Question`, or just its text, and gives an `Answer`."""
 
     name = "ask"
+
+    def accept(self, call: Args) -> Question:
+        """A model, stored code or a remote caller gives the words, and nothing else."""
+        return Question(super().accept(call))
 
     def span_data(self, x: Any) -> dict[str, Any]:
         question = Question.of(x)
@@ -41,9 +45,18 @@ class Ask(Term):
         return Answer.of(result)
 
     async def apply(self, x: Any, ctx: Context) -> Answer:
-        ctx, job = await begin(ctx, Question.of(x))
+        question = Question.of(x)
+        # Only a journal gives a question as data, and at the top of a run. Below it, anyone may have made it.
+        if question is not x and ctx.callers and (question.files or question.grants):
+            raise Denied(
+                "A request that arrives as data cannot bring files or grants.",
+                hint="Give them yourself, with --file and --grant, or to Functionz.ask.",
+            )
+        ctx, job = await begin(ctx, question)
+        if job.reading.files:  # in full, so that a correction finds them from any folder
+            ctx.note(files=[file.location for file in job.reading.files])
         match = recall(workshop(ctx), job.reading)
-        if match and await passes_cases(ctx, job, match):
+        if match and await still_holds(ctx, match) and await passes_cases(ctx, job, match):
             answer = await reuse(ctx, job, match)
         else:
             from functionz.builder.solving import solve
@@ -54,7 +67,9 @@ class Ask(Term):
 
 async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
     """Read the request and its files, and lend the files to whatever runs below."""
-    if not isinstance(question.text, str) or not question.text.strip():
+    if not isinstance(question.text, str):
+        raise InputError(f"The request must be text, not {type(question.text).__name__}.")
+    if not question.text.strip():
         raise InputError("The request is empty.", hint='Say what you want, such as "What is 15% of 80?".')
     limits.check("The request", len(question.text), limits.REQUEST_CHARS, "characters")
     files = [await in_thread(Attachment.open, file) for file in question.files]

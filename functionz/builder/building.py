@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from functionz.builder import planning
 from functionz.builder.arguments import (
     complete,
-    in_the_codes_scale,
     options_of,
     request_text,
-    sole_argument,
     with_paths,
+    with_sole_value,
 )
 from functionz.builder.cases import as_calls, cases_text
 from functionz.builder.checks import check_generality, check_not_memorised
 from functionz.builder.choosing import describe
 from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
+from functionz.builder.percentages import rescaled, scale_in
 from functionz.builder.question import Job
 from functionz.builder.replies import Objection, read_reply
 from functionz.builder.workshop import announce, workshop
@@ -34,6 +35,7 @@ from functionz.source.analysis import stub
 
 _MOST_STORED = 4
 _WEB = "http_get"
+_NOW = frozenset({"today", "tomorrow", "yesterday", "now", "今"})
 
 
 async def build(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: str = "") -> Candidate:
@@ -100,17 +102,22 @@ async def write_helper(
 async def _arguments(ctx: Context, job: Job, drafts: Sequence[Draft], call: Args | None) -> dict[str, Any]:
     entry, reading = drafts[-1], job.reading
     parameters, options = entry.definition.parameters, options_of(entry.definition)
-    given = sole_argument(parameters, reading) or with_paths(_named(entry, call), reading)
+    called = call.named(parameters) if call else {}
+    given = with_sole_value(called, parameters, reading) or with_paths(_named(entry, call), reading)
     grounding = Grounding.of(given, reading, options)
     check_generality(drafts, grounding)
+    scaled = rescaled(given, grounding, partial(scale_in, code_of(drafts)))
     if job.question.for_function or job.question.imagined:  # made-up values serve to try it
-        return in_the_codes_scale(given, grounding, code_of(drafts))
+        return scaled
+    if grounding.invented and not _NOW.isdisjoint(reading.words):
+        raise Objection(
+            f"The request does not give {grounding.invented[0]}. Read the clock inside the function."
+        )
     if grounding.invented and grounding.unused:
         raise Objection(
             f"The request does not say that {grounding.invented[0]} is {given[grounding.invented[0]]!r}. "
             f"Pass {grounding.unused[0].text} just as it is, and convert it inside the function."
         )
-    scaled = in_the_codes_scale(given, grounding, code_of(drafts))
     grounded = {name: value for name, value in scaled.items() if name not in grounding.invented}
     return await complete(ctx, entry.name, parameters, grounded)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from functionz.builder.grounding import Grounding, fill
-from functionz.builder.literals import Reading, parse_value, read_request
+from functionz.builder.literals import Reading, parse_answer, parse_value, read_request
 from functionz.builder.question import Case
 from functionz.core.messages import Schema
 from functionz.core.records import Example
@@ -41,7 +41,7 @@ def _from_text(text: str) -> Case:
             hint='Write the values, an arrow and the answer: "100 => 212".',
         )
     inputs = parse_value(left)
-    return Case(inputs if isinstance(inputs, tuple) else (inputs,), parse_value(right))
+    return Case(inputs if isinstance(inputs, tuple) else (inputs,), parse_answer(right))
 
 
 def cases_text(cases: Sequence[Case]) -> str:

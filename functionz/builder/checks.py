@@ -10,6 +10,7 @@ from functionz.builder.grounding import Grounding
 from functionz.builder.literals import Reading
 from functionz.builder.replies import Objection
 from functionz.core.records import Draft, Example
+from functionz.source.analysis import stub
 
 _CREDENTIAL = re.compile(r".*_(key|token|secret|password)", re.I)
 _OWN_READING = {"csv", "pandas", "polars"}
@@ -47,8 +48,10 @@ def check_generality(drafts: Sequence[Draft], grounding: Grounding) -> None:
             raise Objection(
                 f"{literal.text} comes from the request, so it must be a parameter, not a constant."
             )
-    if grounding.unused and not grounding.templates:
-        raise Objection(f"It must take {grounding.unused[0].text} as a parameter.")
+    # The 4 of "a version 4 UUID" says which function is meant, and is no input.
+    named = {digits for draft in drafts for digits in re.findall(r"[a-z](\d+)\w*\(", draft.definition.body)}
+    if (lost := [item for item in grounding.unused if item.text not in named]) and not grounding.templates:
+        raise Objection(f"It must take {lost[0].text} as a parameter.")
 
 
 def check_not_memorised(draft: Draft, before: str, examples: Sequence[Example]) -> None:
@@ -59,6 +62,12 @@ def check_not_memorised(draft: Draft, before: str, examples: Sequence[Example]) 
         gained = [value for value in (example.expected, *given) if value in new and value not in old]
         if len(gained) > 1 and gained[0] == example.expected and any(map(_is_distinctive, gained)):
             raise Objection(f"It must work out {example.expected!r}, not treat that input as a special case.")
+
+
+def may_find_nothing(draft: Draft) -> bool:
+    """Whether its annotation says that None is one of its answers, rather than a forgotten `return`."""
+    head = stub(draft.name, draft.definition.body).split("\n")[0]
+    return bool(re.search(r"-> (?:(?:typing\.)?Optional\[|.*\| None|None \|)", head))
 
 
 def _is_distinctive(value: object) -> bool:

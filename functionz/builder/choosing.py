@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from functionz.builder import models
-from functionz.builder.arguments import complete, options_of, request_text, sole_argument, with_paths
-from functionz.builder.grounding import Grounding, fill
+from functionz.builder.arguments import (
+    complete,
+    drops_a_qualifier,
+    options_of,
+    request_text,
+    with_paths,
+    with_sole_value,
+)
+from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import Reading
-from functionz.builder.wordings import Match, suits_files
+from functionz.builder.percentages import rescaled, scale_in
+from functionz.builder.wordings import Match, is_outdated, suits_files
 from functionz.builder.workshop import announce, workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
@@ -78,7 +87,10 @@ async def arguments_for(ctx: Context, reading: Reading, record: Record) -> dict[
     known = Acquaintance(record, workshop(ctx).wordings.of(record.ref))
     _, given = await _pick(ctx, reading, [known], may_decline=False) or (known, {})
     arguments = await complete(
-        ctx, record.name, record.definition.parameters, _grounded(reading, known, given)[0]
+        ctx,
+        record.name,
+        record.definition.parameters,
+        _grounded(reading, known, given, models.is_wary(ctx))[0],
     )
     return checked_arguments(arguments, record.signature())
 
@@ -114,7 +126,11 @@ async def _matched(
 ) -> Match | None:
     record = known.record
     parameters = record.definition.parameters
-    arguments, grounding = _grounded(reading, known, given)
+    arguments, grounding = _grounded(reading, known, given, wary)
+    # Running on a default, in place of what a model that can be trusted meant, would answer something else.
+    overruled = not wary and not set(grounding.invented) <= set(parameters.get("required", ()))
+    if overruled or drops_a_qualifier(grounding):
+        return None
     lacking = set(parameters.get("required", ())) - arguments.keys()
     # A value that is left over belongs to some other task, or to a conversion that the model did in its head.
     spare = [literal for literal in grounding.unused if wary or lacking or literal.kind.endswith("file")]
@@ -130,27 +146,30 @@ async def _matched(
 
 
 def _grounded(
-    reading: Reading, known: Acquaintance, given: dict[str, Any]
+    reading: Reading, known: Acquaintance, given: dict[str, Any], wary: bool
 ) -> tuple[dict[str, Any], Grounding]:
     """Those of the model's arguments that the request really gives."""
     definition = known.record.definition
-    given = sole_argument(definition.parameters, reading) or given
+    if definition.kind is BodyKind.TERM and list(definition.parameters.get("properties", ())) == ["input"]:
+        # A skill or an agent reads words for itself, so it can be given the request.
+        if not given or Grounding.of(given, reading).invented:
+            given = {"input": reading.text}
+    elif wary or not given:  # only a small model miscopies
+        given = with_sole_value(given, definition.parameters, reading) or given
     grounding = Grounding.of(given, reading, options_of(definition))
     real = {name: value for name, value in given.items() if name not in grounding.invented}
-    return _with_known_scale(real, grounding, known), grounding
+    return rescaled(real, grounding, partial(_scale_of, known)), grounding
 
 
-def _with_known_scale(
-    arguments: Mapping[str, Any], grounding: Grounding, known: Acquaintance
-) -> dict[str, Any]:
-    """Pass 4% as 4 or as 0.04, whichever this function was given before."""
-    scaled, literals = dict(arguments), grounding.reading.literals
-    for wording in known.wordings[:1]:
-        for name in arguments:
-            now, before = grounding.templates[name], wording.pattern["arguments"].get(name, {})
-            if "slot" in now and literals[now["slot"]].percent and before.get("as") in ("itself", "percent"):
-                scaled[name] = fill({**now, "as": before["as"]}, literals)
-    return scaled
+def _scale_of(known: Acquaintance, name: str) -> str | None:
+    """Whether this version was given 4% as 4 or as 0.04 before, or else what its code shows."""
+    record = known.record
+    for wording in known.wordings:
+        before = wording.pattern["arguments"].get(name, {})
+        is_open = before.get("as") in ("itself", "percent") and before["slot"] not in wording.pattern["fixed"]
+        if is_open and not is_outdated(wording, record):
+            return str(before["as"])
+    return scale_in(record.definition.body, name) if record.kind is BodyKind.CODE else None
 
 
 def _choice_schema(offered: Sequence[Acquaintance], may_decline: bool) -> Schema:

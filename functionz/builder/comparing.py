@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -15,18 +16,23 @@ from functionz.builder.workshop import workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.grants import Grants
-from functionz.core.records import Draft, Example
+from functionz.core.records import Definition, Draft, Example
 from functionz.core.term import Args
 from functionz.errors import FunctionError, InvalidArguments, SandboxViolation, TooLarge
 from functionz.registry.admission import trying
 from functionz.registry.agreement import agrees
 from functionz.registry.execution import Allowance, Trial
+from functionz.registry.registry import Registry
 from functionz.values import dumps
 
 _FEWEST_INPUTS = 4
 _SECONDS = 5  # a varied input can be far dearer than the request's own
 _KEPT_EXAMPLES = 4
 _KEPT_BYTES = 10_000
+_UNSTEADY = re.compile(
+    r"\b(?:import|from) (?:random|secrets)\b|\btime\.time(?:_ns)?\("
+    r"|\b(?:uuid[14]|urandom|today|now|utcnow|http_get|http_request)\("
+)
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,16 @@ def behave_alike(these: Sequence[Any], those: Sequence[Any]) -> bool:
     """Alike on every input, over enough inputs, with more than one result among them."""
     values = [dumps(result, lenient=True) for result in these if result != Failed()]
     return len(values) >= _FEWEST_INPUTS and len(set(values)) > 1 and all(map(same, these, those))
+
+
+def varies(registry: Registry, definitions: Sequence[Definition]) -> bool:
+    """Whether this code, or what it calls, uses chance, the clock or the web, so that no answer lasts."""
+    found, seen = list(definitions), set[str]()
+    for definition in found:
+        names = set(definition.dependencies) - seen
+        seen |= names
+        found += [record.definition for record in map(registry.find, names) if record and not record.builtin]
+    return any(_UNSTEADY.search(definition.body) for definition in found)
 
 
 def reaches_outside(ctx: Context, drafts: Sequence[Draft]) -> bool:

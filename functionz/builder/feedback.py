@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from functionz.builder.ask import begin, finish
+from functionz.builder.comparing import varies
 from functionz.builder.question import Answer, Case, Job, Outcome, Question
 from functionz.builder.repairing import is_repairable, repair
 from functionz.builder.solving import make
@@ -51,10 +52,12 @@ def answered(shop: Workshop, run_id: str | None) -> Answered:
 
 
 def confirm(shop: Workshop, run_id: str | None) -> Record:
-    """Keep an answer as an example that every later version has to pass."""
+    """Keep an answer as an example that every later version has to pass, unless it may rightly change."""
     past = answered(shop, run_id)
-    examples = [] if past.question.files else [Example(Args(kwargs=past.arguments), past.value)]
-    record = shop.registry.vouch(f"{past.function}@{past.version}", Evidence.CONFIRMED, examples)
+    reference = f"{past.function}@{past.version}"
+    passing = past.question.files or varies(shop.registry, [shop.registry.get(reference).definition])
+    examples = [] if passing else [Example(Args(kwargs=past.arguments), past.value)]
+    record = shop.registry.vouch(reference, Evidence.CONFIRMED, examples)
     if record.provisional:
         shop.registry.settle(record.ref)
     return record
@@ -96,7 +99,7 @@ async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
         for example in shop.registry.examples(record.ref)
         if not agrees(example.call.kwargs, match.arguments)
     ]
-    wording = learn(record.ref, job.reading, match.arguments)
+    wording = learn(record, job.reading, match.arguments)
     made_for_this = any(known.shape == wording.shape for known in shop.wordings.of(record.ref)[:1])
     if is_repairable(record) and made_for_this:
         # A model's examples may only repeat the fault, so if they cannot be kept, the user's alone are.

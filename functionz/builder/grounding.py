@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from functionz.builder.attachments import columns_of
 from functionz.builder.literals import Literal, Reading
-from functionz.builder.number_words import MULTIPLIERS, numbers_in
+from functionz.builder.number_words import MONTHS, numbers_in, other_readings
 
 Template = Any
 """An argument with its values left open. It is stored, so it is plain data:
@@ -25,9 +26,11 @@ _FORMS: dict[str, Callable[[Literal], Any]] = {
     "itself": lambda literal: literal.value,
     "percent": lambda literal: float(Decimal(str(literal.value)) / 100),
     "digits": lambda literal: literal.text,
+    "decimal": lambda literal: Decimal(literal.text.replace(",", "").replace("−", "-")),
     "date": lambda literal: dt.date.fromisoformat(literal.value),
     "datetime": lambda literal: dt.datetime.fromisoformat(literal.value),
 }
+_PERIODS = ("second", "minute", "hour", "day", "week", "month", "year")
 _MOST_ITEMS = 8  # of a list whose items may be separate arguments
 
 
@@ -37,7 +40,7 @@ class Grounding:
 
     reading: Reading
     options: frozenset[Any] = frozenset()
-    """Values that the function itself offers: its defaults, choices and constants."""
+    """What the function itself offers: a value for any parameter, or `(parameter, value)` for one."""
     templates: dict[str, Template] = field(default_factory=dict)
     invented: list[str] = field(default_factory=list)
     """Parameters whose value the request does not give."""
@@ -68,12 +71,12 @@ class Grounding:
     def _trace(self, name: str, value: Any) -> Template:
         sources = [source for source, given in _sources(self.reading) if _same(given, value)]
         if sources:
-            # Equal values in two places: take the one that is still free, and trust neither.
+            # Equal values in two places, or 0%, which is 0 in either scale: take a free one, and trust none.
             source = min(sources, key=lambda source: self.uses[source["slot"], source.get("item")])
             place = (source["slot"], source.get("item"))
-            if len({(other["slot"], other.get("item")) for other in sources}) > 1 or self._in_words(value):
+            if len(sources) > 1 or self._in_words(value):
                 self.unclear |= {other["slot"] for other in sources}
-            if self.uses[place] and not self._in_words(value) and not _among(value, self.options):
+            if self.uses[place] and not self._in_words(value) and not self._offers(name, value):
                 self.invented.append(name)
             self.uses[place] += 1
             return source
@@ -83,7 +86,7 @@ class Grounding:
             }
         if isinstance(value, dict):
             return {"dict": [[self._trace(name, part) for part in pair] for pair in value.items()]}
-        if not self._implied(value) and name not in self.invented:
+        if not self._implied(name, value) and name not in self.invented:
             self.invented.append(name)
         return {"constant": value}
 
@@ -94,42 +97,64 @@ class Grounding:
     def _spelled(self) -> set[float]:
         return numbers_in(self.reading.words)
 
-    def _implied(self, value: Any) -> bool:
+    def _offers(self, name: str, value: Any) -> bool:
+        offered = (item[1] if isinstance(item, tuple) and item[0] == name else item for item in self.options)
+        return any(_same(option, value) for option in offered)
+
+    def _implied(self, name: str, value: Any) -> bool:
         """Whether the request gives `value` in some other way than as a literal."""
-        reading = self.reading
         if value is None or isinstance(value, bool) or self._in_words(value):
             return True
         if _is_number(value):
-            scaled = self._scaled(value)
-            self.unclear |= scaled
-            one = value == 1 and not {"a", "an", "per", "each"}.isdisjoint(reading.words)
-            return bool(scaled) or one or _among(value, self.options)
-        text = str(value)
-        self.unclear |= {slot for slot, literal in enumerate(reading.literals) if _overlaps(literal, text)}
-        if re.match(r"\d{4}-\d\d-\d\d", text):  # a date that the request writes another way
-            self.unclear |= {
-                slot for slot, item in enumerate(reading.literals) if item.kind in ("number", "dotted")
-            }
-            return text[:4] in reading.text
-        given = " ".join(reading.text.casefold().split())
+            given = self._respells(value) or (value == 1 and self._speaks_of_one(name))
+        elif date := re.match(r"(\d{4})-(\d\d)-(\d\d)(?:[T ][\d:]+)?$", str(value)):
+            given = self._gives_date(*map(int, date.groups())) or self._gives_text(str(value))
+        else:
+            given = self._gives_text(str(value))
+        return given or self._offers(name, value)
+
+    def _doubt(self, concerned: Callable[[Literal], bool]) -> None:
+        self.unclear |= {slot for slot, literal in enumerate(self.reading.literals) if concerned(literal)}
+
+    def _respells(self, value: float) -> bool:
+        places = [text for text, number in other_readings(self.reading.text) if _same(number, value)]
+        self._doubt(lambda literal: any(literal.text in text or text in literal.text for text in places))
+        return bool(places)
+
+    def _speaks_of_one(self, name: str) -> bool:
+        """As in "for a year" or "how many feet in a mile", but not "the area of a circle"."""
+        said = [word.lower() for word in self.reading.words]
+        things = [word for before, word in pairwise(said) if before in ("a", "an", "per", "each")]
+        counted = "many" in said and said[-1] in things
+        return counted or any(thing in _PERIODS or f"{thing}s" in name.split("_") for thing in things)
+
+    def _gives_date(self, year: int, month: int, day: int) -> bool:
+        """Written another way, such as "5 March 2024", or known by its name, such as "Christmas 2024"."""
+        parts = [
+            item for item in self.reading.literals if item.kind in ("number", "dotted", "list of numbers")
+        ]
+        numbers = [int(digits) for item in parts for digits in re.findall(r"\d{1,9}", item.text)]
+        spelled_out = {month, day} <= {*numbers, *self._spelled}
+        has_month = not MONTHS.keys().isdisjoint(map(str.lower, self.reading.words))
+        if year not in numbers or (has_month and not spelled_out):
+            return False
+        self._doubt(lambda literal: literal in parts or literal.kind == "time")
+        return True
+
+    def _gives_text(self, text: str) -> bool:
+        reading = self.reading
+        if re.fullmatch(r"\d\d:\d\d(:00)?", text) and re.search(r"\d\s?[ap]\.?m\b", reading.text, re.I):
+            self._doubt(lambda literal: literal.kind in ("number", "time"))
+            return True
+        self._doubt(lambda literal: _overlaps(literal, text))
+        wanted, given = (" ".join(item.casefold().split()) for item in (text, reading.text))
+        # A longer word may be the start of one, such as its singular. The C of "Convert" is no unit.
+        word = rf"(?<![a-z]){re.escape(wanted)}{'(?![a-z])' if len(wanted) <= 2 else ''}"
         return (
-            " ".join(text.casefold().split()) in given
-            or text.casefold() in columns_of(reading.files)
-            or _among(value, self.options)
+            bool(re.search(word, given) if wanted[:1].isascii() and wanted[:1].isalpha() else wanted in given)
+            or wanted in columns_of(reading.files)
             or not any(map(str.isalnum, text))  # a separator, named in words
         )
-
-    def _scaled(self, value: float) -> set[int]:
-        """The literals that give `value` with the word after them, as in "2.5 million"."""
-        words = self.reading.words
-        places = [place for place, word in enumerate(words) if len(word) > 1 and word.startswith("<")]
-        return {
-            slot
-            for slot, (literal, place) in enumerate(zip(self.reading.literals, places, strict=False))
-            if literal.kind == "number"
-            and (factor := MULTIPLIERS.get("".join(words[place + 1 : place + 2]).lower()))
-            and _same(literal.value * factor, value)
-        }
 
 
 def fill(template: Template, literals: tuple[Literal, ...]) -> Any:
@@ -150,7 +175,7 @@ def fill(template: Template, literals: tuple[Literal, ...]) -> Any:
 def _sources(reading: Reading) -> Iterator[tuple[dict[str, Any], Any]]:
     for slot, literal in enumerate(reading.literals):
         forms = ["itself", *(["percent"] if literal.percent else [])]
-        forms += ["digits"] if literal.kind == "number" else []
+        forms += ["digits", "decimal"] if literal.kind == "number" else []
         forms += ["date", "datetime"] if isinstance(literal.value, str) and "-" in literal.value[4:5] else []
         for form in forms:
             with contextlib.suppress(ValueError):
@@ -173,11 +198,8 @@ def _same(given: Any, value: Any) -> bool:
     return type(given) is type(value) and bool(given == value)
 
 
-def _among(value: Any, options: frozenset[Any]) -> bool:
-    return any(_same(option, value) for option in options)
-
-
 def _overlaps(literal: Literal, text: str) -> bool:
     """Whether a text argument was cut from this literal, or from around it."""
     inner = literal.value if isinstance(literal.value, str) else literal.text
+    inner, text = inner.casefold(), text.casefold()
     return any(map(str.isalnum, text)) and (inner in text or (len(text) > 2 and text in inner))

@@ -30,6 +30,10 @@ _ASKING = frozenset(
 _NEGATIONS = frozenset(
     {"not", "non", "no", "never", "without", "except", "excluding", "ignoring", "不", "非"}
 )
+# Words that make another unit, or another count, of the word after them.
+_QUALIFIERS = frozenset(words("nautical square cubic imperial fluid troy business working distinct unique"))
+_NOT_DERIVED = frozenset(words("factorial percentile"))  # from factor and percent, as their stems suggest
+_OPERATORS = frozenset("+*^×÷√")
 _YES_OR_NO = frozenset({"is", "are", "was", "were", "does", "do", "has", "have"})
 _OPENERS = _YES_OR_NO | {"what", "which", "how", "when", "who", "where"}
 _STOPS = frozenset(".;?。；？")
@@ -46,12 +50,16 @@ class Acquaintance:
     wordings: Sequence[Wording]
 
     def is_near_miss(self, reading: Reading) -> bool:
-        """Whether the request goes the other way, or is a solved one with its subject changed."""
+        """Whether the request goes the other way, or is a solved one with its subject or unit changed."""
         asked = _lowered(reading.words)
         changed = not self._takes_words and any(
             self._changes_subject(asked, solved) for solved in self._solved
         )
-        return changed or self._is_reversed(asked)
+        qualified = any(
+            word.startswith("<") and _QUALIFIERS.intersection(words(after)) and self._is_foreign(after)
+            for word, after in pairwise(asked)
+        )
+        return changed or (qualified and not self._takes_words) or self._is_reversed(asked)
 
     def is_part_of(self, reading: Reading) -> bool:
         """Whether the request has every telling word of the function's name, the right way round."""
@@ -113,7 +121,9 @@ class Acquaintance:
             if change != "equal"
             for word in asked[start:end]
         ]
-        return any(map(self._is_foreign, new)) or not _NEGATIONS.isdisjoint(set(asked) ^ set(solved))
+        other_operator = _OPERATORS.intersection(solved) and _OPERATORS.intersection(asked) - set(solved)
+        negated = _NEGATIONS & (set(asked) ^ set(solved))
+        return bool(other_operator or negated) or any(map(self._is_foreign, new))
 
 
 def _lowered(said: Sequence[str]) -> list[str]:
@@ -147,7 +157,7 @@ def _demand(said: list[str]) -> list[str]:
 def _alike(one: str, other: str) -> bool:
     """Two stems of one word, such as those of cylinder and cylindrical."""
     short, long = sorted((one, other), key=len)
-    return short == long or (len(short) >= 5 and long.startswith(short))
+    return short == long or (len(short) >= 5 and long.startswith(short) and long not in _NOT_DERIVED)
 
 
 def _stands_for(one: str, other: str) -> bool:

@@ -43,6 +43,7 @@ _VALUE = re.compile(
 )
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+|\S")
 _PERCENT = re.compile(r"\s*(?:[%％]|per\s?cent)", re.I)
+_THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})+(?!\d)")
 _LONGEST_NUMBER = 4000  # digits; Python refuses to read many more
 _MOST_FAILED_BRACKETS = 20  # each costs a scan to the end of the text
 
@@ -92,10 +93,14 @@ def read_request(text: str, files: Sequence[Attachment] = ()) -> Reading:
             words += _WORD.findall(part)
     while words and words[-1] in ".?。？":
         words.pop()
-    # Short words keep their case, since Mb is not MB.
-    words = [word if len(word) <= 3 and place else word.lower() for place, word in enumerate(words)]
+    words = [word.lower() if _is_plain(word, first=not place) else word for place, word in enumerate(words)]
     literals += [Literal(f"{file.preview.shape} file", file.location, file.name) for file in files]
     return Reading(text, tuple(literals), tuple(words), tuple(files))
+
+
+def _is_plain(word: str, *, first: bool) -> bool:
+    """Whether its capitals mean nothing. Mb is not MB, nor Mbps MBps."""
+    return (word.istitle() or word.isupper()) if len(word) > 3 else (first and word.istitle())
 
 
 def _parts(text: str) -> Iterator[str | Literal]:
@@ -104,7 +109,8 @@ def _parts(text: str) -> Iterator[str | Literal]:
         kind, end = found.lastgroup or "", found.end()
         if kind == "bracket":
             end = _closing(text, found.start()) if failed < _MOST_FAILED_BRACKETS else end
-        literal = _literal(kind, text[found.start() : end], bool(_PERCENT.match(text, end)))
+        percent = bool(_PERCENT.match(text, end)) or text.endswith("百分之", 0, found.start())
+        literal = _literal(kind, text[found.start() : end], percent)
         if literal is None and kind == "series":  # too few to be a list
             single = re.compile(_NUMBER, re.X | re.A).match(text, found.start())
             end = single.end() if single else end
@@ -129,6 +135,8 @@ def _literal(kind: str, text: str, percent: bool) -> Literal | None:
         fits = len(items) > 2 and max(map(len, items)) <= _LONGEST_NUMBER
         return Literal("list of numbers", list(map(_number, items)), text) if fits else None
     if kind == "bracket":
+        if ", " in text and _THOUSANDS.search(text) and not re.search("['\"]", text):
+            return None  # [1,200, 3,400] has two numbers, where Python reads four
         value = parse_value(text)
         return Literal(_container_kind(value), value, text) if isinstance(value, (list, dict, set)) else None
     if kind == "fenced":
@@ -159,6 +167,12 @@ def _container_kind(value: Any) -> str:
         return type(value).__name__
     kinds = {"number" if type(item) in (int, float) else type(item).__name__ for item in value}
     return f"list of {kinds.pop()}s" if len(kinds) == 1 else "list"
+
+
+def parse_answer(text: str) -> Any:
+    """`parse_value`, for one value that a person typed: 1,200 is a number and not a pair."""
+    whole = re.fullmatch(rf"-?{_THOUSANDS.pattern}(?:\.\d+)?", text.strip())
+    return parse_value(text.replace(",", "") if whole else text.strip())
 
 
 def parse_value(text: str) -> Any:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
 
 from functionz.builder.literals import Reading
 from functionz.core.grants import Grants
@@ -60,12 +60,16 @@ class Question:
             return x
         if not (isinstance(x, Mapping) and {"text", "cases", "effort", "grants"} <= x.keys()):
             return cls(x)
-        richer: dict[str, Any] = {
-            "cases": [Case(**case) for case in x["cases"]],
-            "effort": x["effort"] and Effort(x["effort"]),
-            "grants": Grants(**x["grants"]),
-        }
-        return cls(**{**x, **richer})
+        try:
+            richer: dict[str, Any] = {
+                "cases": [Case(**case) for case in x["cases"]],
+                "effort": x["effort"] and Effort(x["effort"]),
+                "grants": Grants(**x["grants"]),
+                "files": list(x.get("files", ())),
+            }
+            return cls(**{**x, **richer})
+        except (TypeError, ValueError):  # it only looked like one, and is refused as not being text
+            return cls(cast("str", x))
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from functionz.builder.arguments import options_of
+from functionz.builder.comparing import varies
 from functionz.builder.question import Job
 from functionz.builder.replies import Written
 from functionz.builder.wordings import Match, learn, recall
 from functionz.builder.workshop import workshop
 from functionz.builder.writing import Candidate, free_name
 from functionz.core.context import Context
+from functionz.core.grants import Grants
 from functionz.core.records import Draft, Example, Record
 from functionz.core.term import Args
 from functionz.registry.drafts import code_draft
@@ -30,19 +31,24 @@ def register(
     `known` is a match of this wording that fails the user's examples, and so is no rival.
     """
     shop = workshop(ctx)
-    if not (
-        outside or job.reading.files or len(dumps([candidate.arguments, candidate.value])) > _EXAMPLE_BYTES
-    ):
-        first = Example(
-            Args(kwargs=candidate.arguments), candidate.value, binding=False
-        )  # for a repair to keep
-        candidate = candidate.with_entry(examples=(first, *candidate.entry.examples))
+    candidate = candidate.with_entry(examples=_examples(ctx, job, candidate, outside))
     with changing(shop.registry.database) as change:
-        if (rival := recall(shop, job.reading)) and not (known and known.record.ref == rival.record.ref):
+        rival = recall(shop, job.reading)
+        if rival and not rival.learned_on and not (known and known.record.ref == rival.record.ref):
             return rival
         entry = [save_draft(change, item) for item in _with_free_names(ctx, candidate.drafts)][-1]
-        keep_wording(change, learn(entry.ref, job.reading, candidate.arguments, options_of(entry.definition)))
+        keep_wording(change, learn(entry, job.reading, candidate.arguments))
     return entry
+
+
+def _examples(ctx: Context, job: Job, candidate: Candidate, outside: bool) -> tuple[Example, ...]:
+    """The entry's examples and this first answer, for a repair to keep. None that would fail tomorrow."""
+    examples = candidate.entry.examples
+    if varies(workshop(ctx).registry, [item.definition for item in candidate.drafts]):
+        return tuple(example for example in examples if example.binding)
+    if outside or job.reading.files or len(dumps([candidate.arguments, candidate.value])) > _EXAMPLE_BYTES:
+        return examples
+    return (Example(Args(kwargs=candidate.arguments), candidate.value, binding=False), *examples)
 
 
 def _with_free_names(ctx: Context, drafts: tuple[Draft, ...]) -> list[Draft]:
@@ -58,5 +64,7 @@ def _with_free_names(ctx: Context, drafts: tuple[Draft, ...]) -> list[Draft]:
         fresh = code_draft(
             registry, written.entry, written.code, dependencies=needed, provenance=item.provenance
         )
-        renamed.append(replace(item, name=fresh.name, definition=fresh.definition))
+        calls = {f"call:{old}": f"call:{new}" for old, new in names.items()}
+        granted = Grants(frozenset(calls.get(grant, grant) for grant in item.granted))
+        renamed.append(replace(item, name=fresh.name, definition=fresh.definition, granted=granted))
     return renamed

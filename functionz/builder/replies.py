@@ -7,10 +7,12 @@ import contextlib
 import datetime as dt
 import io
 import re
+import sys
 import textwrap
 import tokenize
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 from functionz.core.term import Args
@@ -19,7 +21,14 @@ from functionz.source.syntax import normalise, parse
 
 _THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.S)
 _BLOCK = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)", re.S | re.M)
-_MAKERS: dict[str, Any] = {"date": dt.date, "datetime": dt.datetime}
+_MAKERS: dict[str, Any] = {
+    "date": dt.date,
+    "datetime": dt.datetime,
+    "date.fromisoformat": dt.date.fromisoformat,
+    "datetime.fromisoformat": dt.datetime.fromisoformat,
+    "Decimal": Decimal,
+    "Path": str,
+}
 _Function = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -47,6 +56,19 @@ class Written:
             lines[row - 1] = lines[row - 1][:start] + names[token.string] + lines[row - 1][end:]
         functions = tuple(names.get(name, name) for name in self.functions)
         return Written("\n".join(lines), functions, names.get(self.entry, self.entry), self.call)
+
+    def without_imports_of(self, is_stored: Callable[[str], bool]) -> Written:
+        """Models import a stored function from a module that they make up. It needs no import."""
+        lines = self.code.split("\n")
+        for node in ast.walk(ast.parse(self.code)):
+            if (
+                isinstance(node, ast.ImportFrom)
+                and (node.module or "").partition(".")[0] not in sys.stdlib_module_names
+                and all(is_stored(item.name) and not item.asname for item in node.names)
+            ):
+                first, last = node.lineno - 1, node.end_lineno or node.lineno
+                lines[first:last] = [" " * node.col_offset + "pass", *[""] * (last - first - 1)]
+        return replace(self, code="\n".join(lines))
 
 
 def read_reply(text: str, wanted: str | None = None) -> Written:
@@ -138,10 +160,19 @@ def _arguments(call: ast.Call, variables: Mapping[str, Any]) -> Args | None:
 def _value(node: ast.expr, variables: Mapping[str, Any]) -> Any:
     """Model code never runs in the host: this reads literals, dates and variables that hold them."""
     try:
-        if isinstance(node, ast.Name):
-            return variables[node.id]
-        if isinstance(node, ast.Call) and not node.keywords:
-            return _MAKERS[ast.unparse(node.func).rpartition(".")[2]](*map(ast.literal_eval, node.args))
+        match node:
+            case ast.Name(name):
+                return variables[name]
+            case ast.List(items) | ast.Tuple(items):
+                parts = [_value(item, variables) for item in items]
+                return parts if isinstance(node, ast.List) else tuple(parts)
+            case ast.BinOp(left, ast.Div(), ast.Constant(100)):
+                return float(Decimal(str(_value(left, variables))) / 100)
+            case ast.Call(maker, args, keywords):
+                path = ast.unparse(maker).split(".")
+                make = _MAKERS.get(".".join(path[-2:])) or _MAKERS[path[-1]]
+                named = {str(item.arg): _value(item.value, variables) for item in keywords}
+                return make(*(_value(item, variables) for item in args), **named)
         return ast.literal_eval(node)
-    except (KeyError, TypeError, OverflowError, RecursionError, MemoryError) as error:
+    except (KeyError, TypeError, ArithmeticError, RecursionError, MemoryError) as error:
         raise ValueError("not a plain value") from error

@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
-from functionz.builder.arguments import options_of
 from functionz.builder.cases import as_calls
 from functionz.builder.question import Answer, Job, Outcome
 from functionz.builder.wordings import Match, learn
 from functionz.builder.workshop import announce, workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
-from functionz.core.records import Evidence
+from functionz.core.records import Evidence, Example
 from functionz.core.term import Args
 from functionz.errors import FunctionError
 from functionz.registry.admission import call_text, try_examples
+from functionz.registry.agreement import agrees
+
+
+async def still_holds(ctx: Context, match: Match) -> bool:
+    """Whether a wording can be trusted on a function that was rewritten: both versions answer it alike."""
+    if not match.learned_on:
+        return True
+    record, registry = match.record, workshop(ctx).registry
+    versions = [
+        old.version for old in registry.versions(record.ref) if old.definition.hash == match.learned_on
+    ]
+    names = [f"{record.ref}@{version}" for version in (*versions[:1], record.version)]
+    if not versions or any(map(registry.reaches_outside, names)):
+        return False
+    call = [Example(Args(kwargs=match.arguments), None)]
+    before, now = [(await try_examples(ctx, name, call))[0] for name in names]
+    return bool(now.error if before.error else not now.error and agrees(now.actual, before.actual))
 
 
 async def passes_cases(ctx: Context, job: Job, match: Match) -> bool:
@@ -44,9 +60,7 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
             value = await recover(ctx, job, match, error)
             version = shop.registry.get(record.ref).version
         if match.by != "wording":
-            wording = learn(
-                record.ref, job.reading, match.arguments, options_of(record.definition) | match.vetted
-            )
+            wording = learn(record, job.reading, match.arguments, match.vetted)
             await in_thread(shop.wordings.keep, wording)
     if record.provisional and not job.question.imagined:
         for name in (record.ref, *record.definition.dependencies):

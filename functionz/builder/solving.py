@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functionz.builder import models, planning
 from functionz.builder.building import build
 from functionz.builder.choosing import choose, search
-from functionz.builder.comparing import bench, reaches_outside
+from functionz.builder.comparing import bench, reaches_outside, same
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.question import Answer, Effort, Job, Outcome
 from functionz.builder.registering import register
@@ -42,34 +42,38 @@ async def solve(ctx: Context, job: Job) -> Answer:
 
 async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: str = "") -> Answer:
     """Build, gather evidence, register and run. `warning` says what an earlier build got wrong."""
-    shop = workshop(ctx)
-    known = recall(shop, job.reading) if job.question.cases else None
+    known = recall(workshop(ctx), job.reading) if job.question.cases else None
     async with ctx.span("build", op="build", input=job.question.text) as step:
         candidate = await build(step, job, found, warning)
         step.note(result=candidate.entry.name)
-    outside = reaches_outside(ctx, candidate.drafts)
-    caveat = ""
-    if not outside:
-        async with ctx.span("test", op="test", input=candidate.entry.name) as step:
-            tried, caveat = await _compare(step, job, candidate, found)
-        if isinstance(tried, Match):
-            if not _solved_another_task(job, candidate, tried, found):
-                return await reuse(ctx, job, tried)
-            if warning:
-                raise BuildError(
-                    f"The model kept writing {tried.record.name}, which does something else.",
-                    hint=GIVING_UP,
-                )
-            warning = prompt("write_other_task", topic=job.reading.topic)
-            announce(ctx, "repair", f"That is only {tried.record.name} again, which does something else")
-            return await make(ctx, job, found, warning)
-        candidate = tried
-    elif models.effort_for(ctx, job.question) is Effort.CAREFUL:
-        caveat = "it acts outside the sandbox, so it was run only once"
+
+    if reaches_outside(ctx, candidate.drafts):
+        careful = models.effort_for(ctx, job.question) is Effort.CAREFUL
+        caveat = "it acts outside the sandbox, so it was not run on other inputs" if careful else ""
+        return await _keep(ctx, job, candidate, known, caveat)
+
+    async with ctx.span("test", op="test", input=candidate.entry.name) as step:
+        tried, caveat = await _compare(step, job, candidate, found)
+    if isinstance(tried, Candidate):
+        return await _keep(ctx, job, tried, known, caveat)
+    if not _solved_another_task(job, candidate, tried, found):
+        return await reuse(ctx, job, tried)
+
+    twin = tried.record.name
+    if warning:
+        raise BuildError(f"The model kept writing {twin}, which does something else.", hint=GIVING_UP)
+    announce(ctx, "repair", f"That is only {twin} again, which does something else")
+    return await make(ctx, job, found, prompt("write_other_task", topic=job.reading.topic))
+
+
+async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | None, caveat: str) -> Answer:
+    """Register the candidate and answer with it, unless someone else has just solved this wording."""
+    shop, outside = workshop(ctx), reaches_outside(ctx, candidate.drafts)
     candidate = await reviewed(ctx, job, candidate)
-    while isinstance(
-        entry := await in_thread(register, ctx, job, candidate, outside=outside, known=known), Match
-    ):
+    while True:
+        entry = await in_thread(register, ctx, job, candidate, outside=outside, known=known)
+        if isinstance(entry, Record):
+            break
         if await passes_cases(ctx, job, entry):
             return await reuse(ctx, job, entry)
         known = entry
@@ -109,8 +113,12 @@ async def _compare(
         if not varied.is_enough:
             return candidate, "the request has no values to vary" if careful else ""
         results = await varied.results_of(candidate.entry.name, candidate.drafts)
-        twin = await find_twin(varied, job.reading, results, found)
+        twin = await find_twin(varied, job.reading, results, found, candidate.entry.name, candidate.drafts)
         if twin and await passes_cases(ctx, job, twin):
             announce(ctx, "test", f"It behaves just like the stored {twin.record.name}")
             return twin, ""
-        return await cross_check(varied, job, candidate, results) if careful else (candidate, "")
+        if not careful:
+            return candidate, ""
+        if not same(results[0], candidate.value):
+            return candidate, "it gives another result each time"
+        return await cross_check(varied, job, candidate, results)

@@ -112,7 +112,7 @@ async def _compared(ctx: Context, one: Record, other: Record) -> int:
         async with bench(ctx, reading, arguments) as varied:
             results = await varied.results_of(one.ref)
             known = Acquaintance(other, shop.wordings.of(other.ref))
-            return len(results) if await find_twin(varied, reading, results, [known]) else 0
+            return len(results) if await find_twin(varied, reading, results, [known], one.ref) else 0
     return 0
 
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import permutations, product
 from typing import Any
 
-from functionz.builder.comparing import Bench, behave_alike, outcome, same
+from functionz.builder.comparing import Bench, Failed, behave_alike, outcome, same
 from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import Reading
 from functionz.builder.wordings import Match, suits_files
 from functionz.builder.workshop import workshop
-from functionz.core.records import BodyKind
+from functionz.core.records import BodyKind, Draft
 from functionz.core.term import Args
 
 _MOST_ARGUMENTS = 4  # every order of them is tried
@@ -22,9 +23,16 @@ Wiring = Mapping[str, tuple[str, float]]
 
 
 async def find_twin(
-    bench: Bench, reading: Reading, results: Sequence[Any], found: Sequence[Acquaintance]
+    bench: Bench,
+    reading: Reading,
+    results: Sequence[Any],
+    found: Sequence[Acquaintance],
+    name: str,
+    drafts: Sequence[Draft] = (),
 ) -> Match | None:
-    """The stored function that gives `results` on the bench's calls, with its arguments for the first."""
+    """The stored function that behaves like `name`, which gave `results`, with the request's arguments."""
+    if not behave_alike(results, results):  # too few results, or always the same one
+        return None
     registry = workshop(bench.ctx).registry
     for known in found:
         record = known.record
@@ -35,16 +43,40 @@ async def find_twin(
         ):
             continue
         for wiring in _wirings(known, Grounding.of(bench.calls[0], reading)):
-            calls = [_constants(known) | _wired(call, wiring) for call in bench.calls]
-            theirs: list[Any] = []
-            for call, ours in zip(calls, results, strict=True):
-                theirs.append(await outcome(bench.ctx, record.ref, Args(kwargs=call)))
-                if not same(theirs[-1], ours):
-                    break
-            else:
-                if behave_alike(results, theirs):
-                    return Match(record, calls[0], "agreement", frozenset(_constants(known).values()))
+            if await _gives(bench, known, wiring, results):
+                far = replace(bench, calls=list(_far_from(bench.calls[0])))
+                if await _gives(far, known, wiring, await far.results_of(name, drafts), or_fails=True):
+                    arguments = _constants(known) | _wired(bench.calls[0], wiring)
+                    return Match(record, arguments, "agreement", frozenset(_constants(known).items()))
     return None
+
+
+async def _gives(
+    bench: Bench, known: Acquaintance, wiring: Wiring, results: Sequence[Any], *, or_fails: bool = False
+) -> bool:
+    for call, ours in zip(bench.calls, results, strict=True):
+        if or_fails and ours == Failed():
+            continue
+        theirs = await outcome(
+            bench.ctx, known.record.ref, Args(kwargs=_constants(known) | _wired(call, wiring))
+        )
+        if not (same(theirs, ours) or (or_fails and theirs == Failed())):
+            return False
+    return True
+
+
+def _far_from(call: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Inputs that tell neighbours apart: floor from truncation, a leap year from a multiple of four.
+
+    The wording is about to be learned, and would send them to the stored function unseen.
+    """
+    for name, value in call.items():
+        if type(value) in (int, float):
+            yield {**call, name: -value}
+            if 1000 <= value < 10_000:
+                yield {**call, name: value // 400 * 400 + 100}
+        elif isinstance(value, list) and value and all(type(item) in (int, float) for item in value):
+            yield {**call, name: [*value, value[0], -value[-1]]}
 
 
 def _wirings(known: Acquaintance, grounding: Grounding) -> Iterator[Wiring]:

@@ -7,18 +7,18 @@ direction is another shape, and so finds nothing here.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from functionz import values
-from functionz.builder.arguments import suits
+from functionz.builder.arguments import options_of, suits
 from functionz.builder.attachments import columns_of
 from functionz.builder.grounding import Grounding, fill
 from functionz.builder.literals import Reading
 from functionz.builder.workshop import Workshop
 from functionz.core.messages import Schema
-from functionz.core.records import Record
+from functionz.core.records import Origin, Record
 from functionz.storage.wordings import Wording
 
 
@@ -31,16 +31,18 @@ class Match:
     by: str
     vetted: frozenset[Any] = frozenset()
     """Arguments that the request does not give, but that running the function showed to be right."""
+    learned_on: str = ""
+    """The hash of the version that the wording was learned on, where someone has rewritten it since."""
 
 
 def learn(
-    ref: str, reading: Reading, arguments: Mapping[str, Any], options: frozenset[Any] = frozenset()
+    record: Record, reading: Reading, arguments: Mapping[str, Any], vetted: frozenset[Any] = frozenset()
 ) -> Wording:
     """What a solved request teaches. A literal that no argument clearly came from must stay as it is.
 
-    An argument that neither the request nor `options` gave, such as one that the user typed in, is not kept.
+    An argument that neither the request nor the function gave, such as one that was typed in, is not kept.
     """
-    grounding = Grounding.of(arguments, reading, options)
+    grounding = Grounding.of(arguments, reading, options_of(record.definition) | vetted)
     templates = {name: part for name, part in grounding.templates.items() if name not in grounding.invented}
     fixed = {
         slot: item.text for slot, item in enumerate(reading.literals) if slot not in grounding.open_slots
@@ -48,10 +50,9 @@ def learn(
     # The same words over a file with other columns may need another function.
     identity = values.dumps([reading.shape, fixed, sorted(columns_of(reading.files))])
     types = {name: type(value).__name__ for name, value in arguments.items()}
-    pattern = {"arguments": templates, "fixed": fixed, "types": types}
-    return Wording(
-        hashlib.sha256(identity.encode()).hexdigest()[:32], reading.shape, ref, reading.text, pattern
-    )
+    pattern = {"arguments": templates, "fixed": fixed, "types": types, "hash": record.definition.hash}
+    key = hashlib.sha256(identity.encode()).hexdigest()[:32]
+    return Wording(key, reading.shape, record.ref, reading.text, pattern)
 
 
 def recall(shop: Workshop, reading: Reading) -> Match | None:
@@ -63,17 +64,45 @@ def recall(shop: Workshop, reading: Reading) -> Match | None:
         if arguments is None or (record := shop.registry.find(wording.ref)) is None:
             continue
         if suits_files(record, reading) and _accepts(record.definition.parameters, arguments, wording):
-            return Match(record, arguments, "wording")
+            rewritten = is_outdated(wording, record) and not _only_repaired(shop, wording, record)
+            return Match(
+                record, arguments, "wording", learned_on=wording.pattern["hash"] if rewritten else ""
+            )
     return None
+
+
+def is_outdated(wording: Wording, record: Record) -> bool:
+    """Whether it was learned on another version, whose parameters may have meant something else."""
+    return wording.pattern.get("hash") not in (None, record.definition.hash)
+
+
+def _only_repaired(shop: Workshop, wording: Wording, record: Record) -> bool:
+    """Whether the builder wrote both versions. Its repairs keep what each parameter means."""
+    hashes = (wording.pattern["hash"], record.definition.hash)
+    made = [old.provenance for old in shop.registry.versions(record.ref) if old.definition.hash in hashes]
+    return len(made) > 1 and all(item.origin is Origin.GENERATED and item.request for item in made)
 
 
 def arguments_from(wording: Wording, reading: Reading) -> dict[str, Any] | None:
     if any(reading.literals[slot].text != text for slot, text in wording.pattern["fixed"].items()):
         return None
+    # A shape ignores capitals and spacing, which count in unquoted text that became an argument.
+    for text in _texts(list(wording.pattern["arguments"].values())):
+        if any(map(str.isalpha, text)) and reading.text.count(text) < wording.request.count(text):
+            return None
     try:
         return {name: fill(part, reading.literals) for name, part in wording.pattern["arguments"].items()}
     except ValueError:  # such as 2025-02-30
         return None
+
+
+def _texts(template: Any) -> Iterator[str]:
+    if isinstance(template, list):
+        for part in template:
+            yield from _texts(part)
+    elif isinstance(template, dict):
+        constant = template.get("constant")
+        yield from [constant] if isinstance(constant, str) else _texts(list(template.values()))
 
 
 def suits_files(record: Record, reading: Reading) -> bool:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from functionz import limits
 from functionz.builder import models
 from functionz.builder.attachments import columns_used
-from functionz.builder.checks import check_code
+from functionz.builder.checks import check_code, may_find_nothing
 from functionz.builder.question import Job
 from functionz.builder.replies import Objection, Written
 from functionz.builder.workshop import announce, workshop
@@ -115,6 +115,11 @@ def draft(
 ) -> tuple[Draft, ...]:
     """The entry and the helpers that it reaches, as checked drafts. Each takes a free name, or `name`."""
     shop, known = workshop(ctx), {item.name: item for item in pending}
+
+    def exists(name: str) -> bool:
+        return name in known or bool(shop.registry.find(name))
+
+    written = written.without_imports_of(exists)
     names = {written.entry: name} if name else {}
     for own in written.functions:
         if own not in names and own not in known:
@@ -134,12 +139,7 @@ def draft(
         raise Objection(f"{written.entry} must be a plain function, with no decorator.")
     drafts = _reached(written.entry, known)
     for item in drafts:
-        check_code(
-            item,
-            job.reading,
-            lambda name: name in known or bool(shop.registry.find(name)),
-            shop.vault.names(),
-        )
+        check_code(item, job.reading, exists, shop.vault.names())
     return drafts
 
 
@@ -173,10 +173,29 @@ async def try_out(
         raise _refusal(error, job) or Objection(
             f"{call_text(entry, call)} failed: {failure_text(error)}"
         ) from None
-    if value is None:
+    if value is None and not may_find_nothing(drafts[-1]):
         raise Objection(f"{call_text(entry, call)} returned None. It must return the answer.")
-    granted = Grants(frozenset(approved))
-    return Candidate(tuple(replace(item, granted=granted) for item in drafts), arguments, value)
+    return Candidate(_granting(drafts, Grants(frozenset(approved))), arguments, value)
+
+
+def _granting(drafts: Sequence[Draft], approved: Grants) -> tuple[Draft, ...]:
+    """The drafts with what was approved. A helper that only computes gets nothing."""
+    if not approved:
+        return tuple(drafts)
+    own, on_files = {item.name for item in drafts}, approved.targets("read") + approved.targets("write")
+    holders = {drafts[-1].name} | {
+        item.name
+        for item in drafts
+        if on_files or item.definition.wanted or not own.issuperset(item.definition.dependencies)
+    }
+    for _ in drafts:  # and whatever calls a holder, however indirectly
+        holders |= {item.name for item in drafts if holders.intersection(item.definition.dependencies)}
+
+    def grants_of(item: Draft) -> Grants:
+        # Generated code needs leave to call a function that holds a grant, even its own helper.
+        return approved | Grants.of({"call": holders.intersection(item.definition.dependencies)})
+
+    return tuple(replace(item, granted=grants_of(item)) if item.name in holders else item for item in drafts)
 
 
 async def reviewed(ctx: Context, job: Job, candidate: Candidate) -> Candidate:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from functionz.builder.literals import parse_value
+from functionz.builder.literals import parse_answer
 from functionz.cli import console
 from functionz.cli.ask import MaxCalls, MaxTokens, Quiet, Timeout, show
 from functionz.cli.progress import ProgressView
@@ -26,9 +26,7 @@ def right(run: Run = None, as_json: console.AsJson = False) -> None:
 
 
 def wrong(
-    value: Annotated[
-        str, typer.Argument(help="The right answer: JSON, or plain text. Put -- before a negative number.")
-    ],
+    value: Annotated[str, typer.Argument(help="The right answer: JSON, or plain text.")],
     run: Run = None,
     max_calls: MaxCalls = None,
     max_tokens: MaxTokens = None,
@@ -42,5 +40,5 @@ def wrong(
     """
     budget = Budget(max_calls, max_tokens, timeout)
     with ProgressView(quiet=quiet) as view:
-        answer = console.library().correct(run, parse_value(value), budget=budget, on_event=view)
+        answer = console.library().correct(run, parse_answer(value), budget=budget, on_event=view)
     show(answer, quiet=quiet, as_json=as_json)

@@ -69,7 +69,7 @@ class Asking:
     def correct(
         self, run_id: str | None, value: Any, *, budget: Budget | None = None, on_event: Sink | None = None
     ) -> Answer:
-        """Say what an answer should have been. Its function is repaired, or nothing changes."""
+        """Say what an answer should have been. Its function is repaired, or the request gets its own."""
         from functionz.builder.feedback import Correct
 
         answer: Answer = self._work(Correct(), (run_id, value), budget, on_event)

@@ -51,6 +51,13 @@ def test_right_and_wrong_act_on_the_latest_answer(cli, model):
     assert cli("wrong", "212").out == "212.0\n"
 
 
+def test_a_correction_may_have_thousands_separators(cli, model):
+    code = "def grams(kilos: float):\n    return kilos * {}"
+    model.add("code", block(code.format(100)), block(code.format(1000)))
+    cli("ask", "1.2 kg in grams")
+    assert cli("wrong", "1,200").out == "1200.0\n"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
 def test_ctrl_c_in_mid_build_stores_nothing(fz, python):
     writing, release = threading.Event(), threading.Event()

@@ -60,6 +60,13 @@ def test_two_versions_are_compared_on_parts_of_the_table(fz, model, sales):
     assert fz.ask(REQUEST, files=sales, effort="careful").evidence == "tested"
 
 
+def test_a_correction_finds_the_file_from_another_folder(fz, model, sales, home, monkeypatch):
+    model.add(block(TOTALS, "totals('sales.csv')"))
+    answer = fz.ask(REQUEST, files="sales.csv")
+    monkeypatch.chdir(home)
+    assert fz.correct(None, answer.value).evidence == "confirmed"
+
+
 def test_code_has_to_use_the_one_reader(fz, model, sales):
     model.add(block("def totals(path):\n    return open(path).read()", "totals('sales.csv')"), block(TOTALS))
     fz.ask(REQUEST, files=sales)

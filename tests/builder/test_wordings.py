@@ -1,8 +1,10 @@
 import datetime as dt
 import random
+from decimal import Decimal
 
 import pytest
 
+from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import read_request
 from functionz.builder.wordings import arguments_from, learn
@@ -21,6 +23,7 @@ from functionz.core.records import BodyKind, Definition, Record
         ("pay 1,200, 3,400", [1200, 3400]),
         ("on 2024-01-15 at 09:30 to a@example.com", ["2024-01-15", "09:30", "a@example.com"]),
         ("把37.5摄氏度和「你好」", [37.5, "你好"]),
+        ("sum [1,200, 3,400] and [1,200,3]", [1200, 3400, [1, 200, 3]]),
         ("version 1.2.3 costs $5.", ["1.2.3", 5]),
     ],
 )
@@ -28,9 +31,13 @@ def test_the_values_of_a_request(text, values):
     assert [literal.value for literal in read_request(text).literals] == values
 
 
+def record(name="f"):
+    return Record(name, 1, Definition(BodyKind.CODE, "", {"properties": {}}))
+
+
 def again(solved, arguments, later):
     first, second = read_request(solved), read_request(later)
-    return arguments_from(learn("f", first, arguments), second) if first.shape == second.shape else None
+    return arguments_from(learn(record(), first, arguments), second) if first.shape == second.shape else None
 
 
 @pytest.mark.parametrize(
@@ -46,6 +53,9 @@ def again(solved, arguments, later):
         ("Sum 3, 4, 5", {"items": [3, 4, 5]}, "Sum 1, 2, 3, 4", {"items": [1, 2, 3, 4]}),
         ("From (1, 2) to 3", {"a": (1, 2), "b": 3}, "From (7, 8) to 9", {"a": (7, 8), "b": 9}),
         ("Grow 5 monthly", {"n": 5, "times": 12}, "Grow 6 monthly", {"n": 6, "times": 12}),
+        ("80的百分之15", {"n": 80, "rate": 0.15}, "90的百分之5", {"n": 90, "rate": 0.05}),
+        ("Halve 0.1", {"n": Decimal("0.1")}, "Halve 19.99", {"n": Decimal("19.99")}),
+        ("Say Hello 2 times", {"text": "Hello", "n": 2}, "say Hello 3 times.", {"text": "Hello", "n": 3}),
         ("Digits of 1234", {"text": "1234"}, "Digits of 007", {"text": "007"}),
     ],
 )
@@ -60,6 +70,14 @@ def test_a_learned_wording_reads_new_values(solved, arguments, later, expected):
         ("Convert 5 miles to km", {"n": 5}, "Convert 6 km to miles"),
         ("Convert 5 miles to km", {"n": 5}, "Convert 6 yards to km"),
         ("Convert 5 MB to bits", {"n": 5}, "Convert 5 Mb to bits"),
+        ("Convert 5 MBps to bits", {"n": 5}, "Convert 5 Mbps to bits"),
+        ("MB to bits: 5", {"n": 5}, "Mb to bits: 5"),
+        ("Reverse the word Hello", {"text": "Hello"}, "Reverse the word HELLO"),
+        ("Length of ab cd", {"text": "ab cd"}, "Length of ab    cd"),
+        ("Sort pear, Apple", {"items": ["pear", "Apple"]}, "Sort pear, apple"),
+        ("Add 0% to 50", {"n": 50, "rate": 0}, "Add 15% to 50"),
+        ("Halbiere 37,5", {"n": 37.5}, "Halbiere 12,5"),
+        ("Halve minus 5", {"n": -5}, "Halve minus 6"),
         ("Is 7 even", {"n": 7}, "Is 8 not even"),
         ("What is 5", {"n": 5}, "What is 5!"),
         ("Add 4% to 50", {"n": 50, "rate": 4}, "Add 4 to 50"),
@@ -77,9 +95,41 @@ def test_anything_else_falls_through(solved, arguments, later):
     assert again(solved, arguments, later) is None
 
 
+@pytest.mark.parametrize(
+    ("text", "value", "given"),
+    [
+        ("two hundred and fifty-one miles", 251, True),
+        ("three thousand five hundred miles", 3500, True),
+        ("between twenty and thirty-five", 35, True),
+        ("two and a half hours", 2.5, True),
+        ("twelve point five", 12.5, True),
+        ("fifteen percent", 0.15, True),
+        ("二十五万", 250_000, True),
+        ("minus five degrees", -5, True),
+        ("12 degrees below zero", -12, True),
+        ("a balance of -$40", -40, True),
+        ("10 minus 5", -5, False),
+        ("1.234,5 Euro", 1234.5, True),
+        ("1 3/4 cups", 1.75, True),
+        ("sum 100,200,300", [100, 200, 300], True),
+        ("at 10:30", 30, True),
+        ("at 3 pm", "15:00", True),
+        ("how many feet in a mile", 1, True),
+        ("the density of a 12 kg block", 1, False),
+        ("the area of a circle", 1, False),
+        ("Convert 5 degrees", "C", False),
+        ("Convert 5C", "C", True),
+        ("from March 5th, 2024", "2024-03-05", True),
+        ("from March 5th, 2024", "2024-12-31", False),
+        ("days since 2024-01-15", "2024-06-01", False),
+    ],
+)
+def test_whether_a_request_gives_a_value(text, value, given):
+    assert (not Grounding.of({"x": value}, read_request(text)).invented) is given
+
+
 def known(name, solved):
-    record = Record(name, 1, Definition(BodyKind.CODE, "", {"properties": {}}))
-    return Acquaintance(record, [learn(name, read_request(solved), {})] if solved else [])
+    return Acquaintance(record(name), [learn(record(name), read_request(solved), {})] if solved else [])
 
 
 @pytest.mark.parametrize(
@@ -88,6 +138,9 @@ def known(name, solved):
         ("miles_to_km", "Convert 5 miles to km", "How many miles is 9 km?", True),
         ("miles_to_km", "", "Turn 9 km into miles", True),
         ("miles_to_km", "Convert 5 miles to km", "I walked 9 miles. How many km is that?", False),
+        ("miles_to_km", "Convert 5 miles to km", "I sailed 9 nautical miles. How many km is that?", True),
+        ("factors", "What are the factors of 12?", "What is the factorial of 12?", True),
+        ("add", "Work out 5 + 3", "Work out 5 * 3", True),
         ("convert", "把 5 摄氏度转换成华氏度", "把 9 华氏度转换成摄氏度", True),
         ("count_odd", "How many odd numbers are in [1]?", "How many even numbers are in [2]?", True),
         ("count_odd", "How many odd numbers are in [1]?", "How many numbers in [2] are not odd?", True),
@@ -137,4 +190,4 @@ def test_any_text_can_be_read():
         reading = read_request("".join(dice.choices(pieces, k=dice.randint(1, 25))))
         assert sum(word.startswith("<") and len(word) > 1 for word in reading.words) == len(reading.literals)
         arguments = {f"a{slot}": literal.value for slot, literal in enumerate(reading.literals)}
-        assert arguments_from(learn("f", reading, arguments), reading) == arguments
+        assert arguments_from(learn(record(), reading, arguments), reading) == arguments

@@ -1,0 +1,74 @@
+"""Only the user gives a request files and grants, and they reach only the code that needs them."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from functionz import Context, Denied, InputError
+from functionz.builder.ask import Ask
+from functionz.core.term import Args
+from functionz.terms import Identity
+from tests.builder.replies import block
+
+FETCHING = """
+def fetch(url: str):
+    return http_get(url)
+
+def size(text: str):
+    return len(text)
+
+def page_size(url: str):
+    return size(fetch(url))
+"""
+
+
+@pytest.fixture
+def site():
+    class Echo(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(self.path.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Echo) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_code_with_a_grant_can_be_reused_and_a_plain_helper_holds_none(fz, model, site, asked):
+    model.add(*["code"] * asked, block(FETCHING, f"page_size('http://{site}/ab')"))
+    allowed = {"confirm": lambda *_: True} if asked else {"grants": f"host:{site}"}
+    assert fz.ask(f"Size of http://{site}/ab", **allowed).value == 3
+    assert fz.ask(f"Size of http://{site}/abcd").value == 5
+    assert not fz.host.registry.get("size").granted
+
+
+@pytest.fixture(params=["files", "grants"])
+def as_data(request, tmp_path):
+    (path := tmp_path / "private.csv").write_text("a\n1\n")
+    wanted = {"files": [str(path)], "grants": {"items": [f"read:{path}"]}}
+    return {
+        "text": "Show it",
+        "cases": [],
+        "effort": None,
+        "grants": {},
+        request.param: wanted[request.param],
+    }
+
+
+def test_data_that_flows_through_a_term_brings_no_files_or_grants(fz, model, as_data):
+    with pytest.raises(Denied, match="cannot bring"):
+        (Identity() >> Ask())(as_data, Context(fz))
+    assert model.requests == []
+
+
+def test_nor_do_the_arguments_of_a_tool_call(fz, model, as_data):
+    with pytest.raises(InputError, match="must be text"):
+        Ask()(Ask().accept(Args(kwargs=as_data)), Context(fz))
+    assert model.requests == []
