@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from functionz.builder import planning
+from functionz.builder import models, planning
 from functionz.builder.arguments import (
     complete,
     options_of,
@@ -140,7 +140,8 @@ def _dependencies_on_offer(
 ) -> list[Record]:
     """A small task is shown only what it names, since a model will call whatever it is shown."""
     reading = job.reading
-    related = [known for known in found if _is_function(known.record) and not reading.files]
+    would_copy = small and models.is_small(models.maker(ctx))  # rather than write the one step itself
+    related = [] if would_copy or reading.files else [known for known in found if _is_function(known.record)]
     records = [known.record for known in related if not small or known.is_part_of(reading)][:_MOST_STORED]
     online = any(literal.kind == "url" for literal in reading.literals) or job.question.grants.targets("host")
     web = workshop(ctx).registry.find(_WEB) if online else None

@@ -25,7 +25,8 @@ from functionz.registry.admission import call_text
 from functionz.source.analysis import stub
 from functionz.text import shorten
 
-_TEMPERATURES = (0, 0.7)  # the second version, and a third to settle a difference
+_SEEDS = (10, 20)  # the second version, and a third to settle a difference
+_TEMPERATURE = 0.7  # at 0 a model writes its first version again, which is no evidence
 
 
 async def cross_check(
@@ -34,10 +35,10 @@ async def cross_check(
     """The earliest version that another agrees with, as `tested`. Or else `first`, with the reason."""
     ctx, versions = bench.ctx, [(first, results)]
     caveat = "no second version could be written to compare it with"
-    for temperature in _TEMPERATURES:
+    for seed in _SEEDS:
         announce(ctx, "test", "Writing an independent version to compare it with")
         try:
-            rival = await _independent(ctx, job, first, temperature)
+            rival = await _independent(ctx, job, first, seed)
         except (BuildError, Denied):
             continue
         theirs = await bench.results_of(rival.entry.name, rival.drafts)
@@ -52,7 +53,7 @@ async def cross_check(
     return first, caveat
 
 
-async def _independent(ctx: Context, job: Job, first: Candidate, temperature: float) -> Candidate:
+async def _independent(ctx: Context, job: Job, first: Candidate, seed: int) -> Candidate:
     entry = first.entry
     signature = stub(entry.name, entry.definition.body).split("\n")[0].removesuffix(" ...")
     call = call_text(entry.name, Args(kwargs=_as_the_model_knows(first, job)))
@@ -67,7 +68,7 @@ async def _independent(ctx: Context, job: Job, first: Candidate, temperature: fl
         return await try_out(ctx, job, drafts, first.arguments)
 
     task = prompt("write_second", request=request_text(job.reading), signature=signature, call=call)
-    return await write(ctx, job, task, judge, attempts=2, temperature=temperature)
+    return await write(ctx, job, task, judge, attempts=2, temperature=_TEMPERATURE, seed=seed)
 
 
 def _as_the_model_knows(candidate: Candidate, job: Job) -> dict[str, Any]:

@@ -79,6 +79,7 @@ async def write(
     *,
     attempts: int = ATTEMPTS,
     temperature: float = 0,
+    seed: int = 0,
 ) -> T:
     """What `judge` makes of the first reply that it has no `Objection` to. Otherwise `BuildError`."""
     model = models.maker(ctx)
@@ -86,7 +87,7 @@ async def write(
     follow_up: list[Message] = []
     tried: set[str] = set()
     for attempt in count(1):
-        sampling = models.sampling(model, _REPLY_TOKENS, temperature, seed=attempt)
+        sampling = models.sampling(model, _REPLY_TOKENS, temperature, seed=seed + attempt)
         reply = await ask_model(ctx, Request([*opening, *follow_up], sampling=sampling), model)
         try:
             async with ctx.span("check", op="check", input=f"attempt {attempt}") as step:

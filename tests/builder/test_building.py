@@ -181,6 +181,14 @@ def test_a_large_task_is_planned_and_written_in_dependency_order(fz, model):
     assert fz.host.registry.get("longest_length").definition.dependencies == ("lengths", "split_words")
 
 
+def test_a_small_model_is_shown_no_stored_function_for_a_task_of_one_step(fz, model):
+    model.name = "local/small"
+    fz.add_function("count_words", code="def count_words(text: str):\n    return len(text.split())")
+    model.add(block("def backwards(text: str):\n    return ' '.join(text.split()[::-1])"))
+    assert fz.ask("Reverse the words of 'a b'").value == "b a"
+    assert "count_words" not in told(model)
+
+
 def test_helpers_are_not_stored_when_the_entry_fails(fz, model):
     steps = [{"name": name, "purpose": "", "uses": []} for name in ("twice", "entry")]
     model.add(

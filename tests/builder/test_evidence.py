@@ -17,6 +17,7 @@ def test_careful_is_the_default_and_agreement_makes_a_function_tested(fz, model,
     model.add("code", GOOD, OTHER_WAY)
     answer = fz.ask(REQUEST)
     assert (answer.evidence, answer.model_calls) == ("tested", 3)
+    assert model.requests[-1].sampling.temperature == 0.7
     assert "9 / 5" not in str(model.requests[-1].messages)
     examples = fz.host.registry.examples(answer.function)
     assert len(examples) >= 3 and not any(example.binding for example in examples)
