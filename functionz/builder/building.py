@@ -17,7 +17,7 @@ from functionz.builder.arguments import (
 )
 from functionz.builder.cases import as_calls, cases_text
 from functionz.builder.checks import check_generality, check_not_memorised
-from functionz.builder.choosing import describe
+from functionz.builder.choosing import describe, extract_arguments
 from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.percentages import rescaled, scale_in
@@ -103,7 +103,12 @@ async def _arguments(ctx: Context, job: Job, drafts: Sequence[Draft], call: Args
     entry, reading = drafts[-1], job.reading
     parameters, options = entry.definition.parameters, options_of(entry.definition)
     called = call.named(parameters) if call else {}
-    given = with_sole_value(called, parameters, reading) or with_paths(_named(entry, call), reading)
+    given = with_sole_value(called, parameters, reading)
+    if not given and call is None and parameters.get("required"):  # cheaper than having it all written again
+        given = await extract_arguments(
+            ctx, reading, Record(entry.name, 0, entry.definition, entry.description or "")
+        )
+    given = given or with_paths(_named(entry, call), reading)
     grounding = Grounding.of(given, reading, options)
     check_generality(drafts, grounding)
     scaled = rescaled(given, grounding, partial(scale_in, code_of(drafts)))

@@ -85,7 +85,7 @@ async def choose(
 async def arguments_for(ctx: Context, reading: Reading, record: Record) -> dict[str, Any]:
     """The request's arguments for a function that is already chosen, or `MissingArgument`."""
     known = Acquaintance(record, workshop(ctx).wordings.of(record.ref))
-    _, given = await _pick(ctx, reading, [known], may_decline=False) or (known, {})
+    given = await extract_arguments(ctx, reading, record)
     arguments = await complete(
         ctx,
         record.name,
@@ -93,6 +93,12 @@ async def arguments_for(ctx: Context, reading: Reading, record: Record) -> dict[
         _grounded(reading, known, given, models.is_wary(ctx))[0],
     )
     return checked_arguments(arguments, record.signature())
+
+
+async def extract_arguments(ctx: Context, reading: Reading, record: Record) -> dict[str, Any]:
+    """What the model reads from the request as the function's arguments. Nothing is checked yet."""
+    picked = await _pick(ctx, reading, [Acquaintance(record, [])], may_decline=False)
+    return picked[1] if picked else {}
 
 
 async def _pick(

@@ -24,7 +24,7 @@ _ASKING = frozenset(
     words(
         "answer calculate calc check compute convert count create determine extract find generate get give "
         "given list make many much number output produce result return show tell turn value whether work "
-        "write out all each every text string file"
+        "write out all each every text string file between"
     )
 )
 _NEGATIONS = frozenset(

@@ -14,7 +14,7 @@ from functionz import (
     ScriptedModel,
     TooLarge,
 )
-from tests.builder.replies import GOOD, REQUEST, TO_FAHRENHEIT, block, own, told
+from tests.builder.replies import GOOD, REQUEST, TO_FAHRENHEIT, block, own, pick, told
 
 
 def test_a_new_request_becomes_version_one_of_a_checked_function(fz, solved):
@@ -91,6 +91,14 @@ def test_a_retry_is_told_what_was_wrong(fz, model, code, objection):
     assert fz.ask(REQUEST).value == 99.5
     assert objection in told(model)
     assert own(fz) == ["celsius_to_fahrenheit"]
+
+
+def test_arguments_are_extracted_when_the_reply_has_no_plain_call(fz, model):
+    code = "from datetime import date\ndef gap(start: date, end: date):\n    return (end - start).days"
+    call = "gap(*map(date.fromisoformat, ['2030-01-01', '2030-01-11']))"
+    model.add("code", block(code, call), pick("gap", start="2030-01-01", end="2030-01-11"))
+    assert fz.ask("Gap from 2030-01-01 to 2030-01-11").value == 10
+    assert fz.ask("Gap from 2030-03-01 to 2030-03-03").value == 2
 
 
 def test_a_failed_build_is_bounded_says_why_and_stores_nothing(fz, model):
