@@ -17,6 +17,7 @@ from typing import Any, Literal
 
 from functionz.core.records import BodyKind, Record
 from functionz.library import Functionz, default_library
+from functionz.model.wire_schemas import with_items
 from functionz.source.syntax import entry, literal, parse
 
 _TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}
@@ -68,7 +69,9 @@ def openai_tool(name: str, library: Functionz | None = None) -> dict[str, Any]:
     function = {
         "name": re.sub(r"[^A-Za-z0-9_-]", "_", record.name)[:64],
         "description": record.description,
-        "parameters": {"type": "object", "properties": {}, **copy.deepcopy(record.definition.parameters)},
+        "parameters": with_items(
+            {"type": "object", "properties": {}, **copy.deepcopy(record.definition.parameters)}
+        ),
     }
     return {"type": "function", "function": function}
 

@@ -25,6 +25,7 @@ from functionz.core.prompts import prompt
 from functionz.core.run import new_run_id
 from functionz.errors import FunctionzError, StorageError
 from functionz.events import Event, Sink
+from functionz.model.wire_schemas import with_items
 from functionz.protocols.clients import Clients
 from functionz.protocols.mcp_tools import READING, LibraryTools
 from functionz.protocols.stdio import protocol_streams
@@ -105,7 +106,7 @@ class LibraryServer(Server[None]):
         return types.Tool(
             name=signature.name,
             description=self._clients.shown(signature.description),
-            input_schema={**self._clients.shown(signature.parameters), "type": "object"},
+            input_schema={**self._clients.shown(with_items(signature.parameters)), "type": "object"},
             annotations=types.ToolAnnotations(read_only_hint=True) if harmless else None,
         )
 

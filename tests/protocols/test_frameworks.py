@@ -55,7 +55,12 @@ def test_parameters_that_python_cannot_spell_are_renamed(fz):
 def test_every_built_in_has_both_forms(fz):
     for record in fz.host.registry.all():
         tool = functionz.openai_tool(record.name)["function"]
-        assert tool["parameters"] == record.definition.parameters
+        assert tool["parameters"]["required"] == record.definition.parameters["required"]
+        assert all(
+            "items" in part
+            for part in tool["parameters"]["properties"].values()
+            if part.get("type") == "array"
+        )
         assert tool["parameters"] is not record.definition.parameters
         assert (
             tool["parameters"]["properties"].keys()
