@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from flask import Blueprint, Flask, Response, redirect, request
+from flask import Blueprint, Flask, redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
@@ -18,7 +18,11 @@ from functionz.dashboard.site import API, EXTENSION, PAGES, Site
 from functionz.errors import ConfigError
 from functionz.library import Functionz, default_library
 
-_API_ROUTE = "/api"
+_API_PREFIX = "/api"
+_API_ROUTES = (function_routes.routes, run_routes.routes)
+_PAGE_ROUTES = [
+    page.routes for page in (library, function, editing, ask, graph, runs, overview, secrets, sign_in)
+]
 
 
 def create_app(
@@ -55,7 +59,7 @@ def use_blueprints(
         hosts: Names that the server is reached by, beyond loopback and FUNCTIONZ_HOSTS.
     """
     route = f"/{dashboard_route.strip('/')}".rstrip("/")
-    if not re.fullmatch(r"(/[\w.~-]+)*", route) or f"{route}/".startswith(f"{_API_ROUTE}/"):
+    if not re.fullmatch(r"(/[\w.~-]+)*", route) or f"{route}/".startswith(f"{_API_PREFIX}/"):
         raise ConfigError(f"The dashboard cannot live at {dashboard_route!r}.", hint="Try /dashboard.")
     if EXTENSION in app.extensions:
         raise ConfigError(
@@ -64,20 +68,14 @@ def use_blueprints(
     library = library or default_library()
     door = access.Door.of(library.host.settings, token, authorize, hosts)
     app.extensions[EXTENSION] = Site(library, door, Launcher(library), route)
-    app.register_blueprint(_pages(), url_prefix=route or None)
-    app.register_blueprint(
-        _guarded(Blueprint(API, __name__), function_routes, run_routes), url_prefix=_API_ROUTE
-    )
+    pages = Blueprint(PAGES, __name__, static_folder="static", static_url_path="/assets")
+    app.register_blueprint(_guarded(pages, _PAGE_ROUTES), url_prefix=route or None)
+    app.register_blueprint(_guarded(Blueprint(API, __name__), _API_ROUTES), url_prefix=_API_PREFIX)
 
 
-def _pages() -> Blueprint:
-    root = Blueprint(PAGES, __name__, static_folder="static", static_url_path="/assets")
-    return _guarded(root, library, function, editing, ask, graph, runs, overview, secrets, sign_in)
-
-
-def _guarded(root: Blueprint, *modules: object) -> Blueprint:
-    for module in modules:
-        root.register_blueprint(vars(module)["routes"])
+def _guarded(root: Blueprint, parts: Iterable[Blueprint]) -> Blueprint:
+    for part in parts:
+        root.register_blueprint(part)
     root.before_request(sign_in.admit)
     root.after_request(access.harden)
     root.register_error_handler(Exception, failures.respond)
@@ -87,12 +85,11 @@ def _guarded(root: Blueprint, *modules: object) -> Blueprint:
 
 
 def _unrouted(error: HTTPException) -> ResponseReturnValue:
-    site: Site = Site.current()
+    site = Site.current()
     if request.path == "/" and error.code == 404:  # not a route, so that the user's own "/" can be one
         return redirect(f"{request.script_root}{site.route}/")
     try:
         site.door.check(request)
     except HTTPException as refusal:
         error = refusal
-    response: Response = failures.respond(error)
-    return access.harden(response)
+    return access.harden(failures.respond(error))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import islice
 
-from functionz.core.records import BodyKind, Evidence
+from functionz.core.records import BUILTIN, BodyKind, Evidence
 from functionz.dashboard import queries
 from functionz.dashboard.site import Site
 from functionz.storage.shelves import Order, Scope, Shelf
 
-_FAR = 0.2  # a cosine. An embedder ranks every record, and those below this have nothing to do with the query
+# An embedder ranks every record. Below this cosine, one has nothing to do with the query.
+_FAR = 0.2
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,20 @@ def browse(site: Site, shelf: Shelf, order: Order, limit: int, offset: int) -> l
 
 
 def search(site: Site, shelf: Shelf, query: str, limit: int, *, rerank: bool) -> list[Found]:
-    """The best matches on the shelf, without the far ones."""
+    """The near matches on the shelf, best first, and then any other whose name holds `query`."""
 
-    def on_shelf() -> frozenset[str]:
-        return frozenset(site.shelves.refs(shelf, Order.NAME))
+    def names() -> dict[str, str]:
+        return {ref: ref.removeprefix(BUILTIN).casefold() for ref in site.shelves.refs(shelf, Order.NAME)}
 
-    refs = site.host.registry.cached((search, shelf), on_shelf)
-    if shelf.scope is Scope.ARCHIVED:  # which the index leaves out
-        return [Found(ref, 1) for ref in sorted(refs) if query.casefold() in ref.casefold()][:limit]
-    if not refs:
-        return []
-    hits = site.host.index.search(query, limit, where=lambda entry: entry.ref in refs, rerank=rerank)
-    return [
-        Found(hit.ref, hit.score)
-        for hit in hits
-        if hit.similarity is None or hit.similarity >= _FAR or hit.score >= _FAR or rerank
-    ]
+    on_shelf, found = site.host.registry.cached((search, shelf), names), dict[str, float]()
+    if on_shelf and shelf.scope is not Scope.ARCHIVED:  # which the index leaves out
+        hits = site.host.index.search(query, limit, where=lambda entry: entry.ref in on_shelf, rerank=rerank)
+        found = {
+            hit.ref: hit.score
+            for hit in hits
+            if hit.similarity is None or max(hit.similarity, hit.score) >= _FAR
+        }
+    if len(found) < limit:
+        part, last = query.casefold(), min([0, *found.values()])
+        found |= {ref: last for ref, name in on_shelf.items() if part in name and ref not in found}
+    return [Found(*item) for item in islice(found.items(), limit)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from functionz.core.grants import Grants
-from functionz.core.records import BUILTIN, BodyKind, Draft, Origin, Provenance, Record
+from functionz.core.records import BodyKind, Draft, Origin, Provenance, Record
 from functionz.errors import Conflict
 from functionz.library import Functionz
 from functionz.registry.admission import save_drafts
@@ -19,7 +19,7 @@ CLIENT = Provenance(Origin.REMOTE, "a REST client")
 def create(library: Functionz, name: str, code: str, by: Provenance, **declared: Any) -> Record:
     """Store a new function. A name that is taken is a `Conflict`."""
     registry = library.host.registry
-    if by.origin is Origin.REMOTE and registry.store.get(BUILTIN + name):
+    if by.origin is Origin.REMOTE and (taken := registry.find(name)) and taken.builtin:
         # Or the user's own code would call it in the built-in's place.
         raise Conflict(f"{name} is built in, and a REST client cannot shadow it.", hint="Use another name.")
     return save_drafts(library, [code_draft(registry, name, code, provenance=by, parent=0, **declared)])[0]

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from functionz.errors import NotFound
 from functionz.storage.database import Database
-from functionz.storage.runs import LoggedCall, RunSummary, _caller_id, _event
+from functionz.storage.runs import RunSummary
 from functionz.storage.tables import events, runs
 
 
@@ -38,15 +38,6 @@ class LogPages:
                 )
             rows = connection.execute(query.order_by(runs.c.started.desc(), runs.c.id.desc()).limit(limit))
             return [RunSummary(**row._mapping) for row in rows]
-
-    def calls(self, ref: str | None, limit: int, before: int | None = None) -> list[LoggedCall]:
-        """Calls of one record or of all, newest first. `before` is a call's id."""
-        query = sa.select(events).where(events.c.record == ref if ref else events.c.record.is_not(None))
-        if before is not None:
-            query = query.where(events.c.id < before)
-        with self._database.read() as connection:
-            rows = connection.execute(query.order_by(events.c.id.desc()).limit(limit)).all()
-            return [LoggedCall(row.id, _caller_id(connection, row), _event(row)) for row in rows]
 
     def run_of(self, call_id: int) -> str:
         """The id of the run that a call belongs to."""

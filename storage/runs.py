@@ -89,9 +89,10 @@ class RunStore:
         kind: str | None = None,
         since: float | None = None,
         until: float | None = None,
+        before: int | None = None,
         limit: int | None = None,
     ) -> list[LoggedCall]:
-        """Calls of one record or of all, newest first."""
+        """Calls of one record or of all, newest first. `before` is a call's id, for the next page."""
         query = sa.select(events).where(
             events.c.record.is_not(None) if ref is None else events.c.record == ref
         )
@@ -99,6 +100,8 @@ class RunStore:
             query = query.where(events.c.run_id == run_id)
         if kind is not None:
             query = query.where(events.c.kind == kind)
+        if before is not None:
+            query = query.where(events.c.id < before)
         if since is not None:
             query = query.where(events.c.time >= since)
         if until is not None:

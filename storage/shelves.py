@@ -110,9 +110,9 @@ class ShelfStore:
         found = []
         with self._database.read() as connection:
             for other in (dependencies.c.target, triggers.c.source):
-                query = _narrowed(sa.select(records.c.ref, other).join_from(records, other.table), Shelf())
-                for row in connection.execute(query.order_by(records.c.ref, other)):
-                    ref, name = row[0], row[1]
+                query = sa.select(records.c.ref, other).join_from(records, other.table)
+                query = query.where(~records.c.archived, ~_SHIPPED).order_by(records.c.ref, other)
+                for ref, name in connection.execute(query):
                     is_call = other.table is dependencies
                     found.append(Link(ref, name.partition("@")[0]) if is_call else Link(name, ref, True))
         return found

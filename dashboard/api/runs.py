@@ -118,7 +118,8 @@ def cancel(run_id: str) -> Response:
 def logs(name: str | None = None) -> Response:
     site, limit = Site.current(), queries.number("limit", 1000, 1, _LARGEST_PAGE)
     ref = None if name is None else site.host.registry.get(name, archived=True).ref
-    found = site.log.calls(ref, limit + 1, queries.number("before", 0, 1, 10**18 - 1) or None)
+    before = queries.number("before", 0, 1, 10**18 - 1) or None
+    found = site.host.runs.calls(ref, before=before, limit=limit + 1)
     shapes = [log_shape(call) for call in reversed(found[:limit]) if not call.event.get("trial")]
     return page(shapes, {"before": found[limit - 1].id} if len(found) > limit else None)
 

@@ -70,6 +70,7 @@ def show(name: str) -> ResponseReturnValue:
         if examples
         else {}
     )
+    calls = site.host.runs.calls(record.ref, limit=5 * _RECENT)  # some will be trials
     return render(
         "function",
         **about(site, record),
@@ -82,9 +83,7 @@ def show(name: str) -> ResponseReturnValue:
             (item, call_text(record.name, item.call), results.get(_example_text(item.call, item.expected)))
             for item in examples
         ],
-        calls=[call.event for call in site.log.calls(record.ref, _RECENT * 3) if not call.event.get("trial")][
-            :_RECENT
-        ],
+        calls=[call.event for call in calls if not call.event.get("trial")][:_RECENT],
         tally=site.host.runs.tallies([record.ref]).get(record.ref),
         missing=registry.missing(record),
         dependents=registry.store.dependents(record.name),

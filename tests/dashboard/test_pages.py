@@ -43,7 +43,13 @@ def test_the_library_filters_sorts_and_counts_use(shop, client):
         client.post("/api/execute/audit", json={"amount": amount})
     assert listed(client.get("/dashboard")) == ["audit", "total", "discount"]
     assert listed(client.get("/dashboard?order=name")) == ["audit", "discount", "total"]
-    for query in ("tag=money", "evidence=confirmed", "q=percentage", "q=discount&kind=code&tag=money"):
+    for query in (
+        "tag=money",
+        "evidence=confirmed",
+        "q=percentage",
+        "q=isco",
+        "q=discount&kind=code&tag=money",
+    ):
         assert listed(client.get(f"/dashboard?{query}")) == ["discount"]
     assert "Nothing matches" in text(client.get("/dashboard?kind=term"))
     assert "audit No description Untested 4 25%" in text(client.get("/dashboard?order=used"))

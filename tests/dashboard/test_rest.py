@@ -127,6 +127,7 @@ def test_each_mistake_gets_its_status_and_changes_nothing(shop, client):
         (400, "POST", "/api/ask", {"text": "Sum it", "files": ["data.csv"]}),
         (409, "PUT", "/api/function/gpt_call", {"code": "def gpt_call(): pass"}),
         (409, "POST", "/api/functions", {"name": "gpt_call", "code": "def gpt_call(): pass"}),
+        (409, "POST", "/api/functions", {"name": "add_key", "code": "def add_key(): pass"}),
         (409, "DELETE", "/api/function/discount", None),
         (413, "PUT", "/api/function/total", {"code": "#" * (limits.SOURCE_CHARS + 1)}),
         (413, "POST", "/api/execute/total", " " * (access.BODY_BYTES + 1)),
