@@ -102,9 +102,12 @@ class Database:
         """A number that grows with every `change`, in any process."""
         query = "SELECT generation FROM library"
         # Asked for each name that a run resolves, and far cheaper on the bare driver.
-        failures = (self.engine.dialect.loaded_dbapi.Error, SQLAlchemyError)
-        with suppress(*failures), closing(self.engine.raw_connection()) as raw:
-            return int(raw.execute(query).fetchall()[0][0])
+        failure = self.engine.dialect.loaded_dbapi.Error
+        with suppress(failure, SQLAlchemyError), closing(self.engine.raw_connection()) as raw:
+            try:
+                return int(raw.execute(query).fetchall()[0][0])
+            except failure:
+                raw.invalidate()  # or the pool would try to reset it, and print why it cannot
         with self.read() as connection:  # which also explains a failure above
             return int(connection.exec_driver_sql(query).scalar_one())
 

@@ -42,6 +42,8 @@ class LogWriter:
     def __init__(self, database: Database, tidy: Callable[[], object] | None = None) -> None:
         """`tidy` is called on the writer's thread after the first write, and then at most once an hour."""
         self._database = database
+        self.durable = False
+        """Whether a write to a server waits for its disk."""
         self._tidy = tidy
         self._next_tidy = time.monotonic()
         self._reset()
@@ -138,7 +140,7 @@ class LogWriter:
         if not self._database.is_sqlite:
             texts = {table.name: as_json(table, items) for table, items in zip(_TABLES, rows, strict=True)}
             with self._database.read() as connection:  # one statement needs no transaction around it
-                connection.execute(self._one_statement, texts)
+                connection.execute(self._one_statement, {**texts, "durable": self.durable})
             return
         with self._database.write() as connection:
             for statement, items in zip(self._prepared, rows, strict=True):

@@ -76,7 +76,8 @@ def postgres_engine(url: sa.URL, patience: Callable[[], float]) -> sa.Engine:
 def inserts_from_json(inserts: Iterable[Any]) -> sa.Select[Any]:
     """Several INSERTs as one statement. Each takes its rows, from `as_json`, under its table's name.
 
-    The commit does not wait for the disk: as with SQLite, a crash of the server can lose the last moment.
+    Unless the parameter `durable` is true, the commit does not wait for the disk: as with SQLite, a crash
+    of the server can then lose the last moment.
     """
     parts = []
     for insert in inserts:
@@ -85,7 +86,8 @@ def inserts_from_json(inserts: Iterable[Any]) -> sa.Select[Any]:
         given = sa.cast(sa.bindparam(table.name, type_=sa.Text), sa.JSON)
         rows = sa.func.json_populate_recordset(sa.literal_column(f"NULL::{table.name}"), given)
         parts.append(insert.from_select(names, sa.select(*rows.table_valued(*names).c)).cte())
-    return sa.select(sa.text("set_config('synchronous_commit', 'off', true)")).add_cte(*parts)
+    hasty = sa.select(sa.text("set_config('synchronous_commit', 'off', true)")).where(sa.text("NOT :durable"))
+    return hasty.add_cte(*parts)
 
 
 def as_json(table: sa.Table, rows: Iterable[Mapping[str, Any]]) -> str:

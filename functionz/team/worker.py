@@ -47,6 +47,7 @@ class Worker:
         self._jobs = library.queue.jobs
         self._database = library.host.database
         self._database.patience = OUTAGE_SECONDS
+        library.host.log.durable = True  # or a crash could leave a finished run listed as running
         self._silence = takeover_seconds(library.host.settings)
         self._running: dict[int, asyncio.Task[object]] = {}
         self._fetcher: Fetcher | None = None
