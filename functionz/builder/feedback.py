@@ -14,6 +14,7 @@ from functionz.builder.wordings import Match, learn
 from functionz.builder.workshop import Workshop, announce, workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
+from functionz.core.grants import Grants
 from functionz.core.records import Evidence, Example, Record
 from functionz.core.term import Args, Term
 from functionz.errors import BuildError, InputError
@@ -67,6 +68,8 @@ def confirm(shop: Workshop, run_id: str | None) -> Record:
 class Correct(Term):
     """Takes a run's id and the value that it should have given. Gives the `Answer` of the mended function."""
 
+    grants: Grants = Grants()
+    """For the new version, which inherits none."""
     name = "correct"
 
     def span_data(self, x: Any) -> dict[str, Any]:
@@ -77,17 +80,13 @@ class Correct(Term):
         past = answered(shop, run_id)
         if isinstance(past.value, str) and isinstance(expected, (int, float)):
             expected = str(expected)  # typed as 1010 for the text "1010"
-        ctx, job = await begin(ctx, past.question)
+        ctx, job = await begin(ctx, replace(past.question, grants=self.grants))
         match = Match(shop.registry.get(past.function), past.arguments, "wording")
         correction = Example(Args(kwargs=past.arguments), expected)
         (now,) = await try_examples(ctx, match.record.ref, [correction])
         if now.passed:
-            await in_thread(
-                shop.registry.vouch,
-                match.record.ref,
-                Evidence.CONFIRMED,
-                () if job.reading.files else [correction],
-            )
+            kept = () if job.reading.files else [correction]
+            await in_thread(shop.registry.vouch, match.record.ref, Evidence.CONFIRMED, kept)
             return finish(ctx, _answer(shop, match, now.actual, Outcome.REUSED))
         return finish(ctx, await _mend(ctx, job, match, now))
 

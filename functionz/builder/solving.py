@@ -82,6 +82,7 @@ async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | Non
     value = candidate.value
     if not outside:  # the stored version gives the answer, and so is logged and fires its triggers
         value = await ctx.call(shop.executor.term(entry), Args(kwargs=candidate.arguments))
+    caveat = caveat if entry.evidence is Evidence.CHECKED else ""
     return Answer(
         value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments, caveat=caveat
     )

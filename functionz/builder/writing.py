@@ -14,6 +14,7 @@ from functionz import limits
 from functionz.builder import models
 from functionz.builder.attachments import columns_used
 from functionz.builder.checks import check_code, may_find_nothing
+from functionz.builder.comparing import reaches_outside
 from functionz.builder.question import Job
 from functionz.builder.replies import Objection, Written
 from functionz.builder.workshop import announce, workshop
@@ -58,6 +59,7 @@ class Candidate:
     """The entry is last."""
     arguments: Mapping[str, Any]
     value: Any
+    was_reviewed: bool = False
 
     @property
     def entry(self) -> Draft:
@@ -162,7 +164,10 @@ async def try_out(
         if event.kind == "gate" and event["allowed"] and "grant" in event:
             approved.add(event["grant"])
 
-    if job.question.review and job.question.grants:
+    acts = (
+        job.question.grants or any(item.definition.wanted for item in drafts) or reaches_outside(ctx, drafts)
+    )
+    if review_first := bool(job.question.review and acts):
         await _put_to_the_user(ctx, drafts, job.question.grants)
     announce(ctx, "code", f"Trying {call_text(entry, call)} in the sandbox", code=code_of(drafts))
     trial = trying(ctx.watched_by(note_approval), workshop(ctx).executor, drafts)
@@ -176,7 +181,7 @@ async def try_out(
         ) from None
     if value is None and not may_find_nothing(drafts[-1]):
         raise Objection(f"{call_text(entry, call)} returned None. It must return the answer.")
-    return Candidate(_granting(drafts, Grants(frozenset(approved))), arguments, value)
+    return Candidate(_granting(drafts, Grants(frozenset(approved))), arguments, value, review_first)
 
 
 def _granting(drafts: Sequence[Draft], approved: Grants) -> tuple[Draft, ...]:
@@ -203,7 +208,7 @@ async def reviewed(ctx: Context, job: Job, candidate: Candidate) -> Candidate:
     """In review mode, the candidate as `confirmed` by the user, or else `Denied`."""
     if not job.question.review:
         return candidate
-    if not job.question.grants:  # code with grants was put to the user before it ran
+    if not candidate.was_reviewed:
         await _put_to_the_user(ctx, candidate.drafts, candidate.entry.granted)
     return candidate.with_entry(evidence=Evidence.CONFIRMED)
 

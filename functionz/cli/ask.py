@@ -1,6 +1,7 @@
 """`functionz ask`."""
 
 import sys
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -24,6 +25,9 @@ from functionz.text import decode
 EffortFlag = Annotated[
     Effort | None,
     typer.Option(help="quick stops at checked; careful, the default for a hosted model, tries for tested."),
+]
+GrantFlag = Annotated[
+    list[str] | None, typer.Option("--grant", metavar="GRANT", help="Allow, say, host:example.com.")
 ]
 MaxCalls = Annotated[
     int | None,
@@ -51,9 +55,7 @@ def ask(
     ] = None,
     effort: EffortFlag = None,
     review: Annotated[bool, typer.Option("--review", help="Approve new code before it is stored.")] = False,
-    grant: Annotated[
-        list[str] | None, typer.Option("--grant", metavar="GRANT", help="Allow, say, host:example.com.")
-    ] = None,
+    grant: GrantFlag = None,
     max_calls: MaxCalls = None,
     max_tokens: MaxTokens = None,
     timeout: Timeout = None,
@@ -88,9 +90,9 @@ def ask(
         ctx = Context(
             library,
             budget=budget,
-            confirm=_confirm,
+            confirm=confirm,
             sinks=[view],
-            environment=[Interview(_ask_for)] if console.interactive() else [],
+            environment=[Interview(cache(_ask_for))] if console.interactive() else [],
             trace=False,
         )
         answer = block(ctx.call(Ask(), question))
@@ -123,13 +125,14 @@ def _without_float_noise(value: object) -> object:
     return float(f"{value:.15g}") if isinstance(value, float) else value
 
 
-def _confirm(call: ToolCall, decision: Decision) -> bool:
+def confirm(call: ToolCall, decision: Decision) -> bool:
+    """Ask at the terminal about a grant or a review."""
     if not console.interactive():
         return False
     if "review" not in decision.details:
         return console.agrees(f"{decision.reason}. Allow it?")
     console.code(call.arguments["code"], stderr=True)
-    return console.agrees(f"Grants: {', '.join(call.arguments['grants']) or 'none'}. Store {call.name}?")
+    return console.agrees(f"Grants: {', '.join(call.arguments['grants']) or 'none'}. Approve {call.name}?")
 
 
 def _ask_for(function: str, parameter: str) -> str:

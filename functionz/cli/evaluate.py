@@ -13,7 +13,7 @@ from functionz.library.evaluation import LIBRARY, Mark, evaluate, read_items
 from functionz.text import shorten
 from functionz.values import as_text
 
-_COLUMNS = (
+_FIGURES = (
     "requests",
     "right",
     "reused",
@@ -51,10 +51,14 @@ def run_evaluation(
         model = library.host.model().name
         console.result_json({"model": model, "summary": rows, "requests": list(map(_detail, marks))})
         return
-    header = ["method", "role", *_COLUMNS]
-    console.table(
-        [name.replace("_", " ") for name in header], [[row.get(name, "") for name in header] for row in rows]
-    )
+    for method in methods:  # a table each, with the figures down the side, so that it fits a terminal
+        own = [row for row in rows if row["method"] == method]
+        figures = [name for name in _FIGURES if name in own[0]]
+        console.result("")
+        console.table(
+            [method, *(str(row["role"]) for row in own)],
+            [[name.replace("_", " "), *(row[name] for row in own)] for name in figures],
+        )
 
 
 def _totals(marks: Sequence[Mark]) -> dict[str, int]:
@@ -86,8 +90,7 @@ def _detail(mark: Mark) -> dict[str, Any]:
 
 
 def _say(mark: Mark) -> None:
-    how = f"{mark.answer.outcome} {mark.answer.function or ''}" if mark.answer else mark.method
-    got = shorten(mark.error or as_text(mark.value), 80)
-    console.say(
-        f"{'right' if mark.right else 'WRONG'}  {shorten(mark.item.request, 60)} → {got} ({how.strip()})"
-    )
+    how = f"{mark.answer.outcome} {mark.answer.function or ''}".strip() if mark.answer else mark.method
+    got = mark.error or as_text(mark.value)
+    line = f"{shorten(mark.item.request, 60)} → {shorten(got, 80)} ({how})"
+    console.say(f"{'right' if mark.right else 'WRONG'}  {' '.join(line.split())}")

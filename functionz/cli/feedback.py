@@ -6,7 +6,7 @@ import typer
 
 from functionz.builder.literals import parse_answer
 from functionz.cli import console
-from functionz.cli.ask import MaxCalls, MaxTokens, Quiet, Timeout, show
+from functionz.cli.ask import GrantFlag, MaxCalls, MaxTokens, Quiet, Timeout, confirm, show
 from functionz.cli.progress import ProgressView
 from functionz.core.run import Budget
 
@@ -28,6 +28,7 @@ def right(run: Run = None, as_json: console.AsJson = False) -> None:
 def wrong(
     value: Annotated[str, typer.Argument(help="The right answer: JSON, or plain text.")],
     run: Run = None,
+    grant: GrantFlag = None,
     max_calls: MaxCalls = None,
     max_tokens: MaxTokens = None,
     timeout: Timeout = None,
@@ -40,5 +41,7 @@ def wrong(
     """
     budget = Budget(max_calls, max_tokens, timeout)
     with ProgressView(quiet=quiet) as view:
-        answer = console.library().correct(run, parse_answer(value), budget=budget, on_event=view)
+        answer = console.library().correct(
+            run, parse_answer(value), grants=grant, confirm=confirm, budget=budget, on_event=view
+        )
     show(answer, quiet=quiet, as_json=as_json)

@@ -67,12 +67,22 @@ class Asking:
         return confirm(self.host, run_id)
 
     def correct(
-        self, run_id: str | None, value: Any, *, budget: Budget | None = None, on_event: Sink | None = None
+        self,
+        run_id: str | None,
+        value: Any,
+        *,
+        grants: GrantsLike = None,
+        confirm: Confirm | None = None,
+        budget: Budget | None = None,
+        on_event: Sink | None = None,
     ) -> Answer:
-        """Say what an answer should have been. Its function is repaired, or the request gets its own."""
+        """Say what an answer should have been. Its function is repaired, or the request gets its own.
+
+        The new version inherits no grant: give it `grants`, or a `confirm` to ask, as for `ask`.
+        """
         from functionz.builder.feedback import Correct
 
-        answer: Answer = self._work(Correct(), (run_id, value), budget, on_event)
+        answer: Answer = self._work(Correct(Grants.of(grants)), (run_id, value), budget, on_event, confirm)
         return answer
 
     def self_build(

@@ -72,3 +72,25 @@ def test_nor_do_the_arguments_of_a_tool_call(fz, model, as_data):
     with pytest.raises(InputError, match="must be text"):
         Ask()(Ask().accept(Args(kwargs=as_data)), Context(fz))
     assert model.requests == []
+
+
+def test_a_review_comes_before_a_grant_is_asked_for_or_used(fz, model, site):
+    asked = []
+    model.add("code", block(FETCHING, f"page_size('http://{site}/ab')"))
+    answer = fz.ask(
+        f"Size of http://{site}/ab",
+        review=True,
+        effort="careful",
+        confirm=lambda _, decision: not asked.append(*decision.details),
+    )
+    assert (asked, answer.evidence, answer.caveat) == (["review", "grant"], "confirmed", "")
+
+
+def test_a_function_that_needs_a_grant_can_be_corrected(cli, fz, model):
+    fz.host.vault.set("api_key", "0123456789")
+    code = "def signed(n: int):\n    return n {} len(api_key)"
+    model.add(block(code.format("+")))
+    model.default = block(code.format("*"))
+    fz.ask("Sign 7", grants="secret:api_key")
+    assert "--grant secret:api_key" in cli("wrong", "70").err
+    assert cli("wrong", "70", "--grant", "secret:api_key").out == "70\n"

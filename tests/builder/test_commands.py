@@ -158,6 +158,14 @@ def test_eval_runs_on_a_fresh_library_beside_two_baselines(cli, fz, model, tmp_p
     assert (summary["functionz"]["reused"], summary["functionz"]["wrong_reuse"], own(fz)) == (1, 1, [])
 
 
+def test_evals_report_fits_a_terminal_with_one_line_for_each_request(cli, model, tmp_path):
+    (tmp_path / "set.jsonl").write_text(json.dumps({"request": REQUEST, "expected": 99.5, "role": "first"}))
+    model.add("code", GOOD, "It is\nwarm", block("result = 99.5"))
+    done = cli("eval", "set.jsonl")
+    assert max(map(len, done.out.splitlines())) <= 80 and done.out.count("tokens") == 3
+    assert "it is warm" in done.err
+
+
 def test_eval_names_a_bad_line(cli, tmp_path):
     (tmp_path / "set.jsonl").write_text('{"request": "a", "expected": 1}\n{"request": "b"}')
     assert "line 2" in cli("eval", "set.jsonl").err
