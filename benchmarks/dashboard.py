@@ -17,20 +17,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import sqlalchemy as sa
+
 from benchmarks.measure import ms, report, side_by_side
-from functionz import Evidence, Functionz, create_app
-from functionz.registry.drafts import code_draft
-from functionz.storage.tables import events, runs, tallies
+from functionz import Functionz, create_app
+from functionz.storage.tables import records, tags, tallies, versions
 
 HEADERS = {"Authorization": "Bearer benchmark"}
 SETTINGS = {"FUNCTIONZ_TOKEN": "benchmark", "FUNCTIONZ_EMBEDDER": "none", "FUNCTIONZ_OFFLINE": "1"}
@@ -45,62 +45,50 @@ PAGES = {
     "library, searched": "/dashboard/?q=convert+weight",
     "runs": "/dashboard/runs",
     "runs, failed": "/dashboard/runs?status=failed",
-    "runs, of one function": "/dashboard/runs?name=convert_price_0",
+    "runs, of one function": "/dashboard/runs?name=convert_0",
     "runs, from the middle of the log": "/dashboard/runs?before=middle",
 }
 
 
+# The oldest rows hold all the failures, and all of one function's runs: a filter's worst case.
+RUNS = """
+    WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < :rows)
+    INSERT INTO runs (id, op, name, status, started, seconds, summary, error, model_calls, tokens)
+    SELECT iif(n = :rows / 2, 'middle', printf('%021x', n)), 'code',
+           'convert_' || iif(n < 60, 0, 1 + n / 10 % (:functions - 1)),
+           iif(n BETWEEN 100 AND 159, 'failed', 'ok'), :began + n, 0.004, '{"x": 2}', '', 0, 0
+    FROM numbers
+"""
+EVENTS = """
+    INSERT INTO events (run_id, span, path, kind, name, record, time, data)
+    SELECT id, 'root', '', 'end', name, name, started, '{"op": "code", "input": {"x": 2}}' FROM runs
+"""
+
+
 def filled(home: Path, functions: int, rows: int) -> Functionz:
+    """One function is saved as usual, and its rows are copied: saving them all would take a minute."""
     fz = Functionz(home / "library.db", settings={**SETTINGS, "FUNCTIONZ_HOME": str(home)})
-    names = [f"convert_{WORDS[number % len(WORDS)]}_{number}" for number in range(functions)]
-    first = code_draft(fz.host.registry, "NAME", "def NAME(x: float) -> float:\n    return x * 2\n")
-    fz.host.registry.save(
-        [
-            replace(
-                first,
-                name=name,
-                definition=replace(first.definition, body=first.definition.body.replace("NAME", name)),
-                description=f"Convert a {WORDS[number % len(WORDS)]} from one unit to another.",
-                tags=(("even", "odd")[number % 2], WORDS[number % len(WORDS)]),
-                evidence=(Evidence.CHECKED, Evidence.TESTED, Evidence.TESTED)[number % 3],
-            )
-            for number, name in enumerate(names)
-        ]
-    )
-    began = time.time() - rows
-    with fz.host.database.write() as connection:
-        used = {"failures": 1, "seconds": 1.0, "last_used": began}
-        connection.execute(
-            tallies.insert(), [{"ref": name, "calls": 2 + n % 97, **used} for n, name in enumerate(names)]
+    fz.add_function("first", code="def first(x: float) -> float:\n    return x * 2\n")
+    began, made = time.time() - rows, defaultdict(list)
+    with fz.host.database.change() as (connection, _):
+        record, version = (
+            connection.execute(table.select().where(table.c.ref == "first")).one()._asdict()
+            for table in (records, versions)
         )
-    for start in range(0, rows, 50_000):
-        calls, spans = [], []
-        for n in range(start, min(start + 50_000, rows)):
-            # The oldest rows hold all the failures, and all of one function's runs: a filter's worst case.
-            name, failed = names[0 if n < 60 else 1 + n % (functions - 1)], 100 <= n < 160
-            run_id, shared = "middle" if n == rows // 2 else f"{n:021x}", {"name": name, "record": name}
-            outcome = {
-                "status": "failed" if failed else "ok",
-                "error": "It raised." * failed,
-                "summary": '{"x": 2}',
+        for n in range(functions):
+            ref, word = {"ref": f"convert_{n}"}, WORDS[n % len(WORDS)]
+            about = {
+                "description": f"Convert a {word} to another unit.",
+                "evidence": "tested" if n % 3 else "checked",
             }
-            cost = {"seconds": 0.004, "model_calls": 0, "tokens": 0}
-            calls.append({"id": run_id, "op": "code", "started": began + n, **shared, **outcome, **cost})
-            data = '{"op":"code","input":{"x":2},"version":1,"result":4,"seconds":0.004}'
-            spans.append(
-                {
-                    "run_id": run_id,
-                    "span": "root",
-                    "path": "",
-                    "kind": "end",
-                    "time": began + n,
-                    "data": data,
-                    **shared,
-                }
-            )
-        with fz.host.database.write() as connection:
-            connection.execute(runs.insert(), calls)
-            connection.execute(events.insert(), spans)
+            made[records].append(record | ref | {"created": began + n})
+            made[versions].append(version | ref | about)
+            made[tags] += [ref | {"tag": tag} for tag in (word, "odd" if n % 2 else "even")]
+            made[tallies].append(ref | {"calls": 2 + n % 97, "failures": 1, "seconds": 1, "last_used": began})
+        for table, items in made.items():
+            connection.execute(table.insert(), items)
+        connection.execute(sa.text(RUNS), {"rows": rows, "functions": functions, "began": began})
+        connection.execute(sa.text(EVENTS))
     return fz
 
 
@@ -116,7 +104,7 @@ def pages(folder: Path, functions: int, rows: int) -> None:
         assert response.text.count("whole-row") >= 25, (size, path, response.status)
 
     def get_after_a_change(size: str) -> None:
-        libraries[size].host.registry.settle("convert_price_0")  # which empties every cache
+        libraries[size].host.registry.settle("convert_0")  # which empties every cache
         get(size, PAGES["library"])
 
     print(f"A page at {functions:,} functions and {rows:,} log rows, over the same at 100 and 1,000:")
@@ -124,7 +112,7 @@ def pages(folder: Path, functions: int, rows: int) -> None:
         name: partial(get, path=path) for name, path in PAGES.items()
     }
     for name, request in {**requests, "library, with a change just before": get_after_a_change}.items():
-        took = side_by_side({size: partial(request, size) for size in clients}, rounds=31)
+        took = side_by_side({size: partial(request, size) for size in clients}, rounds=15)
         report(
             f"  {name}",
             took["large"] / took["small"],
