@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import functionz
+from functionz.cli import console
 from functionz.cli.app import main
 from functionz.library import default
 from functionz.storage.tables import metadata
@@ -137,8 +138,13 @@ class Finished:
 
 
 @pytest.fixture
-def cli(fz, capsys):
+def cli(fz, capsys, monkeypatch):
     """Runs a command in this process, on `fz`: `cli("run", "area", "2").out`."""
+
+    def fail(error):
+        raise error
+
+    monkeypatch.setattr(console, "report_unexpected", fail)  # or a crash would pass for a refusal
 
     def run(*arguments):
         capsys.readouterr()

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import logging
-import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
@@ -151,13 +149,14 @@ def build_app(only: Iterable[str] = ()) -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit 0 on success, 1 on a failure that is explained without a traceback, 2 on a wrong call."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    console.begin()
-    logging.basicConfig(format="%(message)s")
     try:
-        build_app(only=arguments[:1])(arguments, prog_name="functionz")
+        with console.session():
+            build_app(only=arguments[:1])(arguments, prog_name="functionz")
     except FunctionzError as error:
         console.report(error)
         sys.exit(1)
     except BrokenPipeError:  # as in `functionz list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        console.report_unexpected(error)
         sys.exit(1)

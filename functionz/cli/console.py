@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import io
 import json
+import logging
+import os
 import sys
 import threading
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from functionz.errors import FunctionError, FunctionzError, InputError
+from functionz.errors import FunctionError, FunctionzError, InputError, explain
 from functionz.text import printable, shorten
 from functionz.values import as_text, plain
 
@@ -28,11 +32,40 @@ flags: dict[str, str] = {}
 _one_question = threading.Lock()
 
 
-def begin() -> None:
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+@contextmanager
+def session() -> Iterator[None]:
+    """One command's use of the terminal. A result that cannot be written is an `OSError` by the end."""
     flags.clear()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a locale that lacks a character must not cost the result
             stream.reconfigure(errors="backslashreplace")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PrintableFormatter())
+    logging.basicConfig(handlers=[handler])
+    usual, warnings.formatwarning = warnings.formatwarning, _warning_text
+    try:
+        yield
+    finally:
+        warnings.formatwarning = usual
+        _flush()
+
+
+def _warning_text(message: Warning | str, *_: object, **__: object) -> str:
+    return printable(f"Warning: {message}\n")
+
+
+def _flush() -> None:
+    try:
+        if sys.stdout is not None and not sys.stdout.closed:
+            sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and complain in its own words
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def library() -> Functionz:
@@ -113,6 +146,21 @@ def report(error: FunctionzError) -> None:
         say("The traceback is in the log: functionz logs last")
     elif error.hint:
         say(error.hint)
+
+
+def report_unexpected(error: Exception) -> None:
+    """Two lines, and with FUNCTIONZ_DEBUG the traceback before them."""
+    debugging = os.environ.get("FUNCTIONZ_DEBUG", "") not in ("", "0")
+    if debugging:
+        import traceback
+
+        say("".join(traceback.format_exception(error)).rstrip())
+    if isinstance(error, OSError) and error.strerror:  # the machine's trouble, such as a full disk
+        say(f"Error: {error.strerror}{f': {error.filename}' if error.filename else ''}.")
+    else:
+        say(f"Unexpected error: {shorten(' '.join(explain(error).split()), 500)}")
+    if not debugging:
+        say("For the traceback, run it again with FUNCTIONZ_DEBUG=1 in the environment.")
 
 
 def interactive() -> bool:

@@ -159,7 +159,7 @@ class Vault:
         except OSError as error:
             raise SecretError(
                 f"Cannot write the secret key to {self.key_file}: {error.strerror}.",
-                hint="Make the folder writable, or set FUNCTIONZ_SECRET_KEY.",
+                hint="Make the folder writable, with room to spare, or set FUNCTIONZ_SECRET_KEY.",
             ) from error
         cipher = self._cipher()
         assert cipher is not None
