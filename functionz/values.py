@@ -13,9 +13,10 @@ import json
 import math
 import sys
 from collections import Counter, deque
-from collections.abc import Callable, Mapping, MappingView, Set
+from collections.abc import Callable, Iterable, Mapping, MappingView, Set
 from decimal import Decimal
 from enum import Enum
+from itertools import chain
 from typing import Any
 
 from functionz import limits
@@ -24,6 +25,8 @@ from functionz.errors import InputError, TooLarge
 _SAFE_INTEGER = 2**53
 _SAME_HASH = 256
 _FEW = 16
+_LARGE = 1000
+_BULK_CELLS = 5_000_000  # each takes two pointers while a table is looked over
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -50,11 +53,11 @@ def loads(text: str | bytes) -> Any:
 def encode(value: Any, *, lenient: bool = False) -> Any:
     """`value` as data that `json.dumps` accepts and `decode` restores."""
     try:
-        return _encode(value, 0, lenient)
+        return _Encoder(lenient).encode(value, 0)
     except TooLarge:
         if not lenient:
             raise
-        return f"<a {type(value).__name__} nested too deeply to record>"
+        return f"<a {type(value).__name__} too large or too deep to record>"
 
 
 def decode(data: Any) -> Any:
@@ -85,52 +88,119 @@ def _tag(tag: str, payload: Any) -> dict[str, Any]:
     return {"$": tag, "v": payload}
 
 
-def _encode(value: Any, depth: int, lenient: bool) -> Any:
-    kind = type(value)
-    if value is None or kind is str or kind is bool:
-        return value
-    if kind is int:  # hexadecimal has no digit limit and converts in linear time
-        return value if -_SAFE_INTEGER <= value <= _SAFE_INTEGER else _tag("int", hex(value))
-    if kind is float:
-        return value if math.isfinite(value) else _tag("float", repr(value))
-    if depth > limits.NESTING:
-        raise _too_deep()
-    depth += 1
-    if kind is list and len(value) > _FEW and _is_json_column(value):
-        return value.copy()
-    if kind is not dict and isinstance(value, (list, deque, MappingView)):
-        return [_encode(item, depth, lenient) for item in value]  # type: ignore[union-attr]
-    if isinstance(value, (dict, Mapping)):
-        if "$" not in value and all(type(key) is str for key in value):
-            return {key: _encode(item, depth, lenient) for key, item in value.items()}
-        return _tag("dict", [[_encode(part, depth, lenient) for part in pair] for pair in value.items()])
-    if isinstance(value, tuple):
-        return _tag("tuple", [_encode(item, depth, lenient) for item in value])
-    if isinstance(value, Set):  # sorted, so that equal sets are equal text
-        items = sorted((_encode(item, depth, lenient) for item in value), key=_order)
-        return _tag("frozenset" if isinstance(value, frozenset) else "set", items)
-    if (scalar := _encode_scalar(value)) is not None:
-        return scalar
-    if (simpler := _simplify(value)) is not value:
-        return _encode(simpler, depth, lenient)
-    if lenient:
-        return _safe_repr(value)
-    raise InputError(
-        f"A value of type {kind.__name__} cannot be passed or stored.",
-        hint="Use numbers, text, bytes, dates, or lists, tuples, sets and dicts of them.",
-    )
+class _Encoder:
+    """Counts the least text that a value needs, since one that repeats its parts is small only in memory."""
+
+    def __init__(self, lenient: bool) -> None:
+        self._lenient = lenient
+        self._size = 0
+        self._large: dict[tuple[int, int], tuple[Any, int, Any]] = {}
+        """By id and depth: the data, its size, and the value, so that its id stays taken."""
+
+    def encode(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind is str:
+            self._size += len(value)
+            return value
+        if value is None or kind is bool:
+            return value
+        if kind is int and -_SAFE_INTEGER <= value <= _SAFE_INTEGER:
+            return value
+        if kind is int:  # hexadecimal has no digit limit and converts in linear time
+            self._grow(value.bit_length() // 4)
+            return _tag("int", hex(value))
+        if kind is float:
+            return value if math.isfinite(value) else _tag("float", repr(value))
+        if depth > limits.NESTING:
+            raise _too_deep()
+        if self._large and (known := self._large.get((id(value), depth))):
+            self._grow(known[1])
+            return known[0]
+        before = self._size
+        data = self._composite(value, depth + 1)
+        self._grow(2)
+        if (size := self._size - before) > _LARGE:
+            self._large[id(value), depth] = (data, size, value)
+        return data
+
+    def _grow(self, size: int) -> None:
+        self._size += size
+        if self._size > limits.VALUE_BYTES:
+            limits.check("The value", self._size, limits.VALUE_BYTES, "bytes or more")
+
+    def _composite(self, value: Any, depth: int) -> Any:
+        kind, encode = type(value), self.encode
+        if kind is list and len(value) > _FEW and (copy := self._in_bulk(value, depth)):
+            return copy
+        if kind is not dict and isinstance(value, (list, deque, MappingView)):
+            self._size += len(value)
+            return [encode(item, depth) for item in value]  # type: ignore[union-attr]
+        if isinstance(value, (dict, Mapping)):
+            if "$" not in value and all(type(key) is str for key in value):
+                self._size += sum(map(len, value))
+                return {key: encode(item, depth) for key, item in value.items()}
+            self._size += len(value)
+            return _tag("dict", [[encode(part, depth) for part in pair] for pair in value.items()])
+        if isinstance(value, tuple):
+            self._size += len(value)
+            return _tag("tuple", [encode(item, depth) for item in value])
+        if isinstance(value, Set):  # sorted, so that equal sets are equal text
+            self._size += len(value)
+            items = sorted((encode(item, depth) for item in value), key=_order)
+            return _tag("frozenset" if isinstance(value, frozenset) else "set", items)
+        if (scalar := _encode_scalar(value)) is not None:
+            self._size += len(scalar["v"])
+            return scalar
+        if (simpler := _simplify(value)) is not value:
+            return encode(simpler, depth)
+        if self._lenient:
+            return _safe_repr(value)
+        raise InputError(
+            f"A value of type {kind.__name__} cannot be passed or stored.",
+            hint="Use numbers, text, bytes, dates, or lists, tuples, sets and dicts of them.",
+        )
+
+    def _in_bulk(self, items: list[Any], depth: int) -> list[Any] | None:
+        """A copy of a column or a table that JSON has as it is. This makes no call for each item."""
+        kinds = set(map(type, items))
+        if kinds == {dict} and depth <= limits.NESTING and sum(map(len, items)) <= _BULK_CELLS:
+            keys = list(chain.from_iterable(items))
+            if "$" in keys or not set(map(type, keys)) <= {str}:
+                return None
+            cells = list(chain.from_iterable(map(dict.values, items)))
+            if (size := _size_as_json(cells, set(map(type, cells)))) is None:
+                return None
+            self._grow(size + len(items) + sum(map(len, keys)))
+            return list(map(dict.copy, items))
+        if (size := _size_as_json(items, kinds)) is None:
+            return None
+        self._grow(size)
+        return items.copy()
 
 
-def _is_json_column(items: list[Any]) -> bool:
-    """Whether JSON has all of these as they are. Every loop here runs in C."""
+def _size_as_json(items: list[Any], kinds: set[type]) -> int | None:
+    """The least text that scalars of these `kinds` need, or `None` unless JSON has them all as they are."""
+
+    def only(*wanted: type) -> Iterable[Any]:
+        if kinds.isdisjoint(wanted):
+            return ()
+        return items if kinds <= set(wanted) else [item for item in items if type(item) in wanted]
+
+    if not kinds <= {int, float, str, bool, type(None)}:
+        return None
+    if not all(map(float(_SAFE_INTEGER).__ge__, map(abs, only(int, float)))):  # which NaN fails too
+        return None
+    return 2 * len(items) + sum(map(len, only(str)))
+
+
+def _is_flat(items: list[Any], *, or_rows: bool = True) -> bool:
+    """Whether a long list holds no tag: it is all scalars, or all rows of them."""
+    if len(items) <= _FEW:
+        return False
     kinds = set(map(type, items))
-    if kinds <= {int, float}:
-        return all(map(float(_SAFE_INTEGER).__ge__, map(abs, items)))  # which NaN fails too
-    return kinds <= {str, bool, type(None)}
-
-
-def _is_flat(items: list[Any]) -> bool:
-    return len(items) > _FEW and {list, dict}.isdisjoint(map(type, items))
+    if or_rows and kinds == {dict} and "$" not in chain.from_iterable(items):
+        kinds = set(map(type, chain.from_iterable(map(dict.values, items))))
+    return kinds.isdisjoint((list, dict))
 
 
 def _order(item: Any) -> tuple[float, str]:
@@ -207,7 +277,8 @@ def _decode(data: Any, depth: int) -> Any:
         raise _too_deep()
     depth += 1
     if kind is list:
-        return data.copy() if _is_flat(data) else [_decode(item, depth) for item in data]
+        flat = _is_flat(data, or_rows=depth <= limits.NESTING)
+        return data.copy() if flat else [_decode(item, depth) for item in data]
     if "$" not in data:
         return {key: _decode(item, depth) for key, item in data.items()}
     if data["$"] == "dict":

@@ -6,7 +6,7 @@ import contextlib
 import datetime as dt
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -69,7 +69,7 @@ class Grounding:
         return [literal for slot, literal in enumerate(self.reading.literals) if slot not in taken]
 
     def _trace(self, name: str, value: Any) -> Template:
-        sources = [source for source, given in _sources(self.reading) if _same(given, value)]
+        sources = [source for source, given in self._given.get(_likeness(value), ()) if _same(given, value)]
         if sources:
             # Equal values in two places, or 0%, which is 0 in either scale: take a free one, and trust none.
             source = min(sources, key=lambda source: self.uses[source["slot"], source.get("item")])
@@ -89,6 +89,22 @@ class Grounding:
         if not self._implied(name, value) and name not in self.invented:
             self.invented.append(name)
         return {"constant": value}
+
+    @cached_property
+    def _given(self) -> dict[object, list[tuple[dict[str, Any], Any]]]:
+        """The request's values by `_likeness`, so that a long list is not traced pair by pair."""
+        found = defaultdict(list)
+        for source, given in _sources(self.reading):
+            found[_likeness(given)].append((source, given))
+        return found
+
+    @cached_property
+    def _folded(self) -> str:
+        return " ".join(self.reading.text.casefold().split())
+
+    @cached_property
+    def _folded_words(self) -> set[str]:
+        return {*self._folded.split(), *re.findall(r"\w+", self._folded)}
 
     def _in_words(self, value: Any) -> bool:
         return _is_number(value) and value in self._spelled
@@ -147,7 +163,9 @@ class Grounding:
             self._doubt(lambda literal: literal.kind in ("number", "time"))
             return True
         self._doubt(lambda literal: _overlaps(literal, text))
-        wanted, given = (" ".join(item.casefold().split()) for item in (text, reading.text))
+        wanted, given = " ".join(text.casefold().split()), self._folded
+        if wanted in self._folded_words:  # spares a long list of words a search for each
+            return True
         # A longer word may be the start of one, such as its singular. The C of "Convert" is no unit.
         word = rf"(?<![a-z]){re.escape(wanted)}{'(?![a-z])' if len(wanted) <= 2 else ''}"
         return (
@@ -187,6 +205,14 @@ def _sources(reading: Reading) -> Iterator[tuple[dict[str, Any], Any]]:
 
 def _is_number(value: Any) -> bool:
     return type(value) in (int, float)
+
+
+def _likeness(value: Any) -> object:
+    """A key under which to look for values that are `_same`. Numbers are rounded, as that compares them."""
+    if _is_number(value):
+        with contextlib.suppress(OverflowError):
+            return float(f"{value:.11g}")
+    return value if isinstance(value, str) else type(value)
 
 
 def _same(given: Any, value: Any) -> bool:

@@ -19,7 +19,7 @@ from functionz.builder.attachments import Attachment
 _NUMBER = r"""
     (?<![A-Za-z0-9_.]) (?<![A-Za-z][-−])                     # not the end of a name, such as SHA-256
     (?: (?<![\d)%]) [-−] )?
-    (?: (?:[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d) | \d+) (?:\.\d+)? | \.\d+ ) (?:[eE][-+]?\d+)?
+    (?: (?:(?<!,\d{3},)[1-9]\d{0,2}(?:,\d{3})++(?!\d|,\d) | \d+) (?:\.\d+)? | \.\d+ ) (?:[eE][-+]?\d+)?
 """
 _ITEM = r"[-−]?\d+(?:\.\d+)?"
 _PATTERNS = {
@@ -45,7 +45,8 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff
 _PERCENT = re.compile(r"\s*(?:[%％]|per\s?cent)", re.I)
 _THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})+(?!\d)")
 _LONGEST_NUMBER = 4000  # digits; Python refuses to read many more
-_MOST_FAILED_BRACKETS = 20  # each costs a scan to the end of the text
+_BRACKET_PART = re.compile(r"""[\[\]{}]|"(?:[^"\\]|\\.)*+"?|'[^']*+'""")
+_RESCAN_CHARS = 100_000  # for brackets that turn out to hold no value: each may run to the end of the text
 
 
 @dataclass(frozen=True)
@@ -104,11 +105,14 @@ def _is_plain(word: str, *, first: bool) -> bool:
 
 
 def _parts(text: str) -> Iterator[str | Literal]:
-    done = position = failed = 0
+    done = position = rescanned = 0
     while found := _VALUE.search(text, position):
         kind, end = found.lastgroup or "", found.end()
         if kind == "bracket":
-            end = _closing(text, found.start()) if failed < _MOST_FAILED_BRACKETS else end
+            if rescanned > _RESCAN_CHARS:
+                position = end
+                continue
+            end = _closing(text, found.start())
         percent = bool(_PERCENT.match(text, end)) or text.endswith("百分之", 0, found.start())
         literal = _literal(kind, text[found.start() : end], percent)
         if literal is None and kind == "series":  # too few to be a list
@@ -116,7 +120,7 @@ def _parts(text: str) -> Iterator[str | Literal]:
             end = single.end() if single else end
             literal = _literal("number", text[found.start() : end], False)
         if literal is None:
-            failed += 1
+            rescanned += end - found.start()
             position = found.end()
             continue
         yield text[done : found.start()]
@@ -154,12 +158,13 @@ def _finite(number: int | float) -> bool:
 
 
 def _closing(text: str, start: int) -> int:
+    """Where the bracket at `start` is closed, or else where the text ends."""
     depth = 0
-    for token in re.compile(r"""[\[\]{}]|"(?:[^"\\]|\\.)*"|'[^']*'""").finditer(text, start):
+    for token in _BRACKET_PART.finditer(text, start):
         depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
         if depth == 0:
             return token.end()
-    return start + 1
+    return len(text)
 
 
 def _container_kind(value: Any) -> str:

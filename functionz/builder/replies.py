@@ -82,12 +82,13 @@ def read_reply(text: str, wanted: str | None = None) -> Written:
     functions = tuple(dict.fromkeys(node.name for node in defined if not node.name.startswith("_")))
     if not functions:
         raise Objection("It defines no function.")
-    rest = [node for node in tree.body if node not in defined and not isinstance(node, ast.ClassDef)]
+    definitions, names = set(defined), set(functions)
+    rest = [node for node in tree.body if node not in definitions and not isinstance(node, ast.ClassDef)]
     calls = [
         (node.func.id, node)
         for statement in rest
         for node in ast.walk(statement)
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in functions
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in names
     ]
     entry = wanted if wanted in functions else calls[0][0] if calls else _uncalled(defined, functions)
     assert entry is not None

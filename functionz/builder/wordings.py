@@ -44,9 +44,8 @@ def learn(
     """
     grounding = Grounding.of(arguments, reading, options_of(record.definition) | vetted)
     templates = {name: part for name, part in grounding.templates.items() if name not in grounding.invented}
-    fixed = {
-        slot: item.text for slot, item in enumerate(reading.literals) if slot not in grounding.open_slots
-    }
+    open_slots = set(grounding.open_slots)
+    fixed = {slot: item.text for slot, item in enumerate(reading.literals) if slot not in open_slots}
     # The same words over a file with other columns may need another function.
     identity = values.dumps([reading.shape, fixed, sorted(columns_of(reading.files))])
     types = {name: type(value).__name__ for name, value in arguments.items()}

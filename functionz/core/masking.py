@@ -38,6 +38,8 @@ class Masker:
         if isinstance(value, str):
             return self._text(value)
         data = values.encode(value, lenient=True)
+        if not self._may_hold_one(json.dumps(data)):  # far quicker than a walk over a large value
+            return value
         masked = self._walk(data)
         return value if masked == data else values.decode(masked)
 
@@ -46,6 +48,9 @@ class Masker:
         if self._spellings and isinstance(error, FunctionzError):
             error.message, error.hint = self._text(error.message), self._text(error.hint)
             error.args, error.context = (error.message,), self(error.context)
+
+    def _may_hold_one(self, tagged: str) -> bool:
+        return '"$": "byte' in tagged or any(json.dumps(item)[1:-1] in tagged for item in self._spellings)
 
     def _text(self, text: str) -> str:
         for spelling in self._spellings:
