@@ -47,7 +47,9 @@ def native_of(key: str) -> Native:
 
 
 def install(registry: Registry) -> None:
-    """Store the built-ins, unless the library already has this release's."""
+    """Store the built-ins, unless the library already has this release's, or can only be read."""
+    if registry.database.unwritable:
+        return
     with registry.database.read() as connection:
         if connection.scalar(sa.select(library.c.builtins)) == _digest():
             return

@@ -9,6 +9,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,6 +45,8 @@ class Database:
         self._lock_wait = lock_wait
         self.read_only = False
         """Set it to refuse every `change` from this process. Runs are still logged."""
+        self.unwritable = self.is_sqlite and _is_unwritable(Path(self.location))
+        """The file system lets this process only read. What is stored still runs, but leaves no trace."""
         self.patience: float = 0
         """Seconds to wait for a server that is down. A person is told at once; a worker sits it out."""
         with self._explained():
@@ -73,6 +76,8 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """A transaction, for what no cache depends on, such as the log."""
+        if self.unwritable:
+            raise self._failure("it is read-only")
         with self._explained(), self.engine.begin() as connection:
             if not self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
@@ -120,6 +125,10 @@ class Database:
 
     def _sqlite_engine(self) -> sa.Engine:
         path = Path(self.location)
+        if self.unwritable:
+            return sa.create_engine(
+                self.url, creator=partial(_reading, path, self._lock_wait), poolclass=sa.NullPool
+            )
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
             path.touch(mode=0o600)
@@ -211,6 +220,7 @@ _REMEDIES = (
     ("locked", "Another program holds it open for writing. Close that and try again."),
     ("is full", "Free some disk space and try again. What was saved before is intact."),
     ("no space", "Free some disk space and try again. What was saved before is intact."),
+    ("disk i/o", "The disk may be full, or over a quota. What was saved before is intact."),
     ("readonly", _WRITABLE),
     ("read-only", _WRITABLE),
     ("permission denied for", "The database user needs to own the database, or to be granted its tables."),
@@ -219,6 +229,18 @@ _REMEDIES = (
     ("too many clients", "Raise max_connections on the server, or run fewer workers."),
     ("connection", "Check that the server is running and that FUNCTIONZ_DB is right."),
 )
+
+
+def _is_unwritable(path: Path) -> bool:
+    """SQLite needs the folder too, for its write-ahead log."""
+    return os.access(path, os.R_OK) and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+
+
+def _reading(path: Path, lock_wait: float) -> sqlite3.Connection:
+    """A connection that makes no file. It is not kept, since the library's owner may begin to write."""
+    # With no write-ahead log, nobody has the library open, and SQLite would want to create one.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    return sqlite3.connect(f"{path.as_uri()}?{mode}", lock_wait, check_same_thread=False, uri=True)
 
 
 def _parse(text: str) -> sa.URL:

@@ -35,6 +35,8 @@ class EmbeddingStore:
             return [Embedding(*row) for row in connection.execute(query)]
 
     def keep(self, new: Sequence[Embedding]) -> None:
+        if self._database.unwritable:  # they are only a cache
+            return
         insert = self._database.insert(embeddings)
         replacing = insert.on_conflict_do_update(
             index_elements=["embedder", "ref"],

@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from functionz import values
@@ -45,11 +46,19 @@ class LogWriter:
         self.durable = False
         """Whether a write to a server waits for its disk."""
         self._tidy = tidy
+        self._said_unwritable = False
         self._next_tidy = time.monotonic()
         self._reset()
 
     def __call__(self, event: Event) -> None:
         if event.kind in TRANSIENT:
+            return
+        if self._database.unwritable:
+            if not self._said_unwritable:
+                self._said_unwritable = True
+                logger.warning(
+                    "Runs are not logged: the library at %s is read-only.", self._database.location
+                )
             return
         # Encoded now, while the values are as the step left them. Most spans close before they are
         # written, so an opening event waits.
@@ -205,13 +214,24 @@ def run_row(root: Event) -> Row:
         "status": status[root.kind],
         "started": root.time - data.get("seconds", 0),
         "seconds": data.get("seconds"),
-        "summary": shorten(values.as_text(data.get("input", "")), _SUMMARY_CHARS),
+        "summary": shorten(values.as_text(_beginning(data.get("input", ""))), _SUMMARY_CHARS),
         "error": shorten(data.get("error", ""), _SUMMARY_CHARS),
         "model_calls": data.get("model_calls", 0),
         "tokens": data.get("tokens", 0),
         "outcome": data.get("outcome"),
         "record": data.get("record") or data.get("function"),
     }
+
+
+def _beginning(value: Any, depth: int = 2) -> Any:
+    """Enough of a value for a summary, so that a large one is not written out just to be cut."""
+    if isinstance(value, str):
+        return value[: _SUMMARY_CHARS + 1]
+    if depth and type(value) is dict:
+        return {key: _beginning(item, depth - 1) for key, item in islice(value.items(), _SUMMARY_CHARS)}
+    if depth and type(value) in (list, tuple):
+        return [_beginning(item, depth - 1) for item in value[:_SUMMARY_CHARS]]
+    return value
 
 
 def _tally_rows(batch: list[Event]) -> list[Row]:

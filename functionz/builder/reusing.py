@@ -49,7 +49,7 @@ async def passes_cases(ctx: Context, job: Job, match: Match) -> bool:
 async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
     """Run the function, repairing it if it breaks on this input, and learn the request's wording."""
     shop, record, call = workshop(ctx), match.record, Args(kwargs=match.arguments)
-    value, version = None, record.version
+    value, version, can_learn = None, record.version, not shop.registry.database.unwritable
     if not job.question.for_function:
         announce(ctx, "run", f"Reusing {call_text(record.name, call)}")
         try:
@@ -59,10 +59,10 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
 
             value = await recover(ctx, job, match, error)
             version = shop.registry.get(record.ref).version
-        if match.by != "wording":
+        if match.by != "wording" and can_learn:
             wording = learn(record, job.reading, match.arguments, match.vetted)
             await in_thread(shop.wordings.keep, wording)
-    if record.provisional and not job.question.imagined:
+    if record.provisional and can_learn and not job.question.imagined:
         for name in (record.ref, *record.definition.dependencies):
             if (used := shop.registry.find(name)) and used.provisional:
                 await in_thread(shop.registry.settle, used.ref)

@@ -63,6 +63,7 @@ class Journals:
 
     def __init__(self, database: Database, vault: Vault) -> None:
         self._store, self._runs, self._vault = JournalStore(database), RunStore(database), vault
+        self._unwritable = database.unwritable
 
     def version_of(self, term: Term) -> str | None:
         record = term.record if isinstance(term, RecordTerm) else None
@@ -71,7 +72,8 @@ class Journals:
     async def begin(self, ctx: Context, term: Term, x: Any, *, required: bool) -> Journal | None:
         """A stored journal for the run that is starting, if `term` is a stored term or one is `required`."""
         record = self.version_of(term)
-        if not (required or (record and isinstance(term, RecordTerm) and term.record.kind is BodyKind.TERM)):
+        is_stored_term = record and isinstance(term, RecordTerm) and term.record.kind is BodyKind.TERM
+        if not (required or (is_stored_term and not self._unwritable)):
             return None
         from functionz.terms import dump_term
 
