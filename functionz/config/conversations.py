@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
+from functionz.core.grants import Grants, reach_of, reach_of_path
 from functionz.core.messages import Message, assistant, user
 from functionz.core.ports import Host
 from functionz.core.variables import expand
@@ -82,6 +83,13 @@ class ChatMemory:
         """
         assign(self, _own=LocalBackend())
         return self
+
+    def reaches(self) -> Grants:
+        """A place that it names itself. With none, the library's settings choose."""
+        scheme, _, address = self.location.partition("://")
+        if self.strategy == "redis" and scheme != "unix":
+            return reach_of(f"https://{address}", [self.location])
+        return reach_of_path("write", address if self.strategy == "redis" else self.location)
 
     async def recall(self, ctx: Context) -> Sequence[Message]:
         if not self.size:

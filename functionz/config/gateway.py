@@ -16,6 +16,7 @@ from typing import Any
 from functionz.config.commands.rules import Assessment, Risk, assess, assess_path
 from functionz.core.context import Context
 from functionz.core.gate import Confirm, Decision, Verdict
+from functionz.core.grants import Grants, reach_of_path
 from functionz.core.messages import ToolCall
 from functionz.core.term import Term
 from functionz.core.variables import expand
@@ -56,6 +57,9 @@ class ToolGateway:
     @property
     def on_high(self) -> Verdict:
         return Verdict.ASK if self.confirm_high else Verdict.DENY if self.block_high else Verdict.ALLOW
+
+    def reaches(self) -> Grants:
+        return reach_of_path("write", str(self.audit_log))
 
     def wrap(self, agent: TermLike) -> Term:
         """`agent`, with every tool call under it passing this gateway."""

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from functionz.errors import InputError, did_you_mean
 
 KINDS = ("read", "write", "host", "secret", "call", "start")
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,30 @@ class Grants:
 GrantsLike = Grants | str | Iterable[str] | Mapping[str, Any] | None
 
 
+def host_of(url: str) -> str:
+    """`host` or `host:port`, without the credentials that a URL may hold. Empty when there is none."""
+    try:
+        parts = urlsplit(url)
+        if "${" not in url and parts.port == 0:  # reading the port is what checks it
+            return ""
+    except ValueError:
+        return ""
+    return parts.netloc.rpartition("@")[2] if parts.scheme in ("http", "https") and parts.hostname else ""
+
+
+def reach_of(url: str, texts: Iterable[str]) -> Grants:
+    """The host of `url`, and every variable that is sent there."""
+    variables = [name for text in (url, *texts) for name in _VARIABLE.findall(text)]
+    return Grants.of({"host": [host_of(url)] if host_of(url) else [], "secret": variables})
+
+
+def reach_of_path(kind: str, path: str) -> Grants:
+    """Reading or writing `path`, if there is one, and every variable in it."""
+    # A path that starts with a variable is not relative, and its grant must not follow the working directory.
+    anchored = f"/{path}" if path.startswith("${") else path
+    return Grants.of({kind: [anchored] if path else [], "secret": _VARIABLE.findall(path)})
+
+
 def _normalise(grant: str) -> str:
     kind, _, target = str(grant).partition(":")
     if kind not in KINDS or not target or "\x00" in target:
@@ -79,7 +106,10 @@ def _normalise(grant: str) -> str:
             hint="Write read:PATH, write:PATH, host:NAME, secret:NAME or call:NAME.",
         )
     if kind in ("read", "write"):
-        target = os.path.realpath(os.path.expanduser(target))  # noqa: PTH111 - Path raises on an unknown ~user
+        try:
+            target = os.path.realpath(os.path.expanduser(target))  # noqa: PTH111 - Path raises on ~nobody
+        except UnicodeError:
+            raise InputError(f"{grant!r} is not a grant: no file can have that name.") from None
     elif kind == "host":
         if "/" in target:
             raise InputError(f"{grant!r} is not a grant.", hint="Name only the host: host:api.example.com.")

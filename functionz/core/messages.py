@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from functionz.core.grants import Grants, reach_of
+
 Message = dict[str, Any]
 """One message in the OpenAI chat format, which is also how users read and seed a history."""
 
@@ -81,6 +83,10 @@ class ModelConfig:
     """Fields that one provider needs in every request, such as DashScope's `enable_thinking`."""
     tool_calls: Literal["native", "text"] | None = None
     """How tools are offered. `None` takes the provider's way."""
+
+    def reaches(self) -> Grants:
+        """A server of its own choosing, and the variables that it sends."""
+        return reach_of(self.base_url or "", map(str, (self.name, self.api_key, self.extra_body)))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from functionz.core.blocking import background_loop, block
 from functionz.core.context import Context
-from functionz.core.grants import Grants
+from functionz.core.grants import Grants, host_of, reach_of
 from functionz.core.term import Term
 from functionz.errors import PeerError, ToolError
 from functionz.peers import addresses
@@ -101,10 +101,10 @@ class A2AClient(Term):
 
     @property
     def label(self) -> str:
-        return self.name or addresses.host_of(self.url) or self.url
+        return self.name or host_of(self.url) or self.url
 
     def reaches(self) -> Grants:
-        return addresses.reach_of(self.url, self._headers.values())
+        return reach_of(self.url, self._headers.values())
 
     def check_storable(self) -> None:
         addresses.refuse_literal_secrets(f"The agent {self.label}", self.url, self._headers.items())

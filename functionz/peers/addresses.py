@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from functionz.core.context import Context
-from functionz.core.grants import Grants
+from functionz.core.grants import host_of
 from functionz.core.masking import Masker
 from functionz.core.variables import expand
 from functionz.errors import ConfigError, missing_extra
@@ -37,17 +37,6 @@ def check_url(url: str, peer: str) -> None:
     raise ConfigError(f"The URL of {peer} is not an HTTP address.", hint="Write it as https://HOST/PATH.")
 
 
-def host_of(url: str) -> str:
-    """`host` or `host:port`, without the credentials that a URL may hold. Empty when there is none."""
-    try:
-        parts = urlsplit(url)
-        if "${" not in url and parts.port == 0:  # reading the port is what checks it
-            return ""
-    except ValueError:
-        return ""
-    return parts.netloc.rpartition("@")[2] if parts.scheme in ("http", "https") and parts.hostname else ""
-
-
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -59,12 +48,6 @@ def text_pairs(given: Mapping[str, Any] | None, what: str) -> dict[str, str]:
     if not isinstance(given or {}, Mapping):
         raise ConfigError(f"{what} must be a mapping of names to text, not a {type(given).__name__}.")
     return {str(name): str(value) for name, value in (given or {}).items()}
-
-
-def reach_of(url: str, texts: Iterable[str]) -> Grants:
-    """The host of `url`, and every variable that is sent there."""
-    variables = [name for text in (url, *texts) for name in _VARIABLE.findall(text)]
-    return Grants.of({"host": [host_of(url)] if host_of(url) else [], "secret": variables})
 
 
 def refuse_literal_secrets(peer: str, url: str, named: Iterable[tuple[str, str]]) -> None:

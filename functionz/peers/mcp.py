@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from functionz.core.blocking import block
 from functionz.core.context import Context
-from functionz.core.grants import Grants
+from functionz.core.grants import Grants, host_of, reach_of
 from functionz.core.messages import Schema, Signature
 from functionz.core.schemas import conform
 from functionz.core.term import Args, Term
@@ -76,7 +76,7 @@ class MCPServer:
             )
         if url:
             addresses.check_url(url, f"the MCP server {name}".strip())
-        name = name or (PurePath(words[0]).name if words else addresses.host_of(url) or url)
+        name = name or (PurePath(words[0]).name if words else host_of(url) or url)
         assign(self, url=url, command=words, name=name, cwd=os.fspath(cwd), timeout=timeout, retry=retry)
         assign(self, headers=addresses.text_pairs(headers, "headers"), env=addresses.text_pairs(env, "env"))
         check_seconds(self, "timeout")
@@ -133,7 +133,7 @@ class MCPServer:
         # The variables and the folder decide what a command does, so whoever approves it sees them too.
         words = [*(f"{name}={value}" for name, value in self.env.items()), *self.command]
         line = (f"cd {shlex.quote(self.cwd)} && " if self.cwd else "") + shlex.join(words)
-        return addresses.reach_of(self.url, variables) | Grants.of({"start": [line] if line else []})
+        return reach_of(self.url, variables) | Grants.of({"start": [line] if line else []})
 
     def check_storable(self) -> None:
         flags = [

@@ -9,6 +9,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from functionz.core.context import Context
+from functionz.core.grants import Grants, reach_of_path
 from functionz.core.ports import Emit, Host
 from functionz.core.variables import expand
 from functionz.errors import InputError
@@ -38,6 +39,9 @@ class Documents:
         check_type(self, "path", str, "text")
         check_count(self, "chunk_size", 1)
         check_choice(self, "backend", ("simple", "chroma"))
+
+    def reaches(self) -> Grants:
+        return reach_of_path("read", self.path or ".")
 
     def current(self, ctx: Context) -> VectorStore:
         """Its store, up to date. This blocks."""

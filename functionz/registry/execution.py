@@ -120,10 +120,14 @@ class RecordTerm(Term):
 
     async def _check_reach(self, ctx: Context) -> None:
         """Read from the body, since what an imported record says that it needs may be less."""
-        from functionz.terms.tree import reach
+        from functionz.terms.tree import reach, walk
 
         record, wanted = self.record, reach(self._body)
-        if wanted and ctx.caller is not None and ctx.caller.kind != "user code":
+        kind = ctx.caller.kind if wanted and ctx.caller else "user code"
+        # A remote client may use an agent with its documents, memory and model, but not with its peers.
+        if kind == "generated code" or (
+            kind == "remote" and any(node.reaches() for node in walk(self._body))
+        ):
             await ctx.require(f"call:{record.name}")
         for grant in wanted - record.granted:
             await ctx.acting_for(Caller(record.name, record.granted)).require(grant)

@@ -50,8 +50,21 @@ def references(term: Term) -> tuple[str, ...]:
 
 
 def reach(term: Term) -> Grants:
-    """The hosts, commands and variables that `term` uses itself, and not through a record."""
-    return Grants(frozenset(grant for node in walk(term) for grant in node.reaches().items))
+    """The files, hosts, commands and variables that `term` uses itself, and not through a record.
+
+    Any part may have a `reaches` method, a term or not: a model's settings do, and a folder of documents.
+    """
+    found: set[str] = set()
+    parts: list[Any] = [term]
+    seen = {id(term)}
+    for part in parts:
+        if hasattr(type(part), "reaches"):
+            found |= part.reaches().items
+        for inner in _parts(part):
+            if id(inner) not in seen:
+                seen.add(id(inner))
+                parts.append(inner)
+    return Grants(frozenset(found))
 
 
 def rewrite(term: Term, change: Callable[[Term], Term]) -> Term:
