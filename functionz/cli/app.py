@@ -10,10 +10,12 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from functionz import __version__
 from functionz.cli import console
 from functionz.errors import FunctionzError
+from functionz.text import printable
 
 # Help heading -> command -> `module:attribute`. An attribute is a function, or a dict of them for a
 # family of subcommands with its help under "". Only the command that is run gets imported.
@@ -74,6 +76,16 @@ _SETTINGS = {
 _INTERRUPTED = 130
 
 
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "format_message"):  # a wrong call, which quotes the arguments as they are
+                vars(error)["message"] = printable(vars(error)["message"])
+            raise
+
+
 def _version(asked: bool) -> None:
     if asked:
         print(__version__)
@@ -126,6 +138,7 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
 def build_app(only: Iterable[str] = ()) -> typer.Typer:
     """The command tree, or just the commands in `only` where it names any."""
     app = typer.Typer(
+        cls=_Commands,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},

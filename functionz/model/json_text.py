@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
@@ -26,9 +27,15 @@ def parse(text: str) -> Any:
         raise ValueError("it is nested too deeply") from None
     except ValueError as error:
         try:
-            return literal(ast.parse(text.strip(), mode="eval").body)
+            return literal(expression(text.strip()))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise error from None
+
+
+def expression(text: str) -> ast.expr:
+    """Parse Python without warning the user of a model's odd escapes."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text, mode="eval").body
 
 
 def literal(node: ast.expr) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 from functionz.core.messages import Message, Reply, Request, Signature, ToolCall, assistant, user
 from functionz.core.prompts import prompt
-from functionz.model.json_text import bracketed, literal, parse
+from functionz.model.json_text import bracketed, expression, literal, parse
 
 Tools = Mapping[str, Signature]
 Found = tuple[int, int, list[ToolCall]]
@@ -175,7 +175,7 @@ def _actions(text: str, tools: Tools) -> Iterator[Found]:
 
 def _python_call(name: str, given: str, tool: Signature) -> ToolCall:
     try:
-        match ast.parse(f"f{given}", mode="eval").body:
+        match expression(f"f{given}"):
             case ast.Call(args=[ast.Dict() as whole], keywords=[]):
                 return ToolCall(name, literal(whole))
             case ast.Call(args=values, keywords=named):
