@@ -1,4 +1,7 @@
-"""The stated limits. Input past one is refused before any work is done on it."""
+"""The stated limits. Input past one is refused before any work is done on it.
+
+docs/limits.md says what each one counts, and a test keeps the two in step.
+"""
 
 from functionz.errors import TooLarge
 
