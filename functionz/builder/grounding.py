@@ -221,6 +221,8 @@ def _same(given: Any, value: Any) -> bool:
             return given == value or (
                 float in (type(given), type(value)) and math.isclose(given, value, rel_tol=1e-12)
             )
+    if isinstance(value, Decimal) and value.is_nan():  # comparing one may raise
+        return False
     return type(given) is type(value) and bool(given == value)
 
 
