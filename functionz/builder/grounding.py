@@ -196,7 +196,7 @@ def _sources(reading: Reading) -> Iterator[tuple[dict[str, Any], Any]]:
         forms += ["digits", "decimal"] if literal.kind == "number" else []
         forms += ["date", "datetime"] if isinstance(literal.value, str) and "-" in literal.value[4:5] else []
         for form in forms:
-            with contextlib.suppress(ValueError):
+            with contextlib.suppress(ValueError, ArithmeticError):
                 yield {"slot": slot, "as": form}, _FORMS[form](literal)
         if isinstance(literal.value, list) and len(literal.value) <= _MOST_ITEMS:
             for item, value in enumerate(literal.value):

@@ -91,7 +91,7 @@ def arguments_from(wording: Wording, reading: Reading) -> dict[str, Any] | None:
             return None
     try:
         return {name: fill(part, reading.literals) for name, part in wording.pattern["arguments"].items()}
-    except ValueError:  # such as 2025-02-30
+    except (ValueError, ArithmeticError):  # such as 2025-02-30
         return None
 
 

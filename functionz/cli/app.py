@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
@@ -159,12 +161,22 @@ def build_app(only: Iterable[str] = ()) -> typer.Typer:
     return app
 
 
+def _shielded(arguments: list[str]) -> list[str]:
+    """A request or an answer may start with a minus sign. A space before it keeps it from being a flag."""
+    if arguments[:1] not in (["ask"], ["wrong"]):
+        return arguments
+    return [
+        f" {word}" if re.match(r"-[\d.$€£¥( ]", word) and before not in ("-f", "--file") else word
+        for before, word in pairwise(["", *arguments])
+    ]
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit 0 on success, 1 on a failure that is explained without a traceback, 2 on a wrong call."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with console.session():
-            build_app(only=arguments[:1])(arguments, prog_name="functionz")
+            build_app(only=arguments[:1])(_shielded(arguments), prog_name="functionz")
     except FunctionzError as error:
         console.report(error)
         sys.exit(1)

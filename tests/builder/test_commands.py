@@ -51,6 +51,12 @@ def test_right_and_wrong_act_on_the_latest_answer(cli, model):
     assert cli("wrong", "212").out == "212.0\n"
 
 
+def test_a_request_and_a_correction_may_start_with_a_minus_sign(cli, model):
+    model.add("code", GOOD.replace("37.5", "-40"))
+    assert cli("ask", "-40 degrees Celsius in Fahrenheit", "-q").out == "-40.0\n"
+    assert cli("wrong", "-40").out == "-40.0\n"
+
+
 def test_a_correction_may_have_thousands_separators(cli, model):
     code = "def grams(kilos: float):\n    return kilos * {}"
     model.add("code", block(code.format(100)), block(code.format(1000)))

@@ -113,6 +113,7 @@ def test_anything_else_falls_through(solved, arguments, later):
         ("1 3/4 cups", 1.75, True),
         ("sum 100,200,300", [100, 200, 300], True),
         ("at 10:30", 30, True),
+        ("halve 0e" + "9" * 30, 7, False),
         ("halve 5", Decimal("sNaN"), False),
         ("at 3 pm", "15:00", True),
         ("how many feet in a mile", 1, True),
