@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from functionz.core.grants import Grants, reach_of_path
 from functionz.terms.fields import assign, check_choice
 
 _IS_PATH = re.compile(r"(.*_)?((file|dir)?path|(file|dir|path)_?name|file|dir|director(y|ie)|folder|cwd)s?")
@@ -42,6 +43,10 @@ class Permission:
         assign(self, readers=tuple(self.readers))
         if self.workspace is not None:
             assign(self, workspace=str(Path(self.workspace).expanduser().absolute()))
+
+    def reaches(self) -> Grants:
+        """A workspace that it names. A mode needs no grant: it only refuses what a tool could else do."""
+        return reach_of_path("read" if self.mode == "readonly" else "write", str(self.workspace or ""))
 
     def allow(self, tool: str, args: Mapping[str, Any]) -> bool:
         return not self.objection(tool, args)

@@ -4,6 +4,7 @@ import pytest
 
 import functionz
 from functionz.errors import Denied
+from functionz.kernel import Kernel, Kind, Node, Permission
 from functionz.terms.tree import reach
 
 CASES = {
@@ -47,3 +48,10 @@ def test_so_do_servers_and_variables_wherever_the_term_is_run(fz, tmp_path_facto
     wanted = {"host:models.example", "host:cache.example:6379", "secret:PAYROLL_KEY", "secret:DOCS"}
     assert set(reach(term)) == {*wanted, "read:/${DOCS}/notes"}
     assert not reach(agent(model={"name": "openai/gpt-4o"}, memory={"enabled": True, "strategy": "sqlite"}))
+
+
+@pytest.mark.parametrize(("mode", "kind"), [("readonly", "read"), ("full", "write")])
+def test_and_a_workspace_that_a_kernel_names(tmp_path, mode, kind):
+    assert set(reach(Kernel([Node("work", Kind.ACT, "Work.")], "work", perm=Permission(mode, tmp_path)))) == {
+        f"{kind}:{tmp_path.resolve()}"
+    }
