@@ -8,7 +8,7 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,19 +71,14 @@ class Mark:
 
 
 def read_items(path: str | os.PathLike[str]) -> list[Item]:
-    """One JSON object a line: `request`, `expected`, and optionally `family`, `role` and `files`."""
+    """JSON objects, one a line or in a list: `request`, `expected`, and maybe `family`, `role`, `files`."""
     items = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{path}, line {number}, is not JSON: {error}.", hint="Write one object a line."
-            ) from None
-        if not isinstance(row, dict) or not isinstance(row.get("request"), str) or "expected" not in row:
-            raise InputError(f'{path}, line {number}, needs "request" (text) and "expected".')
+    for place, row in _rows(path):
+        request = row.get("request") if isinstance(row, dict) else None
+        if not (isinstance(request, str) and request.strip() and "expected" in row):
+            raise InputError(f'{path}, {place}, needs "request" (text) and "expected".')
+        if isinstance(row["expected"], float) and math.isnan(row["expected"]):
+            raise InputError(f"{path}, {place}, expects NaN, which no answer equals.")
         names = row.get("files") or []
         files = tuple(
             Path(path).parent / str(name) for name in (names if isinstance(names, list) else [names])
@@ -102,8 +97,28 @@ def read_items(path: str | os.PathLike[str]) -> list[Item]:
     return items
 
 
+def _rows(path: str | os.PathLike[str]) -> Iterator[tuple[str, Any]]:
+    """Each value of the file, after the words that say where it is."""
+
+    def parsed(text: str, where: str) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{where} is not JSON: {error}.", hint="Write one object a line.") from None
+
+    text = read_text(path)
+    if text.lstrip().startswith("["):
+        yield from ((f"item {number}", row) for number, row in enumerate(parsed(text, str(path)), 1))
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield f"line {number}", parsed(line, f"{path}, line {number},")
+
+
 def is_right(value: Any, expected: Any) -> bool:
     """Numbers match within 0.1% or 0.011, and everything else exactly."""
+    if type(value) in (int, float) and isinstance(expected, str):  # a spreadsheet's export quotes its numbers
+        expected = parse_value(expected)
     if type(value) in (int, float) and type(expected) in (int, float):
         with contextlib.suppress(OverflowError):
             return value == expected or math.fabs(value - expected) <= max(0.011, abs(expected) / 1000)
