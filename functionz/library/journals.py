@@ -14,8 +14,8 @@ from functionz.core.grants import Grants
 from functionz.core.journal import CannotResume, Entry, Journal, Keep
 from functionz.core.masking import Masker
 from functionz.core.records import BodyKind
-from functionz.core.term import Args, Term
-from functionz.errors import InputError, SecretError
+from functionz.core.term import Args, Ref, Term
+from functionz.errors import InputError, NotFound, SecretError
 from functionz.registry.execution import RecordTerm
 from functionz.registry.vault import Vault
 from functionz.storage.database import Database
@@ -72,8 +72,7 @@ class Journals:
     async def begin(self, ctx: Context, term: Term, x: Any, *, required: bool) -> Journal | None:
         """A stored journal for the run that is starting, if `term` is a stored term or one is `required`."""
         record = self.version_of(term)
-        is_stored_term = record and isinstance(term, RecordTerm) and term.record.kind is BodyKind.TERM
-        if not (required or (is_stored_term and not self._unwritable)):
+        if not (required or (not self._unwritable and _is_stored_term(term, ctx))):
             return None
         from functionz.terms import dump_term
 
@@ -150,3 +149,12 @@ class Journals:
             f"The run {run_id} of {name} has no journal.",
             hint="Runs of stored terms have one, and any other that is started with Context(journal=True).",
         )
+
+
+def _is_stored_term(term: Term, ctx: Context) -> bool:
+    if isinstance(term, Ref):
+        try:
+            term = ctx.host.resolve(term.name)
+        except NotFound:  # for the run itself to report, unless the context has a stand-in of that name
+            return False
+    return isinstance(term, RecordTerm) and bool(term.record.version) and term.record.kind is BodyKind.TERM
