@@ -10,8 +10,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from functionz.dashboard import access, failures
-from functionz.dashboard.api import functions as function_routes
-from functionz.dashboard.api import runs as run_routes
+from functionz.dashboard.api import functions as function_routes, runs as run_routes
 from functionz.dashboard.launching import Launcher
 from functionz.dashboard.pages import ask, editing, function, graph, library, overview, runs, secrets, sign_in
 from functionz.dashboard.site import API, EXTENSION, PAGES, Site

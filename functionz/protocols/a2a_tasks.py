@@ -26,8 +26,7 @@ from starlette.routing import Route
 
 from functionz.errors import FunctionzError, InputError
 from functionz.events import Event
-from functionz.peers import AgentCard
-from functionz.peers import a2a_messages as messages
+from functionz.peers import AgentCard, a2a_messages as messages
 from functionz.protocols.clients import Clients
 from functionz.protocols.publication import Publication, Request
 from functionz.sandbox.runner import warm_up

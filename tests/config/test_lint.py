@@ -4,8 +4,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from functionz import ConfigError, describe_config, from_config, lint
 from functionz.config.findings import LEVELS

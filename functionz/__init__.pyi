@@ -1,0 +1,130 @@
+"""The public names for type checkers and editors, which cannot follow lazy imports."""
+
+from typing import Any
+
+from functionz.builder.question import Answer as Answer
+from functionz.config.agents import describe_config as describe_config, from_config as from_config
+from functionz.config.commands.rules import Risk as Risk
+from functionz.config.conversations import ChatMemory as ChatMemory, ConversationId as ConversationId
+from functionz.config.findings import Finding as Finding, SchemaError as SchemaError
+from functionz.config.gateway import ToolGateway as ToolGateway
+from functionz.config.linting import lint as lint
+from functionz.core.context import Context as Context
+from functionz.core.gate import Decision as Decision, Verdict as Verdict
+from functionz.core.grants import Grants as Grants, SandboxPolicy as SandboxPolicy
+from functionz.core.journal import CannotResume as CannotResume
+from functionz.core.messages import (
+    ModelConfig as ModelConfig,
+    Reply as Reply,
+    ToolCall as ToolCall,
+    Usage as Usage,
+)
+from functionz.core.records import Evidence as Evidence, Record as Record
+from functionz.core.run import Budget as Budget
+from functionz.core.term import Ref as Ref, Term as Term
+from functionz.dashboard.app import create_app as create_app, use_blueprints as use_blueprints
+from functionz.errors import (
+    BudgetSpent as BudgetSpent,
+    BuildError as BuildError,
+    ConfigError as ConfigError,
+    Conflict as Conflict,
+    Denied as Denied,
+    ErrorCode as ErrorCode,
+    FunctionError as FunctionError,
+    FunctionzError as FunctionzError,
+    InputError as InputError,
+    InvalidArguments as InvalidArguments,
+    MissingArgument as MissingArgument,
+    MissingExtra as MissingExtra,
+    ModelError as ModelError,
+    NotAdmitted as NotAdmitted,
+    NotFound as NotFound,
+    PeerError as PeerError,
+    SandboxViolation as SandboxViolation,
+    SecretError as SecretError,
+    StorageError as StorageError,
+    TimedOut as TimedOut,
+    TooLarge as TooLarge,
+    ToolError as ToolError,
+)
+from functionz.events import Event as Event
+from functionz.exchange.skill_export import export_skill as export_skill
+from functionz.kernel import (
+    Kernel as Kernel,
+    Kind as Kind,
+    Node as Node,
+    Permission as Permission,
+    State as State,
+)
+from functionz.library import (
+    Functionz as Functionz,
+    default_library as default_library,
+    set_default_library as set_default_library,
+)
+from functionz.library.checkpoints import (
+    Checkpoint as Checkpoint,
+    CheckpointManager as CheckpointManager,
+    load_context as load_context,
+    save_context as save_context,
+)
+from functionz.model.scripted import ScriptedModel as ScriptedModel
+from functionz.peers import (
+    A2AClient as A2AClient,
+    A2ATask as A2ATask,
+    AgentCard as AgentCard,
+    MCPServer as MCPServer,
+    MCPTool as MCPTool,
+    mcp_tools as mcp_tools,
+)
+from functionz.protocols.a2a_server import A2AServer as A2AServer
+from functionz.protocols.connecting import import_mcp_tools as import_mcp_tools
+from functionz.protocols.frameworks import as_function as as_function, openai_tool as openai_tool
+from functionz.rag import (
+    AgenticRAG as AgenticRAG,
+    RAGTool as RAGTool,
+    SimpleVectorStore as SimpleVectorStore,
+    create_rag as create_rag,
+)
+from functionz.sandbox.expressions import Expression as Expression
+from functionz.sandbox.tools import (
+    ResourceLimiter as ResourceLimiter,
+    SandboxedTool as SandboxedTool,
+    SecureExecutor as SecureExecutor,
+    sandboxed as sandboxed,
+)
+from functionz.skills import (
+    Skill as Skill,
+    SkillAgent as SkillAgent,
+    SkillPack as SkillPack,
+    SkillRegistry as SkillRegistry,
+    skill as skill,
+)
+from functionz.terms import (
+    AsyncPar as AsyncPar,
+    Channel as Channel,
+    Compose as Compose,
+    Fst as Fst,
+    GroupChat as GroupChat,
+    Guard as Guard,
+    Handoff as Handoff,
+    Identity as Identity,
+    If as If,
+    Loop as Loop,
+    Map as Map,
+    Memory as Memory,
+    Pair as Pair,
+    Par as Par,
+    Receive as Receive,
+    Route as Route,
+    Send as Send,
+    SharedMemory as SharedMemory,
+    Snd as Snd,
+    Tool as Tool,
+    lambda_text as lambda_text,
+)
+from functionz.turn.dataset import Dataset as Dataset
+from functionz.turn.lam import Lam as Lam
+
+__version__: str
+
+def __getattr__(name: str) -> Any: ...
