@@ -171,7 +171,7 @@ def test_code_written_like_a_pack_is_accepted(fz):
         {"grants": ["everything"]},
         {"dependancies": ["g"]},
     ],
-    ids=str,
+    ids=lambda given: next(iter(given)),
 )
 def test_a_bad_save_is_refused_and_stores_nothing(fz, options):
     with pytest.raises(FunctionzError):
