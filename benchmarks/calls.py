@@ -185,7 +185,7 @@ def main() -> None:
         add = partial(call, "add", 2, 3)
         compare("A call / starting python -I -S", add, partial(subprocess.run, start), at_most=0.35)
         busy = partial(call, "busy", STEPS)
-        compare("CPU-bound code / plain exec", busy, plain_exec, at_most=1.1, repeat=1)
+        compare("CPU-bound code / plain exec", busy, plain_exec, at_most=1.1, rounds=101, repeat=1)
         compare(
             "A chain of 5 / one call", partial(call, "link_5", 0), partial(call, "link_1", 0), at_most=2.5
         )

@@ -57,10 +57,6 @@ class RecordStore:
             query = query.where((versions.c.origin == Origin.BUILTIN.value) == builtin)
         return self.select(query)
 
-    def changed_since(self, generation: int) -> list[Record]:
-        """The active version of each name that changed after `generation`, archived ones included."""
-        return self.select(ACTIVE_VERSIONS.where(records.c.changed > generation))
-
     def select(self, query: sa.Select[Any]) -> list[Record]:
         """The records of a query that narrows `ALL_VERSIONS` or `ACTIVE_VERSIONS`."""
         with self.database.read() as connection:

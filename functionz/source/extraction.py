@@ -91,11 +91,6 @@ def library_calls(text: str) -> list[tuple[int, str]]:
     )
 
 
-def source_of(function: Callable[..., Any]) -> str:
-    """A self-contained module for a live function."""
-    return extract(function).code
-
-
 def extract(function: Callable[..., Any], secrets: Collection[str] = ()) -> Extracted:
     """A live function as a module. Variables named in `secrets` are left out, with their values.
 

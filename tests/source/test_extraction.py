@@ -5,7 +5,7 @@ import re
 import pytest
 
 from functionz.errors import InputError, NotAdmitted
-from functionz.source.extraction import source_of, split_module
+from functionz.source.extraction import extract, split_module
 
 WORD = re.compile(r"\w+")
 UNUSED = "left behind"
@@ -25,7 +25,7 @@ def _size(items):
 
 
 def test_a_function_takes_just_what_it_needs_from_its_module():
-    code = source_of(count_words)
+    code = extract(count_words).code
     assert run(code, "count_words", "a b c") == 3
     assert "UNUSED" not in code and "pytest" not in code
 
@@ -42,7 +42,7 @@ def test_a_nested_function_takes_local_helpers_and_constants_and_keeps_its_strin
         return f"""{json.dumps(double(n))}
         end"""
 
-    assert run(source_of(report), "report", 2) == report(2)
+    assert run(extract(report).code, "report", 2) == report(2)
 
 
 def test_a_closure_over_live_state_is_refused_by_name(tmp_path):
@@ -60,27 +60,27 @@ def test_a_closure_over_live_state_is_refused_by_name(tmp_path):
 
     for function, name in [(appends, "calls"), (counts, "count"), (reads_a_fixture, "tmp_path")]:
         with pytest.raises(InputError, match=f"`{name}`"):
-            source_of(function)
+            extract(function)
     for step in (1, 2):
 
         def steps():
             return step  # noqa: B023
 
         with pytest.raises(InputError, match="`step`"):
-            source_of(steps)
+            extract(steps)
 
 
 @pytest.mark.parametrize("function", [lambda x: x, len, "".join, eval("lambda: 0")])
 def test_what_is_not_a_plain_function_is_refused(function):
     with pytest.raises(InputError, match="not a plain function"):
-        source_of(function)
+        extract(function)
 
 
 def test_a_function_with_no_source_points_to_add_function():
     namespace = {}
     exec("def f(): pass", namespace)
     with pytest.raises(InputError, match="add_function"):
-        source_of(namespace["f"])
+        extract(namespace["f"])
 
 
 def test_a_notebook_function_takes_what_earlier_cells_defined(monkeypatch):
@@ -97,7 +97,7 @@ def test_a_notebook_function_takes_what_earlier_cells_defined(monkeypatch):
         name = f"<cell {number}>"
         monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(True), name))
         exec(compile(cell, name, "exec"), namespace)
-    code = source_of(namespace["size"])
+    code = extract(namespace["size"]).code
     assert (run(code, "size"), "private" in code) == ((6, ["aa", "a"]), False)
 
 
