@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import json
 import math
 import os
+import re
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -193,15 +195,19 @@ async def _mark(
 
 
 async def _direct(ctx: Context, item: Item) -> Any:
-    """The model answers, told the answer's type."""
-    kind = _TYPE_NAMES.get(type(item.expected), "text")
+    """The model answers, told the answer's type. A number counts with words or a unit around it."""
+    kind = _TYPE_NAMES.get(type(item.expected), "plain text")
     async with ctx.span(DIRECT) as run:
         messages = conversation("baseline_direct", request=item.request, kind=kind)
         reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 100)))
     text = reply.text.strip().removesuffix(".")
     if isinstance(item.expected, str):
         return text.strip("'\"")
-    return parse_value(text if isinstance(item.expected, (list, dict)) else text.lower().replace(",", ""))
+    if isinstance(item.expected, (list, dict)):
+        return parse_value(text)
+    text = text.lower().replace(",", "")
+    numbers = re.findall(r"-?\d+(?:\.\d+)?", text) if type(item.expected) in (int, float) else []
+    return parse_value(numbers[-1] if numbers else text)
 
 
 async def _throwaway(ctx: Context, item: Item) -> Any:
@@ -209,5 +215,23 @@ async def _throwaway(ctx: Context, item: Item) -> Any:
     async with ctx.span(THROWAWAY) as run:
         messages = conversation("baseline_code", request=item.request)
         reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 600)))
-        source = f"{code_in(reply.text)}\n\ndef throwaway():\n    return result\n"
+        source = f"{_with_result(code_in(reply.text))}\n\ndef throwaway():\n    return result\n"
         return await run_program(Program("throwaway", source), Args(), run)
+
+
+def _with_result(script: str) -> str:
+    """A script that ends by printing its answer, or by naming it otherwise, has still worked it out."""
+    try:
+        body = ast.parse(script).body
+    except (SyntaxError, ValueError, RecursionError):
+        return script  # for the sandbox to report
+    if any(ast.unparse(line).startswith("result = ") for line in body):
+        return script
+    match body[-1:]:
+        case (
+            [ast.Expr(ast.Call(ast.Name("print"), [*_, answer]))]
+            | [ast.Expr(answer)]
+            | [ast.Assign([answer])]
+        ):
+            return f"{script}\nresult = {ast.unparse(answer)}"
+    return script
