@@ -112,7 +112,10 @@ async def _compared(ctx: Context, one: Record, other: Record) -> int:
         async with bench(ctx, reading, arguments) as varied:
             results = await varied.results_of(one.ref)
             known = Acquaintance(other, shop.wordings.of(other.ref))
-            return len(results) if await find_twin(varied, reading, results, [known], one.ref) else 0
+            twin = await find_twin(varied, reading, results, [known], one.ref)
+            # A request can reuse `multiply` by passing 18% as 0.18, but that makes a tip no duplicate of it.
+            unchanged = twin and all(value in arguments.values() for value in twin.arguments.values())
+            return len(results) if unchanged else 0
     return 0
 
 

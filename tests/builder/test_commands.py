@@ -141,6 +141,15 @@ def test_tidy_finds_duplicates_by_behaviour_and_archives_only_on_request(cli, fz
     assert own(fz) == ["broken", "cooler", "warmth"]
 
 
+def test_a_function_that_scales_a_percentage_is_no_duplicate_of_one_that_does_not(cli, fz, model):
+    model.add(
+        "code", block("def tip(bill: float, rate: float):\n    return bill * rate / 100", "tip(83, 18)")
+    )
+    fz.ask("What is the tip on a bill of 83 dollars at 18%?")
+    fz.add_function("multiply", code="def multiply(a, b):\n    return a * b")
+    assert json.loads(cli("tidy", "--json").out) == []
+
+
 def test_stats_counts_reuse_and_saved_tokens_from_the_log(cli, fz, solved):
     fz.ask(REQUEST)
     fz.ask(REQUEST)
