@@ -105,14 +105,14 @@ async def imagine(ctx: Context, persona: str, n: int, tries: int = 3) -> list[st
     for attempt in range(n * max(1, min(tries, 10))):
         earlier = prompt("imagine_earlier", requests="\n".join(requests[-_REMEMBERED:])) if requests else ""
         sampling = models.sampling(model, 100, 0 if attempt == len(requests) else 0.9, seed=attempt)
-        reply = await ask_model(
-            ctx, Request(conversation("imagine", persona=persona, earlier=earlier), sampling=sampling), model
-        )
+        messages = conversation("imagine", persona=persona, earlier=earlier)
+        reply = await ask_model(ctx, Request(messages, sampling=sampling), model)
+        shown = [message["content"] for message in messages if message["role"] == "assistant"]
         request = next(filter(None, map(str.strip, reply.text.splitlines())), "")
         if (
             reply.finish_reason != "length"
             and _is_concrete(request)
-            and not any(_alike(request, old) for old in requests)
+            and not any(_alike(request, old) for old in (*shown, *requests))
         ):
             requests.append(request)
         if len(requests) == n:
