@@ -10,7 +10,7 @@ from functionz.builder.grounding import Grounding
 from functionz.builder.literals import Reading
 from functionz.builder.replies import Objection
 from functionz.core.records import Draft, Example
-from functionz.source.analysis import stub
+from functionz.source.analysis import def_line
 
 _CREDENTIAL = re.compile(r".*_(key|token|secret|password)", re.I)
 _OWN_READING = {"csv", "pandas", "polars"}
@@ -66,7 +66,7 @@ def check_not_memorised(draft: Draft, before: str, examples: Sequence[Example]) 
 
 def may_find_nothing(draft: Draft) -> bool:
     """Whether its annotation says that None is one of its answers, rather than a forgotten `return`."""
-    head = stub(draft.name, draft.definition.body).split("\n")[0]
+    head = def_line(draft.name, draft.definition.body)
     return bool(re.search(r"-> (?:(?:typing\.)?Optional\[|.*\| None|None \|)", head))
 
 

@@ -29,7 +29,7 @@ from functionz.core.records import BodyKind, Record
 from functionz.core.schemas import checked_arguments
 from functionz.errors import InvalidArguments, UnusableReply
 from functionz.model.structured import ask_json
-from functionz.source.analysis import stub
+from functionz.source.analysis import def_line
 from functionz.text import shorten
 
 _FOUND = 6
@@ -57,7 +57,8 @@ async def search(ctx: Context, reading: Reading) -> list[Acquaintance]:
         refs = await step.effect(lambda: in_thread(nearest), reading.topic, repeatable=True)
         found = await in_thread(meet, refs) if refs else []
         step.note(result=[known.record.name for known in found])
-    announce(ctx, "search", f"Searched the library: {_listed(found) or 'nothing like it yet'}")
+    seen = f"the nearest are {_listed(found)}" if len(found) > 1 else f"the nearest is {_listed(found)}"
+    announce(ctx, "search", f"Searched the library: {seen if found else 'nothing like it yet'}")
     return found
 
 
@@ -121,7 +122,7 @@ async def _pick(
 def describe(record: Record) -> str:
     """A record's real signature, as a model is shown it."""
     if record.kind is BodyKind.CODE:
-        head = stub(record.name, record.definition.body).split("\n")[0].removesuffix(" ...")
+        head = def_line(record.name, record.definition.body)
     else:
         head = f"def {record.name}({', '.join(record.definition.parameters.get('properties', ()))}):"
     return shorten(f'{head}\n    """{" ".join(record.description.split())[:200]}"""', _STUB_CHARS)

@@ -108,11 +108,18 @@ async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
                 candidate = await repair(
                     ctx, job, record, match, f"{wrong}.", correction=correction, keep=keep
                 )
-            except BuildError:
-                if keep is binding or binding == others:
-                    raise
+            except BuildError as error:
+                failure = error
             else:
                 return _answer(shop, match, candidate.value, Outcome.BUILT)
+        kept = () if job.reading.files else [correction]
+        await in_thread(shop.registry.vouch, f"{record.ref}@{record.version}", Evidence.CHECKED, kept)
+        warning = ", with a warning that it fails your example" if kept else ""
+        failure.hint = (
+            f"{record.name} is still used{warning}. Try again with a stronger --model, add your own "
+            f"version, or run: functionz archive {record.name}"
+        )
+        raise failure
     # It was a person's function, or one made for another task. It stays as it is, and this task gets its own.
     announce(ctx, "repair", f"{record.name} was the wrong function for this request")
     await in_thread(shop.wordings.forget, wording)

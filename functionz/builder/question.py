@@ -101,7 +101,7 @@ class Answer:
     matched_by: str | None = None
     """For a reuse: `wording` (no model), `model`, or `agreement` (new code behaved just like it)."""
     caveat: str = ""
-    """Why the evidence is lower than was tried for."""
+    """Why the evidence is lower than was tried for, or the example of the user's that it fails."""
     model_calls: int = 0
     tokens: int = 0
     run_id: str = ""

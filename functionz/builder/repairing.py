@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from functionz.builder import models
 from functionz.builder.arguments import request_text
 from functionz.builder.checks import check_not_memorised
 from functionz.builder.question import Job
@@ -21,9 +22,12 @@ from functionz.core.term import Args
 from functionz.errors import BuildError, ConfigError, FunctionError, ModelError
 from functionz.registry.admission import Result, call_text, objection, tell_listeners, try_examples, trying
 from functionz.registry.registry import save_draft
+from functionz.source.analysis import def_line
 from functionz.storage.changes import changing
 
 _ENOUGH_EXAMPLES = 3
+_GUESSES = 6
+_GUESSING = 0.7
 
 
 async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) -> Any:
@@ -87,7 +91,21 @@ async def repair(
     task = prompt(
         "repair", code=broken.definition.body.strip(), request=request_text(job.reading), complaint=complaint
     )
-    candidate = await write(ctx, job, task, judge, attempts=3)
+    would_copy = correction is not None and models.is_small(models.maker(ctx))
+    try:
+        candidate = await write(ctx, job, task, judge, attempts=1 if would_copy else 3)
+    except BuildError:
+        if not would_copy:
+            raise
+        # Shown its faulty code, a small model writes it again. With the right value known, guesses are safe.
+        announce(ctx, "repair", f"Writing {broken.name} afresh")
+        task = prompt(
+            "repair_afresh",
+            request=request_text(job.reading),
+            signature=def_line(broken.name, broken.definition.body),
+            complaint=complaint,
+        )
+        candidate = await write(ctx, job, task, judge, attempts=_GUESSES, temperature=_GUESSING)
     candidate = await reviewed(ctx, job, candidate)
 
     def store() -> None:

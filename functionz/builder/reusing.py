@@ -8,7 +8,7 @@ from functionz.builder.wordings import Match, learn
 from functionz.builder.workshop import announce, workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
-from functionz.core.records import Evidence, Example
+from functionz.core.records import Evidence, Example, Record
 from functionz.core.term import Args
 from functionz.errors import FunctionError
 from functionz.registry.admission import call_text, try_examples
@@ -64,7 +64,22 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
             await in_thread(shop.wordings.keep, wording)
     if record.provisional and can_learn and not job.question.imagined:
         for name in (record.ref, *record.definition.dependencies):
-            if (used := shop.registry.find(name)) and used.provisional:
-                await in_thread(shop.registry.settle, used.ref)
-    evidence = shop.registry.get(f"{record.ref}@{version}").evidence
-    return Answer(value, Outcome.REUSED, record.name, version, evidence, match.arguments, match.by)
+            if (part := shop.registry.find(name)) and part.provisional:
+                await in_thread(shop.registry.settle, part.ref)
+    used = shop.registry.get(f"{record.ref}@{version}")
+    caveat = await _known_fault(ctx, used)
+    return Answer(
+        value, Outcome.REUSED, used.name, version, used.evidence, match.arguments, match.by, caveat=caveat
+    )
+
+
+async def _known_fault(ctx: Context, record: Record) -> str:
+    """A correction that no repair could meet stays as an example, which this version then fails."""
+    registry, reference = workshop(ctx).registry, f"{record.ref}@{record.version}"
+    if record.evidence is not Evidence.CHECKED:
+        return ""
+    binding = [example for example in registry.examples(record.ref) if example.binding]
+    if not binding or registry.reaches_outside(reference):
+        return ""
+    failed = [result for result in await try_examples(ctx, reference, binding) if not result.passed]
+    return f"it fails an example of yours, where {failed[0]}" if failed else ""

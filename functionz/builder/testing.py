@@ -22,7 +22,7 @@ from functionz.core.records import Evidence
 from functionz.core.term import Args
 from functionz.errors import BuildError, Denied
 from functionz.registry.admission import call_text
-from functionz.source.analysis import stub
+from functionz.source.analysis import def_line
 from functionz.text import shorten
 
 _SEEDS = (10, 20)  # the second version, and a third to settle a difference
@@ -55,7 +55,7 @@ async def cross_check(
 
 async def _independent(ctx: Context, job: Job, first: Candidate, seed: int) -> Candidate:
     entry = first.entry
-    signature = stub(entry.name, entry.definition.body).split("\n")[0].removesuffix(" ...")
+    signature = def_line(entry.name, entry.definition.body)
     call = call_text(entry.name, Args(kwargs=_as_the_model_knows(first, job)))
 
     async def judge(ctx: Context, reply: str) -> Candidate:

@@ -121,6 +121,10 @@ def stub(name: str, code: str) -> str:
     return f"{keyword} {name}({ast.unparse(function.args)}){returns}:{body}"
 
 
+def def_line(name: str, code: str) -> str:
+    return stub(name, code).partition("\n")[0].removesuffix(" ...")
+
+
 def free_names(code: str) -> set[str]:
     """The names that `code` reads and never binds."""
     bound, read = global_names(normalise(code))

@@ -106,13 +106,32 @@ def test_a_correction_overrules_the_examples_that_two_wrong_versions_agreed_on(f
     assert [example.expected for example in fz.host.registry.examples("celsius_to_fahrenheit")] == [99.5]
 
 
-def test_a_correction_that_cannot_be_met_changes_nothing(fz, model, solved):
+def test_a_correction_that_cannot_be_met_makes_no_version(fz, model, solved):
     model.default = WRONG
     with pytest.raises(BuildError):
         fz.correct(None, 5)
     assert [item["code"].strip() for item in fz.get_function_versions(solved.function)] == [
         TO_FAHRENHEIT.strip()
     ]
+
+
+def test_such_a_correction_is_kept_and_warns_until_it_is_met_or_withdrawn(fz, model, solved):
+    fz.mark_right(fz.ask(REQUEST.replace("37.5", "0")).run_id)
+    model.default = WRONG
+    with pytest.raises(BuildError, match="still used, with a warning"):
+        fz.correct(solved.run_id, 5)
+    later = fz.ask(REQUEST.replace("37.5", "100"))
+    assert (later.value, later.evidence, later.model_calls) == (212, "checked", 0)
+    assert "gave 99.5, but should give 5" in later.caveat
+    fz.mark_right(solved.run_id)
+    assert (fz.ask(REQUEST).evidence, fz.ask(REQUEST).caveat) == ("confirmed", "")
+
+
+def test_a_small_model_that_copies_its_fault_is_no_longer_shown_it(fz, model):
+    model.name = "ollama/small"
+    model.add("code", WRONG, WRONG, GOOD)
+    assert fz.correct(fz.ask(REQUEST).run_id, 99.5).version == 2
+    assert ["celsius * 2 + 30" in str(request.messages) for request in model.requests[-2:]] == [True, False]
 
 
 def test_correcting_a_wrong_reuse_leaves_the_function_and_builds_another(fz, model, solved):
