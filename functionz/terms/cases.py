@@ -93,7 +93,7 @@ class Handoff(Term):
     def __init__(
         self,
         selector: TermLike,
-        registry: MutableMapping[str, TermLike] | None = None,
+        registry: MutableMapping[str, Any] | None = None,  # of `TermLike`, but a dict is invariant
         fallback: TermLike | None = None,
     ) -> None:
         assign(self, selector=as_term(selector), fallback=as_optional_term(fallback))
