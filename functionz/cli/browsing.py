@@ -14,8 +14,10 @@ from functionz.registry.admission import call_text
 from functionz.storage.runs import Tally
 from functionz.text import shorten
 
-Name = Annotated[str, typer.Argument(help="A stored record.")]
-Reference = Annotated[str, typer.Argument(help="A stored record, or NAME@3 for one version.")]
+Name = Annotated[str, typer.Argument(help="A stored record.", autocompletion=console.names)]
+Reference = Annotated[
+    str, typer.Argument(help="A stored record, or NAME@3 for one version.", autocompletion=console.names)
+]
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", help="Only those with this tag. Repeat for several.")
 ]

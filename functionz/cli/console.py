@@ -68,6 +68,14 @@ def _flush() -> None:
         raise
 
 
+def names(incomplete: str) -> list[str]:
+    """For a shell to complete a record's name. It has no place for an error."""
+    try:
+        return sorted(ref for ref in library().host.registry.store.refs() if ref.startswith(incomplete))
+    except FunctionzError:
+        return []
+
+
 def library() -> Functionz:
     """The library that the flags and settings name. It is the default one from here on."""
     from functionz.library import Functionz, default_library, set_default_library

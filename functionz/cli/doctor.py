@@ -10,7 +10,10 @@ from functionz.sandbox.isolation import isolation
 
 
 def doctor(as_json: console.AsJson = False) -> None:
-    """Say which model serves, how code is isolated, and where the data is. Sends no request."""
+    """Say which model serves, how code is isolated, and where the data is. Sends no request.
+
+    functionz doctor --model ollama/llama3.2
+    """
     host = console.library().host
     settings, confinement = host.settings, isolation(host.settings)
     model, embedded = describe(host.model()), is_embedded(host.model())

@@ -10,6 +10,7 @@ import typer
 
 from functionz import limits
 from functionz.cli import console
+from functionz.cli.browsing import Reference
 from functionz.cli.progress import ProgressView
 from functionz.events import Event
 from functionz.team.mapping import MOST_AT_ONCE, numbered_lines, parse_input
@@ -18,7 +19,7 @@ from functionz.values import plain
 
 
 def map_inputs(
-    name: Annotated[str, typer.Argument(help="A stored record, or NAME@3 for one version.")],
+    name: Reference,
     inputs: Annotated[
         str,
         typer.Argument(help="A JSONL file, or - for stdin. A line is what `run --args` takes, or one value."),

@@ -30,7 +30,10 @@ def resume(
     ] = None,
     as_json: console.AsJson = False,
 ) -> None:
-    """Go on with a run that was killed or that failed. No finished model or tool call is made again."""
+    """Go on with a run that was killed or that failed. No finished model or tool call is made again.
+
+    functionz resume RUN --rerun
+    """
     library = console.library()
     with ProgressView() as view:
         options: dict[str, Any] = {
@@ -68,6 +71,8 @@ def replay(
     """Run a term again from its journal, with no model and no tool, and name the first step that differs.
 
     Exits 1 if one does.
+
+    functionz replay RUN --as-recorded
     """
     found = console.library().replay(run_id, as_recorded=as_recorded)
     if as_json:

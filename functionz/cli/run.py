@@ -31,7 +31,12 @@ if TYPE_CHECKING:
 
 
 def run(
-    name: Annotated[str, typer.Argument(help="A stored record, NAME@3 for one version, or a config file.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="A stored record, NAME@3 for one version, or a config file.", autocompletion=console.names
+        ),
+    ],
     text: Annotated[str | None, typer.Argument(help="Its input, or its first argument.")] = None,
     args: Annotated[
         str | None, typer.Option(metavar="JSON", help="Arguments: an object by name, or a list in order.")

@@ -154,7 +154,10 @@ def cancel(
     run_ids: Annotated[list[str], typer.Argument(metavar="RUN...", help="As `functionz runs` shows them.")],
     as_json: console.AsJson = False,
 ) -> None:
-    """Take runs off the queue, or have their workers stop them. What they had finished is kept."""
+    """Take runs off the queue, or have their workers stop them. What they had finished is kept.
+
+    functionz cancel RUN
+    """
     from functionz.team.queue import not_cancellable
 
     queue = console.library().queue

@@ -56,7 +56,10 @@ def restore(name: Name, as_json: console.AsJson = False) -> None:
 
 
 def run_tests(
-    name: Annotated[str | None, typer.Argument(help="A record, or NAME@3. By default, all of yours.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(help="A record, or NAME@3. By default, all of yours.", autocompletion=console.names),
+    ] = None,
     args: Annotated[str | None, typer.Option(metavar="JSON", help="The arguments of one example.")] = None,
     expect: Annotated[
         str | None,

@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
-from functionz.cli.app import main
+from functionz.cli.app import build_app, main
 from tests.builder.replies import block
 
 ODD = "odd\x1b]0;x\x07\x9b2J\u202e"
@@ -66,3 +67,17 @@ def test_a_result_that_cannot_be_written_is_a_failure(python):
     command = ["sh", "-c", '"$0" -m functionz --version > /dev/full', sys.executable]
     done = subprocess.run(command, capture_output=True, text=True, timeout=100)
     assert (done.returncode, done.stderr.splitlines()[0]) == (1, "Error: No space left on device.")
+
+
+def test_a_shell_completes_commands_and_the_names_of_records(cli, fz, monkeypatch):
+    fz.add_function("area", code="def area(r): return r")
+    monkeypatch.setenv("_FUNCTIONZ_COMPLETE", "complete_bash")
+    for typed, offered in [("li", ["list", "lint"]), ("show ar", ["area"]), ("run zz", [])]:
+        monkeypatch.setenv("COMP_WORDS", f"functionz {typed}")
+        monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+        assert cli().out.split() == offered
+
+
+def test_the_help_of_every_command_has_an_example():
+    commands = typer.main.get_command(build_app()).commands
+    assert [name for name, command in commands.items() if f"functionz {name}" not in command.help] == []
