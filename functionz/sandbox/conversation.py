@@ -97,8 +97,10 @@ async def _in_fresh_child(
 ) -> Any:
     policy = program.policy
     harmless = level is Level.KERNEL and not (program.grants or policy.network or policy.subprocess)
-    for _ in range(3):
-        child = processes.take_child(level)
+    # A dying zygote can look alive for longer than its spares do. A new child that is asked of it vanishes
+    # only once it looks dead, so the third attempt gets its successor.
+    for attempt in range(3):
+        child = processes.take_child(level, spare=attempt == 0)
         conversation = _Conversation(child, level, family)
         try:
             return await conversation.lead(program, order, ctx)

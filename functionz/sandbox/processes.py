@@ -134,14 +134,19 @@ last_words = ""
 """What the latest zygote to die said, if anything."""
 
 
-def take_child(level: Level) -> Child:
+def take_child(level: Level, *, spare: bool = True) -> Child:
     """A child that nothing has run in. Never waits for it to start."""
     try:
         if level is Level.PROCESS:
             return _start_plain()
         with _lock:
             zygote = _living_zygote()
-            return zygote.spares.popleft() if zygote.spares else zygote.fork()
+            if spare and zygote.spares:
+                return zygote.spares.popleft()
+            try:
+                return zygote.fork()
+            except ConnectionError:  # it has died since we looked
+                return _living_zygote().fork()
     except OSError as error:
         raise unavailable(error.strerror or str(error)) from error
 

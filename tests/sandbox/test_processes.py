@@ -14,6 +14,7 @@ from functionz.core.term import Args
 from functionz.errors import SandboxViolation
 from functionz.sandbox import processes
 from functionz.sandbox.inside import scratch
+from functionz.sandbox.isolation import Level
 from functionz.terms import Tool
 
 ONE = "def f():\n    return 1"
@@ -42,6 +43,34 @@ def test_a_dead_zygote_is_replaced(box):
         assert box.run(ONE) == 1
     eventually(lambda: box.run(ONE) and processes.zygote_pid() != before)
     assert not folder.exists()
+
+
+def test_dead_spares_do_not_use_up_a_call_s_attempts(box, monkeypatch):
+    """A zygote that is being killed can look alive for longer than its spares do."""
+    monkeypatch.setattr(processes, "_SPARES", 5)
+    processes.keep_spares()
+    for spare in processes._zygote.spares:
+        spare.kill()
+    assert box.run(ONE) == 1
+    for spare in processes._zygote.spares:
+        spare.close()
+    processes._zygote.spares.clear()
+
+
+def test_a_zygote_that_dies_just_as_it_is_asked_is_replaced(box):
+    box.run(ONE)
+    zygote = processes._zygote
+
+    def alive_until_now():
+        del zygote.alive
+        os.kill(zygote.pid, signal.SIGKILL)
+        eventually(lambda: not zygote.alive())
+        return True
+
+    zygote.alive = alive_until_now
+    processes.take_child(Level.KERNEL, spare=False).close()
+    assert processes.zygote_pid() != zygote.pid
+    assert box.run(ONE) == 1
 
 
 def test_a_call_that_had_effects_is_not_repeated_when_its_zygote_dies(box):
