@@ -30,8 +30,13 @@ def test_a_client_that_reconnects_misses_no_step_and_gets_none_twice(
     early = read(client, run_id)
     assert "text" in {event["kind"] for event in early}
     held.set()
-    until(lambda: client.get(f"/api/runs/{run_id}").json["status"] == "ok")
-    late = read(client, run_id, early[-1]["id"])
+    late = []
+
+    def reconnect():
+        late.extend(read(client, run_id, (early + late)[-1]["id"]))
+        return late and late[-1].get("event") == "done"
+
+    until(reconnect)
     assert [event["stage"] for event in early + late if "stage" in event] == [
         "search",
         "write",
