@@ -14,6 +14,7 @@ from typing import Any
 
 from functionz.core.blocking import in_thread
 from functionz.core.messages import Reply, Request
+from functionz.core.native import native_call
 from functionz.core.ports import Emit
 from functionz.errors import ConfigError, ErrorCode, ModelError
 from functionz.model.client import ChatModel
@@ -95,7 +96,7 @@ def _start(endpoint: Endpoint, progress: Progress) -> Address:
     threads = int(min(settings.number("FUNCTIONZ_THREADS", 0), 512))
     context = int(min(settings.number("FUNCTIONZ_CONTEXT", 0), 2**20)) or CONTEXT
     path = obtain_weights(endpoint.model, settings, progress)
-    with _loading:
+    with _loading, native_call():
         progress.check()
         if (path, threads, context) not in _engines:
             _engines[path, threads, context] = _load(path, threads, context)

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from functionz.core.native import native_call
 from functionz.errors import ModelError
 from functionz.text import read_text
 
@@ -47,7 +48,7 @@ class LocalEmbedder:
     """A sentence encoder, pooled and prompted as its sentence-transformers files say."""
 
     def __init__(self, name: str, model: Path) -> None:
-        with _explained(name):
+        with _running(name):
             self._encoder = _Encoder(name, model, _EMBEDDED_TOKENS)
             pooling = self._encoder.config("1_Pooling/config.json")
             prompts = self._encoder.config("config_sentence_transformers.json").get("prompts") or {}
@@ -80,7 +81,7 @@ class Reranker:
     """A cross-encoder, which reads a query and a passage together."""
 
     def __init__(self, name: str, model: Path) -> None:
-        with _explained(name):
+        with _running(name):
             self._encoder = _Encoder(name, model, _RERANKED_TOKENS)
 
     def reads(self, text: str) -> bool:
@@ -139,7 +140,7 @@ class _Encoder:
         return sum(len(token.lstrip("#▁")) for token in tokens) > _KNOWN_SHARE * sum(map(len, pieces))
 
     def run(self, text: str | tuple[str, str]) -> NDArray[Any]:
-        with _explained(self.name):
+        with _running(self.name):
             encoding = self._tokenizer.encode(text)
             known = {
                 "input_ids": encoding.ids,
@@ -151,9 +152,10 @@ class _Encoder:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _running(name: str) -> Iterator[None]:
     try:
-        yield
+        with native_call():
+            yield
     except Exception as error:  # ONNX Runtime's errors share no narrower root
         raise ModelError(f"Cannot run {name}: {cause_of(error)}.") from error
 

@@ -1,6 +1,8 @@
 import json
 import logging
 import math
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -193,3 +195,26 @@ def test_another_family_is_refused_and_leaves_nothing_half_made(stocked, tmp_pat
     assert stocked.find(stocked.index(embedder=tmp_path / "checkpoint"), "invoice") == ["bill"]
     assert "mpnet" in stocked.notices[0]
     assert not any(path.is_dir() for path in (home / "cache" / "search").iterdir())
+
+
+ABANDONED = """
+import sys, threading
+from pathlib import Path
+from functionz.retrieval.encoders import LocalEmbedder
+
+def embed():
+    embedder = LocalEmbedder("tiny", next(Path(sys.argv[1]).rglob("*.onnx")))
+    while True:
+        embedder.query("car")
+        begun.set()
+
+begun = threading.Event()
+for _ in range(4):
+    threading.Thread(target=embed, daemon=True).start()
+assert begun.wait(60)
+"""
+
+
+def test_a_process_exits_cleanly_with_a_cancelled_search_still_running(embedder):
+    ended = subprocess.run([sys.executable, "-c", ABANDONED, embedder], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
