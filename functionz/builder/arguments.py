@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import datetime as dt
 from collections.abc import Mapping
+from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 
@@ -50,6 +52,9 @@ def with_sole_value(given: Mapping[str, Any], parameters: Schema, reading: Readi
         return None
     if name not in given:
         return {name: literal.value} if name in parameters.get("required", ()) else None
+    only_sign_of_type = isinstance(given[name], (dt.date, Decimal)) and not types_of(schema)
+    if only_sign_of_type and not Grounding.of({name: given[name]}, reading).invented:
+        return None
     return None if _is_deliberate(given[name], literal, reading) else {name: literal.value}
 
 

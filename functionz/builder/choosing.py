@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -26,7 +26,7 @@ from functionz.core.context import Context
 from functionz.core.messages import Schema
 from functionz.core.prompts import conversation
 from functionz.core.records import BodyKind, Record
-from functionz.core.schemas import checked_arguments
+from functionz.core.schemas import checked_arguments, revive, types_of
 from functionz.errors import InvalidArguments, UnusableReply
 from functionz.model.structured import ask_json
 from functionz.source.analysis import def_line
@@ -36,6 +36,7 @@ _FOUND = 6
 _SHOWN = 3
 _SOLVED_KEPT = 8
 _STUB_CHARS = 500
+_FORMAT_OF = {"date": "date", "datetime": "date-time", "decimal": "decimal"}
 
 
 async def search(ctx: Context, reading: Reading) -> list[Acquaintance]:
@@ -165,18 +166,35 @@ def _grounded(
         given = with_sole_value(given, definition.parameters, reading) or given
     grounding = Grounding.of(given, reading, options_of(definition))
     real = {name: value for name, value in given.items() if name not in grounding.invented}
-    return rescaled(real, grounding, partial(_scale_of, known)), grounding
+    scaled = rescaled(real, grounding, partial(_scale_of, known))
+    return {name: _typed_as_before(known, name, value) for name, value in scaled.items()}, grounding
 
 
 def _scale_of(known: Acquaintance, name: str) -> str | None:
     """Whether this version was given 4% as 4 or as 0.04 before, or else what its code shows."""
     record = known.record
+    if scale := _form_before(known, name, ("itself", "percent")):
+        return scale
+    return scale_in(record.definition.body, name) if record.kind is BodyKind.CODE else None
+
+
+def _typed_as_before(known: Acquaintance, name: str, value: Any) -> Any:
+    """JSON has no dates or decimals, and a parameter with no annotation does not say that it needs one."""
+    schema = known.record.definition.parameters.get("properties", {}).get(name)
+    form = None if types_of(schema) else _form_before(known, name, _FORMAT_OF)
+    if form is None or type(value) not in (str, int, float):
+        return value
+    return revive(str(value), {"format": _FORMAT_OF[form]})
+
+
+def _form_before(known: Acquaintance, name: str, forms: Container[str]) -> str | None:
+    """In which of these forms this version has been given the parameter from a request."""
     for wording in known.wordings:
         before = wording.pattern["arguments"].get(name, {})
-        is_open = before.get("as") in ("itself", "percent") and before["slot"] not in wording.pattern["fixed"]
-        if is_open and not is_outdated(wording, record):
+        is_open = before.get("as") in forms and before["slot"] not in wording.pattern["fixed"]
+        if is_open and not is_outdated(wording, known.record):
             return str(before["as"])
-    return scale_in(record.definition.body, name) if record.kind is BodyKind.CODE else None
+    return None
 
 
 def _choice_schema(offered: Sequence[Acquaintance], may_decline: bool) -> Schema:

@@ -100,6 +100,31 @@ def test_a_persons_function_gets_a_percentage_in_its_own_scale(fz, model):
     assert fz.ask("Take a 25% discount off 80").value == 60
 
 
+@pytest.mark.parametrize("kind", ["date", "datetime"])
+def test_an_unannotated_function_that_was_built_on_dates_gets_dates_in_a_new_wording(fz, model, kind):
+    code = f"from datetime import {kind}\ndef days_between(start, end):\n    return (end - start).days"
+    model.add("code", block(code, f"days_between({kind}(2024, 1, 15), {kind}(2024, 3, 1))"))
+    assert fz.ask("How many days are between 2024-01-15 and 2024-03-01?").value == 46
+    model.add(pick("days_between", start="2020-02-01", end="2021-02-01"))
+    assert fz.ask("Number of days from 2020-02-01 to 2021-02-01").value == 366
+    answer = fz.ask("Number of days from 2020-02-01 to 2020-03-01")
+    assert (answer.value, answer.model_calls) == (29, 0)
+
+
+def test_a_sole_date_stays_a_date(fz, model):
+    model.add("code", block("def weekday(day):\n    return day.isoweekday()", "weekday(date(2024, 1, 15))"))
+    assert fz.ask("Which weekday is 2024-01-15?").value == 1
+    assert fz.ask("Which weekday is 2024-01-17?").value == 3
+
+
+def test_an_unannotated_function_that_was_built_on_decimals_gets_decimals_in_a_new_wording(fz, model):
+    code = "from decimal import Decimal\ndef to_cents(price):\n    return int(price.scaleb(2))"
+    model.add("code", block(code, "to_cents(Decimal('19.99'))"))
+    assert fz.ask("Turn the price 19.99 into cents").value == 1999
+    model.add(pick("to_cents", price=4.35))
+    assert fz.ask("How many cents is a price of 4.35?").value == 435
+
+
 class TestAFunctionThatWasRewritten:
     @pytest.fixture(autouse=True)
     def built(self, fz, model):
