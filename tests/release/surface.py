@@ -13,6 +13,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import get_origin
 
 import typer
 
@@ -78,7 +79,8 @@ def _exported():
 
 
 def _parameters(value):
-    if not callable(value) or isinstance(value, enum.EnumMeta):
+    # The signature of a type alias differs between versions of Python.
+    if not callable(value) or isinstance(value, enum.EnumMeta) or get_origin(value):
         return []
     try:
         parameters = inspect.signature(value).parameters.values()
