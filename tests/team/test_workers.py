@@ -57,6 +57,7 @@ def test_with_no_setting_a_takeover_takes_under_a_minute(crew, midway):
     assert run.result(60) == RESULT
 
 
+@pytest.mark.slow
 def test_a_worker_that_was_only_frozen_stops_and_leaves_the_run_to_the_new_one(fz, crew, steps, midway):
     first = crew.start(**HASTY)
     run = midway()
@@ -72,6 +73,7 @@ def test_a_worker_that_was_only_frozen_stops_and_leaves_the_run_to_the_new_one(f
     assert (run.result(90), steps.counts) == (RESULT, {"one": 1, "two": 2, "three": 1})
 
 
+@pytest.mark.slow
 def test_a_side_effect_that_was_in_flight_waits_for_the_users_word(fz, crew, tmp_path):
     begun = tmp_path / "begun"
     code = f"def pay():\n    import time\n    open({str(begun)!r}, 'a').close()\n    time.sleep(25)"
@@ -87,6 +89,7 @@ def test_a_side_effect_that_was_in_flight_waits_for_the_users_word(fz, crew, tmp
     assert fz.resume(run.id, results={raised.value.context["steps"][0]: "done"}) == run.result() == "done"
 
 
+@pytest.mark.slow
 def test_sigterm_finishes_what_is_in_hand_however_long_and_takes_no_more(fz, crew, steps, midway):
     worker = crew.start(**HASTY)
     run = midway()
@@ -101,7 +104,8 @@ def test_sigterm_finishes_what_is_in_hand_however_long_and_takes_no_more(fz, cre
     assert fz.queue.state().workers == 0
 
 
-@pytest.mark.parametrize("crash", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("crash", [True, False])
 def test_a_database_restart_under_load_loses_no_run_and_repeats_no_step(
     fz, crew, agent, steps, postgres, api, crash
 ):
@@ -138,6 +142,7 @@ def test_two_workers_asked_to_build_the_same_thing_leave_one_function(fz, crew, 
     assert own(fz) == ["celsius_to_fahrenheit"]
 
 
+@pytest.mark.slow
 def test_a_run_that_keeps_losing_its_worker_is_given_up(fz, crew, agent, steps):
     run = fz.queue.run("agent", "x")
     for _ in range(5):
