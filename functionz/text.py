@@ -20,7 +20,11 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LEGACY = ("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
+# Rare or unassigned in Windows-1252. In Shift JIS or Big5 they lead a pair whose second byte may be ASCII.
+_NOT_WESTERN = re.compile(rb"[\x81-\x83\x88\x8d\x8f\x90\x98\x9d\xa4\xa6\xa8\xac\xaf\xb8]")
+_BETWEEN_WORDS = re.compile(rb'[\s,;"]+')  # none is part of a character in any of _LEGACY
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int = limits.TEXT_FILE_BYTES) -> bytes:
@@ -47,7 +51,9 @@ def decode(data: bytes, source: str) -> str:
     """Decode a file's bytes. `source` names it in the error."""
     try:
         text = data.decode(_encoding(data))
-    except UnicodeError as error:
+    except UnicodeDecodeError as error:
+        if error.reason == "unexpected end of data":
+            raise InputError(f"{source} ends in the middle of a character: it was cut short.") from error
         raise InputError(f"{source} is not text in a known encoding.", hint="Save it as UTF-8.") from error
     if "\x00" in text:
         raise InputError(f"{source} is not a text file: it holds NUL bytes.")
@@ -64,21 +70,30 @@ def _encoding(data: bytes) -> str:
         return "utf-16-le" if odd > even else "utf-16-be"
     try:
         data.decode("utf-8")
-    except UnicodeDecodeError:
-        return _legacy_encoding(data)
+    except UnicodeDecodeError as error:
+        cut_short = error.reason == "unexpected end of data" and not data[: error.start].isascii()
+        if not cut_short:
+            return _legacy_encoding(data)
     return "utf-8"
 
 
 def _legacy_encoding(data: bytes) -> str:
+    first = _HIGH_RUN.search(data)  # the ASCII before it, however long, tells nothing
+    start = max(first.start() - 100, 0) if first else 0
+    sample = data[start : start + 1_000_000]
     # Western text has lone accented letters among ASCII ones, where statistical detection guesses badly.
-    runs = [len(run) for run in _HIGH_RUN.findall(data[:1_000_000])]
-    if sum(runs) < 2 * len(runs):
+    runs = [len(run) for run in _HIGH_RUN.findall(sample)]
+    if sum(runs) < 2 * len(runs) and not _NOT_WESTERN.search(sample):
         return "cp1252"
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    likely = ["gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"]
-    best = from_bytes(data, cp_isolation=likely).best()
-    return best.encoding if best else "utf-8"
+    words = _BETWEEN_WORDS.split(sample)
+    if len(words) > 1 and start + len(sample) < len(data):
+        words.pop()  # it may end in half a character
+    # Each word once: a column that repeats a few words misleads the detector.
+    telling = b"".join(word + b"\n" for word in dict.fromkeys(words) if not word.isascii())
+    found = detect(telling or sample, include_encodings=_LEGACY, prefer_superset=True, compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
 def printable(text: str) -> str:

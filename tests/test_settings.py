@@ -4,7 +4,7 @@ import pytest
 
 from functionz import ConfigError
 from functionz.settings import Settings
-from functionz.text import printable, read_text
+from functionz.text import printable
 
 
 def test_arguments_beat_the_environment_which_beats_the_nearest_dotenv(tmp_path, monkeypatch):
@@ -22,12 +22,6 @@ def test_arguments_beat_the_environment_which_beats_the_nearest_dotenv(tmp_path,
 def test_a_dotenv_reads_the_same_however_it_was_saved(tmp_path, encoding):
     (tmp_path / ".env").write_bytes('export FUNCTIONZ_MODEL = "café/m" # mine\r\n'.encode(encoding))
     assert Settings.load().get("FUNCTIONZ_MODEL") == "café/m"
-
-
-def test_chinese_saved_by_windows_is_read(tmp_path):
-    text = "你是一个编程助手，能够帮助用户解决问题。"
-    (tmp_path / "a.txt").write_bytes(text.encode("gbk"))
-    assert read_text("a.txt") == text
 
 
 def test_an_unset_variable_and_a_bad_number_are_named():

@@ -19,6 +19,7 @@ from functionz.core.gate import Decision
 from functionz.core.grants import Grants
 from functionz.core.messages import ToolCall
 from functionz.core.run import Budget
+from functionz.errors import TooLarge
 from functionz.sandbox.runner import warm_up
 from functionz.text import decode
 
@@ -73,7 +74,11 @@ def ask(
     functionz ask "Round 17 up to a multiple of 5" --example "21, 10 => 30"
     """
     if text == "-":
-        text = decode(sys.stdin.buffer.read(4 * limits.REQUEST_CHARS + 4), "The request")
+        most = 4 * limits.REQUEST_CHARS + 4  # four bytes a character, and a byte-order mark
+        data = sys.stdin.buffer.read(most + 1)
+        if len(data) > most:
+            raise TooLarge(f"The request is longer than the limit of {limits.REQUEST_CHARS:,} characters.")
+        text = decode(data, "The request")
     question = Question(
         text, file or (), [as_case(item) for item in example or ()], effort, review, Grants.of(grant)
     )

@@ -81,3 +81,10 @@ def test_a_shell_completes_commands_and_the_names_of_records(cli, fz, monkeypatc
 def test_the_help_of_every_command_has_an_example():
     commands = typer.main.get_command(build_app()).commands
     assert [name for name, command in commands.items() if f"functionz {name}" not in command.help] == []
+
+
+def test_a_piped_request_past_the_limit_is_refused_for_its_length(fz):
+    command = [sys.executable, "-m", "functionz", "ask", "-"]
+    done = subprocess.run(command, input=("北" * 200_000).encode(), capture_output=True, check=False)
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert b"limit of 100,000 characters" in done.stderr

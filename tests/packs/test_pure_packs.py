@@ -88,7 +88,9 @@ def test_the_readers_need_the_grant(fz, tmp_path, reader, expected):
         term(str(path), Context(fz))
 
 
-def test_a_legacy_encoding_is_detected_in_the_sandbox_too(fz, tmp_path):
+@pytest.mark.parametrize("isolation", ["auto", "process"])
+def test_a_legacy_encoding_is_detected_in_the_sandbox_too(fz, tmp_path, monkeypatch, isolation):
+    monkeypatch.setenv("FUNCTIONZ_ISOLATION", isolation)
     path, text = tmp_path / "note.txt", "这是本月的销售报告，北京和上海的收入都比上个月高。"
     path.write_bytes(text.encode("gb18030"))
     assert fz.host.resolve("read_text")(str(path), Context(fz, grants=f"read:{path}")) == text
