@@ -155,7 +155,7 @@ class MCPTool(Term):
 
     Args:
         tool: Its name on the server.
-        name: Its name here, where that differs.
+        name: Its name here. By default, the same.
         parameters: Its JSON Schema. Without one, the server is asked when the tool is first used.
     """
 
@@ -168,10 +168,7 @@ class MCPTool(Term):
     def __post_init__(self) -> None:
         check_type(self, "server", MCPServer, "an MCPServer")
         check_type(self, "tool", str, "text")
-
-    @property
-    def label(self) -> str:
-        return self.name or self.tool
+        assign(self, name=self.name or self.tool)
 
     def signature(self) -> Signature:
         return Signature(self.label, self.description, self.parameters or _ANY_ARGUMENTS)

@@ -35,6 +35,7 @@ def sums(sums_url, monkeypatch, fz):
 
 def test_tools_are_terms_with_the_servers_signatures_and_types(sums):
     add, describe = mcp_tools(sums, ["add", "describe"])
+    assert (add.name, describe.name, sums.tool("add").name) == ("add", "describe", "add")
     assert add.signature().description == "Add two whole numbers."
     assert add({"a": 2, "b": "3"}) == add((2, 3)) == add('{"a": 2, "b": 3}') == 5
     assert (add >> describe)((20, 3)) == {"word": "23", "length": 2}
