@@ -105,6 +105,12 @@ class Answer:
     model_calls: int = 0
     tokens: int = 0
     run_id: str = ""
+    files: Sequence[str] = field(default_factory=list)
+    """The paths of the files that the function wrote, which are kept with the run."""
+    notes: Sequence[str] = field(default_factory=list)
+    """What was done to the input, and what was assumed."""
+    warnings: Sequence[str] = field(default_factory=list)
+    """What may make the value wrong."""
 
     @classmethod
     def of(cls, data: Mapping[str, Any]) -> Answer:
