@@ -1,0 +1,129 @@
+"""The plain files behind a path, which may name a file, a folder, a glob or an archive."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice, takewhile
+from pathlib import Path
+
+from functionz import limits
+from functionz.errors import InputError
+from functionz.tables import remarks
+from functionz.tables.formats.archives import (
+    Allowance,
+    blocks_of,
+    claimed_size,
+    gunzipped,
+    is_clutter,
+    unzipped,
+)
+from functionz.tables.formats.kinds import kind_of
+from functionz.tables.formats.member import Member, reading, stamp
+
+_WILD = re.compile(r"[*?[]")
+_JOURNAL = re.compile(r"-(?:wal|shm|journal)$")  # of SQLite, beside its database
+
+
+def members(path: str | os.PathLike[str]) -> list[Member]:
+    """In name order, and never none. Archives are unpacked to temporary files, once for each process."""
+    given = Path(path)
+    with reading(str(path)):
+        files = _files(given)
+        if not given.is_dir() and given.exists() and not given.is_file():
+            with given.open("rb") as pipe:  # it can be read only once
+                files = [(given.name, Allowance(given.name).keep(blocks_of(pipe)))]
+        found = _unpacked(str(path), tuple((name, file.absolute(), stamp(file)) for name, file in files))
+    if not found:
+        raise InputError(f"No file matches {path}." if _is_glob(given) else f"{path} holds no files.")
+    return list(found)
+
+
+def lent_paths(path: str | os.PathLike[str]) -> list[Path]:
+    """What has to be readable for `members` to work."""
+    given = Path(path).absolute()
+    if _is_glob(Path(path)):
+        return [_base(Path(path)).absolute()]
+    journals = [Path(f"{given}{end}") for end in ("-wal", "-journal")]
+    return [given, *(file for file in journals if os.path.isfile(file) and not file.is_symlink())]  # noqa: PTH113
+
+
+def size_of(path: str | os.PathLike[str]) -> int:
+    """Bytes once unpacked, from metadata alone. What is wrong with a file is left for its reader to say."""
+    total = 0
+    with reading(str(path)):
+        files = _files(Path(path))
+    for name, file in files:
+        with suppress(InputError), reading(name):
+            total += claimed_size(file) if file.is_file() else 0
+    return total
+
+
+def _is_glob(path: Path) -> bool:
+    return _WILD.search(str(path)) is not None and not os.path.lexists(path)
+
+
+def _base(pattern: Path) -> Path:
+    """The folder in which a glob starts to look."""
+    return Path(*takewhile(lambda part: not _WILD.search(part), pattern.parts))
+
+
+def _files(path: Path) -> list[tuple[str, Path]]:
+    found: Iterable[Path]
+    if _is_glob(path):
+        base, found = _base(path), map(Path, glob.iglob(str(path), recursive=True))  # noqa: PTH207
+    elif path.is_dir():
+        base, found = path, _walk(path)
+    else:
+        return [(path.name, path)]
+    files = list(islice(_wanted(found, base), limits.INPUT_FILES + 1))
+    limits.check(str(path), len(files), limits.INPUT_FILES, "files or more")
+    return sorted((file.relative_to(base).as_posix(), file) for file in files)
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    for folder, folders, names in os.walk(root, onerror=fail):
+        folders[:] = [name for name in folders if not is_clutter(name)]
+        yield from (Path(folder, name) for name in names)
+
+
+def _wanted(files: Iterable[Path], base: Path) -> Iterator[Path]:
+    root = base.resolve()
+    for file in files:
+        is_journal = _JOURNAL.search(file.name) and Path(_JOURNAL.sub("", str(file))).is_file()
+        if is_journal or any(map(is_clutter, file.relative_to(base).parts)) or not file.is_file():
+            continue
+        if file.resolve().is_relative_to(root):
+            yield file
+        else:
+            remarks.current.get().hear("warning", f"{file.name} is left out: it links to outside {base}.")
+
+
+@lru_cache(maxsize=16)
+def _unpacked(source: str, files: tuple[tuple[str, Path, object], ...]) -> tuple[Member, ...]:
+    allowance = Allowance(source)
+
+    def opened(name: str, path: Path, depth: int, alone: bool = False) -> Iterator[Member]:
+        with reading(name):
+            kind = kind_of(path, name)
+            if kind != "zip" and kind != "gzip":
+                yield Member(name, path, kind)
+                return
+            limits.check(source, depth + 1, limits.ARCHIVE_DEPTH, "archives inside one another")
+            if kind == "gzip":
+                yield from opened(
+                    re.sub(r"(?i)\.gz$", "", name), gunzipped(path, allowance), depth + 1, alone
+                )
+                return
+            for inner, file in unzipped(path, name, allowance):
+                yield from opened(inner if alone else f"{name}/{inner}", file, depth + 1)
+
+    found = (member for name, path, _ in files for member in opened(name, path, 0, len(files) == 1))
+    return tuple(sorted(found, key=lambda member: member.name))

@@ -1,0 +1,54 @@
+"""Text files of any size, in any encoding."""
+
+from __future__ import annotations
+
+import codecs
+from functools import lru_cache
+from pathlib import Path
+
+from functionz import limits
+from functionz.errors import InputError
+from functionz.tables import remarks
+from functionz.tables.formats.member import Member, reading, scratch_file, stamp
+from functionz.text import decode, decoding, encoding_of, read_bytes
+
+
+def as_utf8(member: Member, encoding: str | None = None) -> Path:
+    """The file itself if it is UTF-8, or else a temporary copy. Line ends and a UTF-8 mark are kept."""
+    with reading(member.name):
+        encoding = encoding or detected(member)
+        return _as_utf8(member, encoding, stamp(member.path))
+
+
+def text(member: Member, encoding: str | None) -> str:
+    limits.check(member.name, member.path.stat().st_size, limits.DATA_FILE_BYTES, "bytes")
+    encoding = encoding or detected(member)
+    return decode(read_bytes(member.path, limits.DATA_FILE_BYTES), member.name, encoding)
+
+
+def detected(member: Member) -> str:
+    """Its encoding. A few letters can fit several, so the user is told of any that is not Unicode."""
+    encoding = _detected(member, stamp(member.path)) or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        remedy = "If its letters look wrong, add ::encoding=NAME to the end of the file's name."
+        remarks.current.get().hear("note", f"{member.name} was read as {encoding}. {remedy}")
+    return encoding
+
+
+@lru_cache(maxsize=64)
+def _detected(member: Member, version: object) -> str | None:
+    with member.path.open("rb") as file:
+        return encoding_of(file)
+
+
+@lru_cache(maxsize=64)
+def _as_utf8(member: Member, encoding: str, version: object) -> Path:
+    with decoding(member.name, encoding), member.path.open(encoding=encoding, newline="") as source:
+        if codecs.lookup(encoding).name == "utf-8" and not _detected(member, version):
+            return member.path
+        with (copy := scratch_file()).open("w", encoding="utf-8", newline="") as target:
+            while block := source.read(2**20):
+                if "\x00" in block:
+                    raise InputError(f"{member.name} is not a text file: it holds NUL bytes.")
+                target.write(block)
+    return copy
