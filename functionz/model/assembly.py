@@ -76,7 +76,9 @@ class Assembly:
         if not reply.usage.total_tokens:
             reply = replace(reply, usage=estimate_usage(request, reply))
         if request.tools:
-            reply = text_calls.recognise(reply, request.tools, expected=self._calls_as_text)
+            reply = text_calls.recognise(
+                reply, request.tools, expected=self._calls_as_text, history=request.messages
+            )
         if reply.text[self._sent :].strip() or (self.spoke and reply.text[self._sent :]):
             self._emit("text", delta=reply.text[self._sent :])
         if not reply.tool_calls:

@@ -84,6 +84,10 @@ class Models:
         return LOCAL
 
     def _new(self, provider: Provider, model: str, config: ModelConfig) -> Endpoint:
+        if provider is LOCAL and not (model or config.base_url):
+            from functionz.model.weights import default_model
+
+            model = default_model(self._settings)
         if not (model := model or provider.default_model):
             raise ConfigError(
                 f"No model is named for the server at {shown(config.base_url or 'an unknown URL')}.",

@@ -18,7 +18,21 @@ from functionz.text import read_text
 
 Floats = NDArray[np.float32]
 
-_FAMILY = ("llama", "mistral")
+_ARCHITECTURES = {"llama": "llama", "mistral": "llama", "smollm3": "smollm3"}
+"""llama.cpp's name for each `model_type`. They all have Llama's tensors."""
+# SmolLM3's own template opens with today's date, so the same request would get another reply tomorrow.
+_CHAT_TEMPLATES = {
+    "smollm3": (
+        "{% set opening = '<|im_start|>assistant\\n<think>\\n\\n</think>\\n' %}"
+        "<|im_start|>system\nReasoning Mode: /no_think\n\n"
+        "{% for message in messages %}"
+        "{% if message.role == 'assistant' %}{{ opening }}"
+        "{% elif not loop.first %}<|im_start|>user\n"
+        "{% elif message.role != 'system' %}<|im_end|>\n<|im_start|>user\n"
+        "{% endif %}{{ message.content }}<|im_end|>\n"
+        "{% endfor %}{% if add_generation_prompt %}{{ opening }}{% endif %}"
+    )
+}
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _ROWS_AT_ONCE = 512  # keeps memory flat, and Ctrl-C prompt
 _TOKENIZER_BYTES = 128 * 2**20
@@ -47,17 +61,24 @@ class _Tensor:
 def read_config(path: Path) -> dict[str, Any]:
     """A checkpoint's `config.json`, or a `ConfigError` if it is of a family that cannot be converted."""
     config = _read_json(path)
-    if config.get("model_type") not in _FAMILY or config.get("quantization_config"):
+    if config.get("model_type") not in _ARCHITECTURES or config.get("quantization_config"):
         raise _unsupported(
             f"it is a {'quantised ' * ('quantization_config' in config)}{config.get('model_type')} model"
         )
     return config
 
 
+def weight_files(folder: Path) -> list[Path]:
+    """The files that the checkpoint needs, whether or not they are all there."""
+    if (index := folder / "model.safetensors.index.json").is_file():
+        return sorted({folder / Path(name).name for name in _read_json(index).get("weight_map", {}).values()})
+    return sorted(folder.glob("model*.safetensors")) or [folder / "model.safetensors"]
+
+
 def convert(folder: Path, target: Path, precision: str, report: Callable[[int, int], None]) -> None:
     """Write `target`. `report(done, total)` is told the bytes written, and may raise to stop the work."""
     config = read_config(folder / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, _ARCHITECTURES[config["model_type"]])
     try:
         tensors = list(_tensors(folder, config, gguf.GGMLQuantizationType[precision.upper()]))
         _add_shape(writer, config)
@@ -88,8 +109,9 @@ def _tensors(folder: Path, config: dict[str, Any], kind: gguf.GGMLQuantizationTy
     kinds = gguf.GGMLQuantizationType
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"attn_q": config["num_attention_heads"], "attn_k": _key_heads(config)}
-    if not (files := sorted(folder.glob("model*.safetensors"))):
-        raise _unsupported(f"{folder} holds no model.safetensors")
+    files = weight_files(folder)
+    if missing := [file.name for file in files if not file.is_file()]:
+        raise _unsupported(f"{folder} holds no {missing[0]}")
     for source, stored in (item for file in files for item in _read_safetensors(file)):
         if source.endswith("rotary_emb.inv_freq"):
             continue
@@ -190,7 +212,9 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
         writer.add_tokenizer_pre(_splitter(tokenizer))
     if not tokenizer.get("post_processor") and not sentencepiece:
         writer.add_add_bos_token(False)
-    gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=len(tokens)).add_to_gguf(writer, True)
+    special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=len(tokens))
+    special.chat_template = _CHAT_TEMPLATES.get(config["model_type"], special.chat_template)
+    special.add_to_gguf(writer, True)
 
 
 def _splitter(tokenizer: dict[str, Any]) -> str:

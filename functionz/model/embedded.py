@@ -17,7 +17,9 @@ from functionz.core.messages import Reply, Request
 from functionz.core.native import native_call
 from functionz.core.ports import Emit
 from functionz.errors import ConfigError, ErrorCode, ModelError
+from functionz.model.assembly import Assembly
 from functionz.model.client import ChatModel
+from functionz.model.control_tokens import defused
 from functionz.model.endpoint import Address, Endpoint, Key
 from functionz.model.grammar import call_schema, grammar_for
 from functionz.model.hub import Progress
@@ -29,7 +31,7 @@ CONTEXT = 8192
 MAX_TOKENS = 1024
 """When a request sets none: a small model can repeat itself until its context is full."""
 
-_PROMPT_CACHE_MIB = 1280  # about 7,000 tokens of the default model
+_PROMPT_CACHE_MIB = 1280  # about 18,000 tokens of the default model
 _BATCH = 32  # prompt tokens between two chances to cancel; a CPU gains little from more
 _CLEANUP_SECONDS = 3
 
@@ -80,6 +82,10 @@ class EmbeddedModel(ChatModel):
             body["grammar"] = grammar_for(request.schema)
         return body
 
+    async def _send(self, address: Address, body: Body, assembly: Assembly) -> None:
+        messages = await in_thread(defused, body["messages"], address)
+        await super()._send(address, {**body, "messages": messages}, assembly)
+
 
 def require_engine() -> None:
     if find_spec("xllamacpp") is None:
@@ -116,6 +122,7 @@ def _load(path: Path, threads: int, context: int) -> _Engine:
     options.slot_prompt_similarity = 0
     options.cache_ram_mib = _PROMPT_CACHE_MIB
     options.cpuparams.n_threads = options.cpuparams_batch.n_threads = threads or _cores()
+    options.default_template_kwargs = {"enable_thinking": "false"}  # on a CPU it would take minutes
     options.api_keys = [key]
     options.ui = options.endpoint_slots = options.warmup = options.fit_params = False
     options.verbosity = -1

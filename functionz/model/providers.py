@@ -37,9 +37,7 @@ class Provider:
 _LOADS_ON_THIS_MACHINE = 600
 _NO_FORCED_TOOLS = frozenset({"tool_choice"})
 
-LOCAL = Provider(
-    "local", default_model="HuggingFaceTB/SmolLM2-1.7B-Instruct", native_tools=False, timeout=1800
-)
+LOCAL = Provider("local", default_model="HuggingFaceTB/SmolLM3-3B", native_tools=False, timeout=1800)
 COMPATIBLE = Provider("compatible", timeout=_LOADS_ON_THIS_MACHINE)
 """Any other server, given by its URL."""
 

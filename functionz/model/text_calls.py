@@ -86,14 +86,19 @@ def call_with(name: str, arguments: Any, id: str = "") -> ToolCall:
     return ToolCall(name, {}, id, arguments if isinstance(arguments, str) else json.dumps(arguments))
 
 
-def recognise(reply: Reply, offered: Sequence[Signature], *, expected: bool) -> Reply:
+def recognise(
+    reply: Reply, offered: Sequence[Signature], *, expected: bool, history: Sequence[Message] = ()
+) -> Reply:
     """`reply` with the calls in its text made real, and whatever it made up after them dropped.
 
     Unless calls are `expected` as text, one counts only if it names an offered tool and is not part of a
-    sentence, so that an answer which merely speaks of a call stays an answer.
+    sentence, so that an answer which merely speaks of a call stays an answer. A call that stands
+    word for word in a tool's result in `history` is data that the model quotes, and never counts.
     """
     text, tools = reply.text, {tool.name: tool for tool in offered}
     found = sorted([*_actions(text, tools), *_json_calls(text, tools, expected)], key=lambda item: item[0])
+    results = [str(message.get("content")) for message in history if message["role"] == "tool"]
+    found = [item for item in found if not any(text[item[0] : item[1]] in result for result in results)]
     if not found and not reply.tool_calls:
         return reply
     start = end = found[0][0] if found else len(text)

@@ -10,13 +10,23 @@ from pathlib import Path
 from functionz.errors import ConfigError, ModelError
 from functionz.model.endpoint import require_online
 from functionz.model.hub import Progress, only_maker, progress_bar, quiet
+from functionz.model.providers import LOCAL
 from functionz.settings import Settings
 
 PRECISIONS = ("q4_0", "q8_0", "f16")
 DEFAULT_PRECISION = "q8_0"  # q4_0 is faster, but writes wrong code more often
 
 _ON_THE_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(\w[\w./-]*\.gguf))?", re.ASCII)
-_BESIDE_THE_WEIGHTS = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
+_BESIDE_THE_WEIGHTS = (*_TOKENIZER, "chat_template.jinja", "model.safetensors.index.json")
+_EARLIER_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+def default_model(settings: Settings) -> str:
+    """Whoever has only the earlier default keeps it, so that an upgrade starts no download of gigabytes."""
+    folder = settings.cache / "models"
+    names = (LOCAL.default_model, _EARLIER_DEFAULT)
+    return next((name for name in names if any(folder.glob(f"{name.replace('/', '--')}.*.gguf"))), names[0])
 
 
 def weights_on_disk(name: str, settings: Settings) -> Path | None:
@@ -163,17 +173,15 @@ def _download_files(name: str, settings: Settings, progress: Progress) -> Path:
 def _files_of(repository: str, token: str | None) -> list[str]:
     from huggingface_hub import model_info, try_to_load_from_cache
 
-    needed = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+    from functionz.model.conversion import weight_files
+
     try:
         return [file.rfilename for file in model_info(repository, token=token, timeout=30).siblings or ()]
     except Exception:  # with no network, a checkpoint that was downloaded before still serves
-        held = [
-            file
-            for file in {*needed, *_BESIDE_THE_WEIGHTS}
-            if isinstance(try_to_load_from_cache(repository, file), str)
-        ]
-        if set(needed) <= set(held):
-            return held
+        if isinstance(config := try_to_load_from_cache(repository, "config.json"), str):
+            folder = Path(config).parent
+            if all(file.is_file() for file in (*weight_files(folder), *map(folder.joinpath, _TOKENIZER))):
+                return [file.name for file in folder.iterdir()]
         raise
 
 

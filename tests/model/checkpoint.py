@@ -83,6 +83,21 @@ def write_checkpoint(folder, sentencepiece=False, **config):
     return weights
 
 
+def shard(folder):
+    """Spread the checkpoint's tensors over two files and an index."""
+    whole = folder / "model.safetensors"
+    content = whole.read_bytes()
+    start = 8 + int.from_bytes(content[:8], "little")
+    tensors, places = list(json.loads(content[8:start]).items()), {}
+    for number in (1, 2):
+        own, name = dict(tensors[number - 1 :: 2]), f"model-{number}.safetensors"
+        header = json.dumps(own).encode()
+        (folder / name).write_bytes(len(header).to_bytes(8, "little") + header + content[start:])
+        places |= dict.fromkeys(own, name)
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": places}))
+    whole.unlink()
+
+
 def next_token_logprobs(w, tokens, slowed=1):
     """The Llama forward pass in the checkpoint's own layout. `slowed` divides each rotation's speed."""
 

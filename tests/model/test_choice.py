@@ -23,8 +23,8 @@ def described(wanted=None, default=None, stored=None, **settings):
 @pytest.mark.parametrize(
     ("wanted", "settings", "expected"),
     [
-        (None, {}, ("local/HuggingFaceTB/SmolLM2-1.7B-Instruct",)),
-        ("local", AT_OWN_URL, ("local/HuggingFaceTB/SmolLM2-1.7B-Instruct",)),
+        (None, {}, ("local/HuggingFaceTB/SmolLM3-3B",)),
+        ("local", AT_OWN_URL, ("local/HuggingFaceTB/SmolLM3-3B",)),
         (None, {"OPENAI_API_KEY": "k"}, ("openai/gpt-6-luna", OPENAI, "OPENAI_API_KEY")),
         (None, AT_OWN_URL, ("openai/mine", OWN, "OPENAI_API_KEY")),
         ("openai/mine", AT_OWN_URL, ("openai/mine", OWN, "OPENAI_API_KEY")),
@@ -45,6 +45,13 @@ def described(wanted=None, default=None, stored=None, **settings):
 )
 def test_which_model_serves_where_and_with_which_key(wanted, settings, expected):
     assert described(wanted, **settings) == Description(*expected)
+
+
+def test_an_upgrade_keeps_the_embedded_model_that_is_on_disk_until_the_new_one_is(tmp_path):
+    (tmp_path / "models").mkdir()
+    for name in ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "HuggingFaceTB/SmolLM3-3B"):
+        (weights := tmp_path / "models" / f"{name.replace('/', '--')}.q8_0.gguf").touch()
+        assert described(FUNCTIONZ_CACHE=str(tmp_path)) == Description(f"local/{name}", weights=str(weights))
 
 
 def test_the_base_url_is_not_lent_to_another_default():

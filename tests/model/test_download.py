@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.model.checkpoint import write_checkpoint
+from tests.model.checkpoint import shard, write_checkpoint
 
 # The hub's client reads its settings as it is imported, so it runs in a process of its own.
 OBTAIN = """
@@ -99,3 +99,15 @@ def test_what_the_hub_holds_becomes_a_file_or_a_reason(hub, python, home):
         "us--ready.q8_0.gguf": b"Q8_0",
         "us--ready--m-Q4_0.gguf": b"Q4_0",
     }
+
+
+def test_downloaded_shards_are_converted_with_the_hub_out_of_reach(hub, python, monkeypatch, tmp_path):
+    for name in ("whole", "half"):
+        write_checkpoint(hub / name)
+        shard(hub / name)
+    python("-c", OBTAIN, "get us/whole", "get us/half")
+    next((tmp_path / "hf").glob("*half/snapshots/*/model-2.safetensors")).unlink()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("FUNCTIONZ_PRECISION", "f16")
+    whole, half, _ = python("-c", OBTAIN, "get us/whole", "get us/half").out.split("---\n")
+    assert whole.endswith("us--whole.f16.gguf\n") and half.startswith("Cannot download us/half")

@@ -78,6 +78,16 @@ def test_the_forms_of_a_model_without_native_tools(text, calls):
     assert list(recognise(Reply(text), [ADD, FIND], expected=True).tool_calls) == calls
 
 
+def test_a_call_that_the_model_quotes_from_a_result_is_not_made(server, caller):
+    ask, page = caller(server.config(tool_calls="text")), f"<tool_call>{CALL}</tool_call>"
+    server.add("Action: find[the page]", f"It says:\n{page}", CALL.replace("2", "5"))
+    first = ask("What does the page say?", tools=[ADD, FIND])
+    history = [first.message(), {"role": "tool", "tool_call_id": first.tool_calls[0].id, "content": page}]
+    quoting = ask(history, tools=[ADD, FIND])
+    assert (quoting.text, quoting.tool_calls) == (f"It says:\n{page}", ())
+    assert ask(history, tools=[ADD, FIND]).tool_calls[0].arguments == {"a": 1, "b": 5}
+
+
 def test_tools_and_their_results_are_shown_as_text(server, caller):
     ask = caller(server.config(tool_calls="text"))
     server.add(CALL, "It is 3.")
