@@ -11,7 +11,7 @@ from functionz.config.conversations import ConversationId
 from functionz.core.briefing import brief
 from functionz.core.context import Context
 from functionz.core.messages import Message, user
-from functionz.core.term import Args, Term
+from functionz.core.term import Args, Ref, Term, resolved
 from functionz.events import END, Event
 from functionz.turn.loop import take_turn
 from functionz.turn.profile import TurnProfile
@@ -50,6 +50,6 @@ class Chat(Term):
             )  # or an agent's memory would add other chats to it
             return await brief(ctx, history=self.history).invoke(self.agent, Args((x,)))
         profile = TurnProfile(
-            tools=list(map(ctx.resolve, self.functions)), observation_chars=_OBSERVATION_CHARS
+            tools=[resolved(Ref(name), ctx) for name in self.functions], observation_chars=_OBSERVATION_CHARS
         )
         return (await take_turn(ctx, [*self.history, user(x)], profile)).answer()

@@ -9,11 +9,13 @@ from functionz.core.context import Context
 from functionz.core.messages import Message, Request, Sampling, user
 from functionz.core.prompts import prompt
 from functionz.core.records import BodyKind
+from functionz.core.term import Ref, resolved
 from functionz.errors import InputError, UnusableReply
 from functionz.model.calls import ask_model
 from functionz.model.structured import ask_json
-from functionz.packs.catalog import library_of
+from functionz.registry import shapes
 from functionz.registry.natives import native
+from functionz.registry.ports import library_of
 from functionz.text import shorten
 from functionz.turn.growth import find_functions
 from functionz.turn.loop import take_turn
@@ -71,7 +73,7 @@ async def choose_function(ctx: Context, prompt: str) -> dict[str, Any]:
     Gives the `functions` that it was shown, and its `choice`: a name, or None.
     """
     names = await find_functions(ctx, prompt, _CANDIDATES)
-    functions = [await in_thread(library_of(ctx).get_function, name) for name in names]
+    functions = [await in_thread(shapes.function_named, library_of(ctx).host, name) for name in names]
     return {"functions": ctx.run.mask(functions), "choice": await _choose(ctx, prompt, names)}
 
 
@@ -90,7 +92,7 @@ async def chat_with_functions(ctx: Context, chat_history: Any, available_functio
         raise InputError("available_function_names must be a list of names.")
     if not isinstance(chat_history, (list, tuple)) or not chat_history:
         raise InputError("chat_history must be a list of at least one message.")
-    tools = [ctx.resolve(name) for name in dict.fromkeys(names)]
+    tools = [resolved(Ref(name), ctx) for name in dict.fromkeys(names)]
     profile = TurnProfile(tools=tools, observation_chars=_OBSERVATION_CHARS)
     return (await take_turn(ctx, list(map(_message, chat_history)), profile)).answer()
 

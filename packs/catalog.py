@@ -11,30 +11,37 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 import sqlalchemy as sa
 
-from functionz.core.context import Context
 from functionz.core.records import BUILTIN, BodyKind, Definition, Draft, Evidence, Origin, Provenance
-from functionz.errors import NotFound
+from functionz.errors import NotFound, did_you_mean
 from functionz.registry.natives import Native
 from functionz.registry.registry import Registry
 from functionz.storage.changes import changing
 from functionz.storage.tables import library
 
-if TYPE_CHECKING:
-    from functionz.library import Functionz
-
 CODE_PACKS: tuple[str, ...] = ("lent", "text", "dates", "data")
 NATIVE_PACKS: tuple[str, ...] = ("building", "records", "ai", "workspace", "web", "shell", "constructs")
+
+# What these hold is built in here, so loading one has nothing left to do.
+_BABYAGI_PACKS = (
+    *("default/default_functions", "default/ai_functions", "default/function_calling_chat"),
+    *("drafts/code_writing_functions", "drafts/self_build"),
+)
 
 _FOLDER = Path(__file__).parent
 
 
-def library_of(ctx: Context) -> Functionz:
-    """The library that a native function is running in."""
-    return cast("Functionz", ctx.library)
+def check_built_in(pack: str) -> None:
+    """Raise `NotFound` unless the functions of `pack` are built in."""
+    known = (*_BABYAGI_PACKS, *CODE_PACKS, *NATIVE_PACKS)
+    if pack not in known:
+        raise NotFound(
+            f"There is no pack {pack!r}.",
+            hint=f"{did_you_mean(pack, known)} To load a file, BabyAGI's own included, "
+            f"give its path: {Path(pack).name}.py".strip(),
+        )
 
 
 def native_of(key: str) -> Native:

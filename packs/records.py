@@ -14,10 +14,11 @@ from functionz.core.context import Context
 from functionz.core.records import BodyKind, Origin, Provenance, Record
 from functionz.core.term import Args
 from functionz.errors import Denied
-from functionz.packs.catalog import library_of
+from functionz.registry import shapes
 from functionz.registry.admission import admit
 from functionz.registry.drafts import revised_draft
 from functionz.registry.natives import native
+from functionz.registry.ports import library_of
 
 
 @native()
@@ -114,19 +115,19 @@ async def execute_function_wrapper(ctx: Context, function_name: str, *args: Any,
 @native(repeatable=True)
 def get_function_wrapper(ctx: Context, name: str) -> Any:
     """A stored function's code, metadata, parameters, dependencies and triggers."""
-    return ctx.run.mask(library_of(ctx).get_function(name))
+    return ctx.run.mask(shapes.function_named(library_of(ctx).host, name))
 
 
 @native(repeatable=True)
 def get_all_functions_wrapper(ctx: Context) -> Any:
     """Every stored function, with its code and metadata."""
-    return ctx.run.mask(library_of(ctx).get_all_functions())
+    return ctx.run.mask(shapes.all_functions(library_of(ctx).host))
 
 
 @native(repeatable=True)
 def get_function_versions_wrapper(ctx: Context, name: str) -> Any:
     """Every version of a stored function, oldest first."""
-    return ctx.run.mask(library_of(ctx).get_function_versions(name))
+    return ctx.run.mask(shapes.versions_of(library_of(ctx).host, name))
 
 
 @native(repeatable=True)
@@ -143,7 +144,7 @@ def get_all_imports_wrapper(ctx: Context) -> list[dict[str, str]]:
 @native(repeatable=True)
 def display_functions_wrapper(ctx: Context) -> Any:
     """The stored functions, described as text."""
-    return ctx.run.mask(library_of(ctx).display())
+    return ctx.run.mask(shapes.displayed(library_of(ctx).host))
 
 
 @native(repeatable=True)
@@ -177,7 +178,7 @@ def get_logs_wrapper(
     end_date: datetime | None = None,
 ) -> Any:
     """The logged calls of one stored function, or of all, with their arguments and results."""
-    logs = library_of(ctx).get_logs(function_name, start_date, end_date)
+    logs = shapes.logs_of(library_of(ctx).host, function_name, start_date, end_date)
     # This result is logged too. With earlier ones inside it, each would be twice the size of the last.
     own = "get_logs_wrapper"
     return ctx.run.mask([log | {"output": None} if log["function_name"] == own else log for log in logs])

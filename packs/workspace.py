@@ -18,8 +18,8 @@ from functionz.core.blocking import in_thread
 from functionz.core.context import Caller, Context
 from functionz.core.grants import Grants
 from functionz.errors import ConfigError, Denied, InputError, TooLarge
-from functionz.packs.catalog import library_of
 from functionz.registry.natives import native
+from functionz.registry.ports import library_of
 from functionz.text import read_text, shorten
 
 _MOST_NAMES = 10_000

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, cast
 
 from functionz.cli import console
 from functionz.config.gateway import Gated
@@ -76,7 +76,7 @@ class AnswerStream:
                 routes = {f"case:{label}": route for label, route in term.routes.items()}
                 return term.default if key == "default" else routes.get(key)
             case Ref():
-                return self._host.resolve(term.name)
+                return cast("Term", self._host.resolve(term.name))
             case RecordTerm(record) if record.kind is BodyKind.TERM and key not in term.triggered:
                 return load_term(record.definition.body)
         return None

@@ -27,7 +27,7 @@ from functionz.core.term import Term
 from functionz.errors import ConfigError, did_you_mean
 
 if TYPE_CHECKING:
-    from functionz.library import Functionz
+    from functionz.registry.ports import OpenLibrary
     from functionz.registry.registry import Registry
 
 
@@ -44,7 +44,7 @@ def from_config(
     tools: Mapping[str, Callable[..., Any]] | None = None,
     memory_store: dict[str, Any] | None = None,
     conversation: str = "default",
-    library: Functionz | None = None,
+    library: OpenLibrary | None = None,
     _confirm_callback: Confirm | None = None,
     _audit_log_path: str | os.PathLike[str] | None = None,
     **unknown: Any,
@@ -77,7 +77,7 @@ def from_config(
     config, findings = _checked(document)
 
     def registry() -> Registry:  # the default library is not opened for a config that names no record
-        return (library or cast("Functionz", Context().library)).host.registry
+        return (library or cast("OpenLibrary", Context().library)).host.registry
 
     compiler = Compiler(document, _identity(config, document), overrides, _near_records(cache(registry)))
     term = compiler.compile(config)

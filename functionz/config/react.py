@@ -12,7 +12,7 @@ from functionz.core.context import Context
 from functionz.core.messages import Message, Sampling, Signature, user
 from functionz.core.ports import ModelLike
 from functionz.core.prompts import prompt
-from functionz.core.term import Ref, Term
+from functionz.core.term import Term, resolved
 from functionz.errors import ErrorCode, ModelError, UnusableReply
 from functionz.events import END, Event
 from functionz.retrieval.words import words
@@ -162,7 +162,7 @@ def _poor_matches(tools: Sequence[Term], task: str, ctx: Context) -> list[Term]:
     asked = set(words(task))
 
     def shared(tool: Term) -> int:
-        signature = (ctx.resolve(tool.name) if isinstance(tool, Ref) else tool).signature()
+        signature = resolved(tool, ctx).signature()
         return len(asked.intersection(words(f"{signature.name} {signature.description}")))
 
     best = sorted(filter(shared, tools), key=shared, reverse=True)[:_SHORTLIST]

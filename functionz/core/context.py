@@ -7,19 +7,18 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from shlex import quote
 from typing import Any, Literal, TypeVar
 
 from functionz import values
+from functionz.core.arguments import Args
 from functionz.core.gate import Confirm, Decision, Gate, Rule, Verdict
 from functionz.core.grants import Grants, GrantsLike
 from functionz.core.journal import Entry, Journal, Status, call_digest
 from functionz.core.masking import Masker
 from functionz.core.messages import ToolCall, Usage
-from functionz.core.ports import Host, Library, Model, ModelLike
+from functionz.core.ports import Callee, Host, Library, Model, ModelLike, package
 from functionz.core.run import Budget, Run, Span, new_run_id, spent
-from functionz.core.term import Args, Term
 from functionz.errors import ConfigError, FunctionzError, explain
 from functionz.events import END, ERROR, START, Event, Sink, Trace, format_tree
 
@@ -82,7 +81,7 @@ class Context:
         self._budget = budget or Budget()
         self._sinks: tuple[Sink, ...] = (self.trace, *sinks) if trace else tuple(sinks)
         self._environment: Mapping[type, object] = {type(item): item for item in environment}
-        self._stand_ins: Mapping[str, Term] = {}
+        self._stand_ins: Mapping[str, Callee] = {}
         self._next_journal = journal if isinstance(journal, Journal) else None
         self._last_journal = self._next_journal
         self._journalling = journal if isinstance(journal, bool) else None
@@ -96,8 +95,8 @@ class Context:
 
     @property
     def library(self) -> Library:
-        if self._library is None:  # the one place where the core reaches up, for `term(x)` with no context
-            self._library = import_module("functionz.library").default_library()
+        if self._library is None:
+            self._library = package.default_library()
         return self._library
 
     @property
@@ -161,7 +160,7 @@ class Context:
 
     # Running things
 
-    async def call(self, term: Term, x: Any, key: str | int | None = None) -> Any:
+    async def call(self, term: Callee, x: Any, key: str | int | None = None) -> Any:
         """Run `term` in a span of its own. Concurrent calls must each pass a different, stable `key`."""
         if self._library is None:
             self._library = term.own_library
@@ -171,14 +170,14 @@ class Context:
             ctx.note(result=result)
             return result
 
-    async def invoke(self, tool: Term | str, call: Args, key: str | int | None = None) -> Any:
+    async def invoke(self, tool: Callee | str, call: Args, key: str | int | None = None) -> Any:
         """Call a term or a record for a model or for stored code: through the gate, with arguments."""
         names = self.caller.names if self.caller else {}
         term = self.resolve(names.get(tool, tool)) if isinstance(tool, str) else tool
         await self.pass_gate(term, call)
         return await self.call(term, term.accept(call), key)
 
-    async def pass_gate(self, term: Term, call: Args, call_id: str = "") -> None:
+    async def pass_gate(self, term: Callee, call: Args, call_id: str = "") -> None:
         """Return if `term` may be called so, or raise `Denied`."""
         if self.gate.rule is not None:
             signature = term.signature()
@@ -211,7 +210,7 @@ class Context:
         result: T = await self.run.journal.once(entry, action)
         return result
 
-    def resolve(self, reference: str) -> Term:
+    def resolve(self, reference: str) -> Callee:
         if reference in self._stand_ins:
             return self._stand_ins[reference]
         resolved, versions = self.run.resolved, self.run.journal.versions if self.run.journal else {}
@@ -269,7 +268,7 @@ class Context:
     def using(self, model: ModelLike) -> Context:
         return self if model is None else self._with(_model=model)
 
-    def resolving(self, terms: Mapping[str, Term]) -> Context:
+    def resolving(self, terms: Mapping[str, Callee]) -> Context:
         """Let names mean these terms instead of the library's records."""
         return self._with(_stand_ins={**self._stand_ins, **terms})
 
@@ -294,7 +293,7 @@ class Context:
 
     @asynccontextmanager
     async def _root(
-        self, name: str, data: dict[str, Any], term: Term | None, x: Any
+        self, name: str, data: dict[str, Any], term: Callee | None, x: Any
     ) -> AsyncIterator[Context]:
         journal = self._restored_journal(name, data)
         async with self._new_run(name) as root, root._reported(data):
@@ -315,7 +314,7 @@ class Context:
         return journal
 
     async def _new_journal(
-        self, name: str, data: dict[str, Any], term: Term | None, x: Any
+        self, name: str, data: dict[str, Any], term: Callee | None, x: Any
     ) -> Journal | None:
         journal = None
         if term is not None and (self._log or self._journalling):

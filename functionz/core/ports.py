@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
-from functionz.core.messages import ModelConfig, Reply, Request
-
-if TYPE_CHECKING:
-    from functionz.core.context import Context
-    from functionz.core.journal import Journal
-    from functionz.core.term import Term
-    from functionz.events import Event, Sink
-    from functionz.settings import Settings
+import functionz
+from functionz.core.arguments import Args
+from functionz.core.journal import Journal
+from functionz.core.messages import ModelConfig, Reply, Request, Signature
+from functionz.events import Event, Sink
+from functionz.settings import Settings
 
 
 class Emit(Protocol):
@@ -34,13 +32,31 @@ class Model(Protocol):
 ModelLike = Model | ModelConfig | str | None
 
 
+class Callee(Protocol):
+    """A term, as the context that runs it sees it. `Term` explains each member."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def own_library(self) -> Library | None: ...
+
+    def signature(self) -> Signature: ...
+
+    def accept(self, call: Args) -> Any: ...
+
+    def span_data(self, x: Any) -> dict[str, Any]: ...
+
+    async def apply(self, x: Any, ctx: Any) -> Any: ...
+
+
 class Journals(Protocol):
     """Where the journals of a library's runs are stored."""
 
-    async def begin(self, ctx: Context, term: Term, x: Any, *, required: bool) -> Journal | None:
-        """A stored journal for the run that is starting, if it is to have one."""
+    async def begin(self, ctx: Any, term: Callee, x: Any, *, required: bool) -> Journal | None:
+        """A stored journal for the run that `ctx` is starting, if it is to have one."""
 
-    def version_of(self, term: Term) -> str | None:
+    def version_of(self, term: Callee) -> str | None:
         """`name@3` for a term that `Host.resolve` gave."""
 
 
@@ -62,7 +78,7 @@ class Host(Protocol):
     def model(self, wanted: ModelLike = None) -> Model:
         """Cheap: nothing is loaded or connected before the first request."""
 
-    def resolve(self, reference: str) -> Term:
+    def resolve(self, reference: str) -> Callee:
         """The record `name` or `name@3` as a term, or `NotFound`."""
 
     def secret_values(self) -> Sequence[str]:
@@ -82,3 +98,19 @@ class Host(Protocol):
 class Library(Protocol):
     @property
     def host(self) -> Host: ...
+
+
+class Package(Protocol):
+    """What `term(x)`, `a >> b` and `a | b` need, though they have no argument that could bring it."""
+
+    def default_library(self) -> Library: ...
+
+    @property
+    def Compose(self) -> Any: ...
+
+    @property
+    def Par(self) -> Any: ...
+
+
+package: Package = functionz
+"""The root puts the layers together, and loads each part when it is first asked for."""

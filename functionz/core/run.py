@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from functionz import limits
+from functionz.core.journal import Journal
 from functionz.core.masking import Masker
 from functionz.core.messages import Usage
+from functionz.core.ports import Callee
 from functionz.errors import BudgetSpent, InputError, TooLarge
-
-if TYPE_CHECKING:
-    from functionz.core.journal import Journal
-    from functionz.core.term import Term
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Run:
     mask: Masker
     journal: Journal | None
     root: Span
-    resolved: dict[str, Term] = field(default_factory=dict)
+    resolved: dict[str, Callee] = field(default_factory=dict)
     """Each name is resolved once, so that a run sees one version of it throughout."""
 
 

@@ -3,53 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import dataclass
+from typing import Any, Self, cast
 
+from functionz.core.arguments import Args as Args
 from functionz.core.blocking import block
+from functionz.core.context import Context
 from functionz.core.grants import Grants
 from functionz.core.messages import Schema, Signature
+from functionz.core.ports import Library, package
 from functionz.errors import InvalidArguments
 
-if TYPE_CHECKING:
-    from functionz.core.context import Context
-    from functionz.core.ports import Library
-
 ONE_INPUT: Schema = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
-
-
-@dataclass(frozen=True)
-class Args:
-    """A call's arguments as one input, for a term that is a function of several."""
-
-    args: tuple[Any, ...] = ()
-    kwargs: Mapping[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, x: Any, parameters: Schema) -> Args:
-        """How a function takes a term's one input.
-
-        A mapping whose keys are its parameters, or a tuple when it needs several, is spread. A function
-        of no parameters ignores the input. Anything else is the first argument.
-        """
-        if isinstance(x, Args):
-            return x
-        names, required = parameters.get("properties", {}), parameters.get("required", ())
-        if not names and not parameters.get("additionalProperties"):
-            return cls()
-        if isinstance(x, Mapping) and x and set(required) <= set(x) <= set(names):
-            return cls(kwargs=dict(x))
-        if isinstance(x, tuple) and 1 < len(required) <= len(x) <= len(names):
-            return cls(x)
-        return cls((x,))
-
-    def named(self, parameters: Schema) -> dict[str, Any]:
-        """Every argument under its parameter's name, for a log or a rule. The rest go under `*args`."""
-        names = [name for name in parameters.get("properties", {}) if name not in self.kwargs]
-        rest = {"*args": self.args[len(names) :]} if len(self.args) > len(names) else {}
-        return {**dict(zip(names, self.args, strict=False)), **rest, **self.kwargs}
 
 
 class Term(ABC):
@@ -109,26 +74,23 @@ class Term(ABC):
         return self
 
     def __call__(self, input: Any = "", ctx: Context | None = None) -> Any:
-        from functionz.core.context import Context
-
         return block((ctx or Context(trace=False)).call(self, input))
 
-    # The operators build constructs from the layer above, which imports this one.
     def __rshift__(self, other: Any) -> Term:
-        return _construct("Compose", self, other)
+        return _joined(package.Compose, self, other)
 
     def __rrshift__(self, other: Any) -> Term:
-        return _construct("Compose", other, self)
+        return _joined(package.Compose, other, self)
 
     def __or__(self, other: Any) -> Term:
-        return _construct("Par", self, other)
+        return _joined(package.Par, self, other)
 
     def __ror__(self, other: Any) -> Term:
-        return _construct("Par", other, self)
+        return _joined(package.Par, other, self)
 
 
-def _construct(name: str, left: Any, right: Any) -> Term:
-    term: Term = getattr(import_module("functionz.terms"), name).joining(left, right)
+def _joined(construct: Any, left: Any, right: Any) -> Term:
+    term: Term = construct.joining(left, right)
     return term.bound_to(getattr(left, "own_library", None) or getattr(right, "own_library", None))
 
 
@@ -144,3 +106,8 @@ class Ref(Term):
 
     def accept(self, call: Args) -> Any:
         return call
+
+
+def resolved(term: Term, ctx: Context) -> Term:
+    """The term that a `Ref` stands for here. Any other term stands for itself."""
+    return cast("Term", ctx.resolve(term.name)) if isinstance(term, Ref) else term

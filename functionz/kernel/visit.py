@@ -13,7 +13,7 @@ from functionz.core.gate import Decision, Rule, Verdict
 from functionz.core.messages import Reply, Request, Sampling, Signature, ToolCall, user
 from functionz.core.ports import Emit, ModelLike
 from functionz.core.prompts import prompt
-from functionz.core.term import Args, Ref, Term
+from functionz.core.term import Args, Term, resolved
 from functionz.errors import UnusableReply
 from functionz.kernel.nodes import Kind, Node
 from functionz.kernel.permission import Permission
@@ -78,7 +78,7 @@ class Visit:
 
     def _tool(self, name: str, ctx: Context) -> Term:
         tool = self.tools[name]
-        return ctx.resolve(tool.name) if isinstance(tool, Ref) else tool
+        return resolved(tool, ctx)
 
     def _keep(self, call: ToolCall, result: Any) -> None:
         if call.name != _DecidingModel.DONE:

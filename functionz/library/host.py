@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from functionz.core.ports import Model, ModelLike
 from functionz.core.term import Term
@@ -73,3 +73,10 @@ class LibraryHost:
         for exporter in self.exporters:
             exporter.close()
         self.database.close()
+
+
+class HostedLibrary(Protocol):
+    """A `Functionz`, for the modules that it is built on."""
+
+    @property
+    def host(self) -> LibraryHost: ...

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from functionz import values
 from functionz.core.blocking import in_thread
@@ -13,6 +13,7 @@ from functionz.core.context import Caller, Context
 from functionz.core.grants import Grants
 from functionz.core.journal import CannotResume, Entry, Journal, Keep
 from functionz.core.masking import Masker
+from functionz.core.ports import Callee
 from functionz.core.records import BodyKind
 from functionz.core.term import Args, Ref, Term
 from functionz.errors import InputError, NotFound, SecretError
@@ -65,11 +66,11 @@ class Journals:
         self._store, self._runs, self._vault = JournalStore(database), RunStore(database), vault
         self._unwritable = database.unwritable
 
-    def version_of(self, term: Term) -> str | None:
+    def version_of(self, term: Callee) -> str | None:
         record = term.record if isinstance(term, RecordTerm) else None
         return f"{record.ref}@{record.version}" if record and record.version else None
 
-    async def begin(self, ctx: Context, term: Term, x: Any, *, required: bool) -> Journal | None:
+    async def begin(self, ctx: Context, term: Callee, x: Any, *, required: bool) -> Journal | None:
         """A stored journal for the run that is starting, if `term` is a stored term or one is `required`."""
         record = self.version_of(term)
         if not (required or (not self._unwritable and _is_stored_term(term, ctx))):
@@ -79,7 +80,7 @@ class Journals:
         model = ctx.chosen_model if isinstance(ctx.chosen_model, str) else None
         try:
             launch = Launch(
-                record, None if record else dump_term(term), x, ctx.grants, ctx.caller, model
+                record, None if record else dump_term(cast("Term", term)), x, ctx.grants, ctx.caller, model
             ).to_text()
         except InputError:
             if required:
@@ -151,7 +152,7 @@ class Journals:
         )
 
 
-def _is_stored_term(term: Term, ctx: Context) -> bool:
+def _is_stored_term(term: Callee, ctx: Context) -> bool:
     if isinstance(term, Ref):
         try:
             term = ctx.host.resolve(term.name)

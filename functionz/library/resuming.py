@@ -1,4 +1,4 @@
-"""`Functionz`: going on with a run that stopped, and checking a run against its journal."""
+"""Going on with a run that stopped, and checking a run against its journal."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from functionz import values
-from functionz.core.blocking import block, in_thread
+from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.journal import ROOT, CannotResume, Entry, Journal, Status, error_from, needs_word
 from functionz.core.masking import Masker
 from functionz.core.term import Term
 from functionz.errors import InputError, explain
-from functionz.library.host import LibraryHost
+from functionz.library.host import HostedLibrary, LibraryHost
 from functionz.library.journals import Launch
-from functionz.library.registering import Registering
 from functionz.library.sent_files import files_in_place
 from functionz.registry.registry import split_reference
 from functionz.text import shorten
@@ -50,28 +49,8 @@ class Replay:
     difference: Difference | None
 
 
-class Resuming(Registering):
-    def resume(
-        self, run_id: str, *, rerun: bool = False, results: Mapping[str, Any] | None = None, **options: Any
-    ) -> Any:
-        """Go on with a journalled run, from any process, and give its result. No finished step runs again.
-
-        A step with side effects that was in flight raises `CannotResume`, which lists it in
-        `context["steps"]`, unless `rerun` allows it or `results` says what it gave. `options` are
-        `Context`'s.
-        """
-        return block(resume_run(self, run_id, rerun=rerun, results=results, **options))
-
-    def replay(self, run_id: str, *, as_recorded: bool = False) -> Replay:
-        """Run a term again with every model and tool call answered from the journal, and say what differs.
-
-        Names mean today's active versions, or with `as_recorded` those that the run used.
-        """
-        return block(replay_run(self, run_id, as_recorded=as_recorded))
-
-
 async def resume_run(
-    library: Registering,
+    library: HostedLibrary,
     run_id: str,
     *,
     rerun: bool = False,
@@ -110,7 +89,7 @@ def settle_steps(journal: Journal, rerun: bool, results: Mapping[str, Any]) -> N
         raise needs_word(list(waiting.values()))
 
 
-async def replay_run(library: Registering, run_id: str, *, as_recorded: bool = False) -> Replay:
+async def replay_run(library: HostedLibrary, run_id: str, *, as_recorded: bool = False) -> Replay:
     launch, recorded = await in_thread(library.host.journals.read, run_id)
     journal = _Replaying(recorded, recorded.versions if as_recorded else {})
     term, result = _term(library.host, launch, pinned=as_recorded), None
@@ -199,7 +178,7 @@ def _term(host: LibraryHost, launch: Launch, *, pinned: bool) -> Term:
 
 
 def _context(
-    library: Registering, launch: Launch, journal: Journal, run_id: str, options: Mapping[str, Any]
+    library: HostedLibrary, launch: Launch, journal: Journal, run_id: str, options: Mapping[str, Any]
 ) -> Context:
     settings: dict[str, Any] = {"model": launch.model, "grants": launch.grants, "trace": False, **options}
     return Context(library, caller=launch.caller, journal=journal, run_id=run_id, **settings)

@@ -3,7 +3,8 @@
 Making, storing or loading one of these connects to nothing and needs no extra. Running it does.
 """
 
-from functionz.peers.a2a import A2AClient, A2ATask, AgentCard, CardSkill
+from functionz.peers.a2a import A2AClient, AgentCard
+from functionz.peers.a2a_facts import A2ATask, CardSkill
 from functionz.peers.mcp import MCPServer, MCPTool, mcp_tools
 
 __all__ = ["A2AClient", "A2ATask", "AgentCard", "CardSkill", "MCPServer", "MCPTool", "mcp_tools"]

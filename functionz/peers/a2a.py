@@ -14,36 +14,19 @@ from functionz.core.grants import Grants, host_of, reach_of
 from functionz.core.term import Term
 from functionz.errors import PeerError, ToolError
 from functionz.peers import addresses
+from functionz.peers.a2a_facts import A2ATask, Card
 from functionz.terms.fields import assign, check_seconds
 from functionz.text import shorten
 
 if TYPE_CHECKING:
-    from functionz.peers.a2a_wire import Conversation
+    from functionz.peers.a2a_wire import RemoteAgent
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class CardSkill:
-    """One thing that an agent can do. `A2AClient(skill=...)` takes its `id`."""
-
-    id: str
-    description: str = ""
-    tags: tuple[str, ...] = ()
-    examples: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class AgentCard:
+class AgentCard(Card):
     """What an agent says of itself."""
-
-    name: str
-    description: str = ""
-    url: str = ""
-    version: str = "1"
-    skills: tuple[CardSkill, ...] = ()
-    streaming: bool = True
-    needs_token: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """The card as it is served, with the fields of both 1.0 and 0.3."""
@@ -51,23 +34,6 @@ class AgentCard:
         from functionz.peers.a2a_messages import card_json
 
         return card_json(self)
-
-
-@dataclass(frozen=True)
-class A2ATask:
-    """A task, as the agent last described it."""
-
-    id: str
-    state: str
-    """submitted, working, completed, failed, canceled, rejected, input_required or auth_required."""
-    result: Any = None
-    message: str = ""
-    """What the agent said with this state: its progress, its question, or why it failed."""
-    context_id: str = ""
-
-    @property
-    def running(self) -> bool:
-        return self.state in ("submitted", "working")
 
 
 @dataclass(frozen=True)
@@ -116,7 +82,7 @@ class A2AClient(Term):
 
         async def call() -> Any:
             mask = addresses.credentials_mask(ctx, self._headers)
-            task = await self._conversation(ctx).follow(x, report)
+            task = await self._reached(ctx).follow(x, report)
             if task.state != "completed":
                 raise (PeerError if task.state == "auth_required" else ToolError)(
                     f"The agent {self.label} ended its task as {task.state.replace('_', ' ')}: "
@@ -130,7 +96,7 @@ class A2AClient(Term):
         return await ctx.effect(call, [self.url, self.skill, x])
 
     def card(self, ctx: Context | None = None) -> AgentCard:
-        return block(self._outside_a_run(lambda agent: agent.card(), ctx))
+        return AgentCard(**vars(block(self._outside_a_run(lambda agent: agent.card(), ctx))))
 
     def send(self, input: Any, *, wait: bool = True, task: A2ATask | None = None) -> A2ATask:
         """Start a task, and by default wait until it stops. `task` is one that asked for this input."""
@@ -160,18 +126,19 @@ class A2AClient(Term):
     def _headers(self) -> dict[str, str]:
         return {**self.headers, **({"Authorization": f"Bearer {self.token}"} if self.token else {})}
 
-    def _conversation(self, ctx: Context) -> Conversation:
+    def _reached(self, ctx: Context) -> RemoteAgent:
         addresses.require_extra("a2a", f"The agent {self.label}")
-        from functionz.peers.a2a_wire import Conversation
+        from functionz.peers.a2a_wire import RemoteAgent
 
         peer = f"the agent {self.label}"
         url = addresses.filled_url(ctx, self.url, peer)
-        return Conversation(self, url, addresses.filled_headers(ctx, self._headers, peer))
+        headers = addresses.filled_headers(ctx, self._headers, peer)
+        return RemoteAgent(self.label, self.skill, self.timeout, url, headers)
 
     async def _outside_a_run(
-        self, ask: Callable[[Conversation], Awaitable[T]], ctx: Context | None = None
+        self, ask: Callable[[RemoteAgent], Awaitable[T]], ctx: Context | None = None
     ) -> T:
         ctx = ctx or Context(self.own_library, log=False, trace=False)
         async with ctx.span(self.label, op="a2a") as step:
             addresses.credentials_mask(step, self._headers)
-            return await ask(self._conversation(step))
+            return await ask(self._reached(step))

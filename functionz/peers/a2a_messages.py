@@ -13,7 +13,7 @@ from a2a.helpers.proto_helpers import new_data_part
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from google.protobuf.json_format import MessageToDict
 
-from functionz.peers.a2a import A2ATask, AgentCard, CardSkill
+from functionz.peers.a2a_facts import A2ATask, Card, CardSkill
 from functionz.peers.addresses import sendable
 
 _JSON = "application/json"
@@ -114,7 +114,7 @@ def _joined(chunks: Iterable[types.Part]) -> Iterator[types.Part]:
         yield from [text_part("".join(part.text for part in parts))] if is_text and parts[1:] else parts
 
 
-def card_message(card: AgentCard) -> types.AgentCard:
+def card_message(card: Card) -> types.AgentCard:
     bearer = types.SecurityScheme(http_auth_security_scheme=types.HTTPAuthSecurityScheme(scheme="bearer"))
     required = types.SecurityRequirement(schemes={"bearer": types.StringList()})
     return types.AgentCard(
@@ -143,12 +143,12 @@ def card_message(card: AgentCard) -> types.AgentCard:
     )
 
 
-def card_json(card: AgentCard) -> dict[str, Any]:
+def card_json(card: Card) -> dict[str, Any]:
     return agent_card_to_dict(card_message(card))
 
 
-def card_of(card: types.AgentCard) -> AgentCard:
-    return AgentCard(
+def card_of(card: types.AgentCard) -> Card:
+    return Card(
         card.name,
         card.description,
         next((interface.url for interface in card.supported_interfaces), ""),

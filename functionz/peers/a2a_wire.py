@@ -17,7 +17,7 @@ from a2a.utils.errors import A2AError, TaskNotFoundError
 
 from functionz.errors import FunctionzError, NotFound, PeerError, explain
 from functionz.peers import a2a_messages as messages
-from functionz.peers.a2a import A2AClient, A2ATask, AgentCard
+from functionz.peers.a2a_facts import A2ATask, Card
 from functionz.peers.addresses import is_loopback, root_cause
 from functionz.text import shorten
 
@@ -26,15 +26,17 @@ _CANCEL_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Conversation:
+class RemoteAgent:
     """An `A2AClient` with its variables filled in."""
 
-    agent: A2AClient
+    label: str
+    skill: str
+    timeout: float
     url: str = field(repr=False)
     headers: dict[str, str] = field(repr=False)
 
-    async def card(self) -> AgentCard:
-        async with self._explained(), self._http() as http, asyncio.timeout(self.agent.timeout):
+    async def card(self) -> Card:
+        async with self._explained(), self._http() as http, asyncio.timeout(self.timeout):
             return messages.card_of(await self._card(http))
 
     async def start(self, x: Any, earlier: A2ATask | None) -> A2ATask:
@@ -78,7 +80,7 @@ class Conversation:
             message_id=str(uuid.uuid4()),
             role=types.Role.ROLE_USER,
             parts=[messages.input_part(x)],
-            metadata={"skill": self.agent.skill} if self.agent.skill else None,
+            metadata={"skill": self.skill} if self.skill else None,
             context_id=earlier.context_id if earlier else None,
             task_id=earlier.id if earlier and earlier.state.endswith("_required") else None,
         )
@@ -99,7 +101,7 @@ class Conversation:
         client, home = None, urlsplit(self.url)
         async with self._explained(), self._http() as http:
             try:
-                async with asyncio.timeout(self.agent.timeout):
+                async with asyncio.timeout(self.timeout):
                     card = await self._card(http)
                     # A card may name any host, and often a wrong one. Input and token go where the user said.
                     for interface in card.supported_interfaces:
@@ -129,12 +131,12 @@ class Conversation:
             raise self._failure(root_cause(error)) from None
 
     def _failure(self, error: BaseException) -> FunctionzError:
-        name, cause, hint = self.agent.label, error.__cause__, ""
+        name, cause, hint = self.label, error.__cause__, ""
         status = cause.response.status_code if isinstance(cause, httpx2.HTTPStatusError) else 0
         if isinstance(error, TaskNotFoundError):
             return NotFound(f"The agent {name} has no such task.", agent=name)
         if isinstance(error, TimeoutError):
-            what = f"did not finish within {self.agent.timeout:g} s"
+            what = f"did not finish within {self.timeout:g} s"
             hint = "If it is only slow, raise its timeout."
         elif status in (401, 403):
             what, hint = f"refused us (HTTP {status})", "Check its token."

@@ -116,10 +116,10 @@ class MCPServer:
 
     def connection(self, ctx: Context) -> Connection:
         addresses.require_extra("mcp", f"The MCP server {self.name}")
-        from functionz.peers.mcp_connections import Address, connection
+        from functionz.peers.mcp_connections import ServerAddress, connection
 
         peer = f"the MCP server {self.name}"
-        address = Address(
+        address = ServerAddress(
             addresses.filled_url(ctx, self.url, peer) if self.url else "",
             tuple(addresses.filled_headers(ctx, self.headers, peer).items()),
             tuple(expand(ctx, word) for word in self.command),

@@ -15,7 +15,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 import anyio
@@ -34,9 +34,6 @@ from functionz.peers.addresses import is_loopback, root_cause
 from functionz.peers.mcp_results import value_of
 from functionz.text import shorten
 
-if TYPE_CHECKING:
-    from functionz.peers.mcp import MCPServer
-
 T = TypeVar("T")
 
 _MOST_PAGES = 10_000
@@ -52,8 +49,21 @@ for _name in ("mcp.client", "client"):  # it logs a traceback for what becomes a
         logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
+class Server(Protocol):
+    """What a connection reads of an `MCPServer`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def timeout(self) -> float: ...
+
+    @property
+    def retry(self) -> int: ...
+
+
 @dataclass(frozen=True, repr=False)
-class Address:
+class ServerAddress:
     """An `MCPServer` with its variables filled in."""
 
     url: str
@@ -66,7 +76,7 @@ class Address:
 class _Link:
     """One opening of a connection."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: ServerAddress) -> None:
         self.address = address
         self.alive = True
         self.garbled = False
@@ -210,8 +220,8 @@ class _Link:
 class Connection:
     """Requests to one server, from any event loop. Each gives its result or a `FunctionzError`."""
 
-    server: MCPServer
-    address: Address
+    server: Server
+    address: ServerAddress
 
     async def tools(self, fresh: bool) -> list[Signature]:
         async def listed(link: _Link, client: Client) -> list[Signature]:
@@ -279,10 +289,14 @@ class Connection:
         elif status:
             what, transient = f"answered HTTP {status}", status >= 500 or status == 429
             hint = "Check its URL, which often ends in /mcp." if status in (404, 405) else ""
-        elif isinstance(error, OSError) and server.command and link.client is None:
+        elif isinstance(error, OSError) and self.address.command and link.client is None:
             what, transient = f"could not be started: {error.strerror or error}: {error.filename}", False
         elif isinstance(error, (ConnectionClosedError, httpx2.HTTPError, OSError)):
-            what = "exited" if server.command else f"cannot be reached: {explain(error.__cause__ or error)}"
+            what = (
+                "exited"
+                if self.address.command
+                else f"cannot be reached: {explain(error.__cause__ or error)}"
+            )
         elif isinstance(error, ValidationError) or getattr(error, "code", 0) == types.PARSE_ERROR:
             what, transient = "sent a malformed reply", False
         else:
@@ -308,19 +322,19 @@ async def _all_tools(client: Client) -> list[Signature]:
     raise ValueError(f"its list of tools has more than {_MOST_PAGES:,} pages")
 
 
-_current: dict[Address, _Link] = {}
+_current: dict[ServerAddress, _Link] = {}
 _links: set[_Link] = set()
 """Also those that were replaced and are still closing."""
-_used: dict[Address, list[MCPServer]] = {}
+_used: dict[ServerAddress, list[Server]] = {}
 
 
-def connection(server: MCPServer, address: Address) -> Connection:
+def connection(server: Server, address: ServerAddress) -> Connection:
     if server not in (users := _used.setdefault(address, [])):
         users.append(server)
     return Connection(server, address)
 
 
-def _link_to(address: Address) -> _Link:
+def _link_to(address: ServerAddress) -> _Link:
     if address not in _current or not _current[address].alive:
         _current[address] = _Link(address)
     return _current[address]
@@ -331,7 +345,7 @@ async def _at_home(work: Coroutine[Any, Any, T]) -> T:
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, background_loop()))
 
 
-async def close(server: MCPServer | None = None) -> None:
+async def close(server: Server | None = None) -> None:
     """End the links of `server`, or all of them. On the background loop only."""
     links = [link for link in _links if server is None or server in _used[link.address]]
     for link in links:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from functionz.core.blocking import block, in_thread
 from functionz.core.context import Context
@@ -14,11 +14,9 @@ from functionz.core.term import Args
 from functionz.errors import BudgetSpent, FunctionzError, NotAdmitted
 from functionz.registry.agreement import agrees
 from functionz.registry.execution import Executor, Trial, fire
+from functionz.registry.ports import OpenLibrary
 from functionz.storage.changes import limits_only
 from functionz.text import shorten
-
-if TYPE_CHECKING:
-    from functionz.library.registering import Registering
 
 _SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
 
@@ -128,7 +126,7 @@ async def tell_listeners(ctx: Context, executor: Executor, name: str) -> None:
             await fire(_SAVED, listeners, name, step)
 
 
-def save_drafts(library: Registering, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
+def save_drafts(library: OpenLibrary, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
     """`admit`, for blocking code. Not a method of the library, where it would hide a stored function."""
     return block(admit(Context(library, trace=False), library.host.executor, drafts, force=force))
 

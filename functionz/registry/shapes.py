@@ -2,16 +2,47 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import date, datetime, time
 from functools import lru_cache
 from typing import Any
 
 from functionz.core.records import BodyKind, Record
-from functionz.errors import NotAdmitted
+from functionz.errors import InputError, NotAdmitted, NotFound
 from functionz.events import END, ERROR, START
+from functionz.registry.ports import Stores
 from functionz.storage.runs import LoggedCall
 
+Moment = datetime | date | str | None
+
 _LOG_TYPES = {START: "started", END: "success", ERROR: "error"}
+
+
+def function_named(host: Stores, name: str) -> dict[str, Any] | None:
+    record = host.registry.find(name)
+    return None if record is None else function_shape(record)
+
+
+def all_functions(host: Stores) -> list[dict[str, Any]]:
+    return [function_shape(record) for record in host.registry.all()]
+
+
+def versions_of(host: Stores, name: str) -> list[dict[str, Any]]:
+    try:
+        return [version_shape(record) for record in host.registry.versions(name)]
+    except NotFound:
+        return []
+
+
+def logs_of(host: Stores, name: str | None, start: Moment, end: Moment) -> list[dict[str, Any]]:
+    if name and host.registry.store.get(name) is None and (record := host.registry.find(name)):
+        name = record.ref
+    host.log.drain()
+    calls = host.runs.calls(name or None, since=_moment(start), until=_moment(end, time.max))
+    return [log_shape(call) for call in reversed(calls) if not call.event.get("trial")]
+
+
+def displayed(host: Stores) -> str:
+    return "\n\n".join(map(_displayed, host.registry.all(builtin=False)))
 
 
 def function_shape(record: Record) -> dict[str, Any]:
@@ -82,3 +113,27 @@ def _written(name: str, code: str) -> tuple[dict[str, str], dict[str, str]] | No
         return written_types(name, code)
     except NotAdmitted:
         return None
+
+
+def _displayed(record: Record) -> str:
+    facts = {
+        "Version": record.version,
+        "Description": record.description,
+        "Dependencies": ", ".join(record.definition.dependencies),
+        "Triggers": ", ".join(record.triggers),
+    }
+    lines = [f"  {label}: {fact}" for label, fact in facts.items() if fact]
+    return "\n".join([f"Function: {record.name}", *lines, record.definition.body.rstrip()])
+
+
+def _moment(given: Moment, time_of_day: time = time.min) -> float | None:
+    if not given:
+        return None
+    try:
+        if isinstance(given, str):
+            given = date.fromisoformat(given) if len(given) <= 10 else datetime.fromisoformat(given)
+        return (given if isinstance(given, datetime) else datetime.combine(given, time_of_day)).timestamp()
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{given!r} is not a date.", hint="Write it as 2026-01-31 or 2026-01-31T09:30."
+        ) from error

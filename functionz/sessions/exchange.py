@@ -5,29 +5,26 @@ from __future__ import annotations
 import time
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from functionz import limits
 from functionz.core.blocking import settle
 from functionz.core.context import Context
 from functionz.core.gate import Decision, Verdict
 from functionz.core.messages import Message, ToolCall, assistant, user
-from functionz.core.ports import ModelLike
+from functionz.core.ports import Callee, ModelLike
 from functionz.core.term import Ref, Term
 from functionz.errors import Denied, explain
 from functionz.sessions import transcript
 from functionz.sessions.instructions import BestMatches, Declared
 from functionz.sessions.llm_config import serving
-from functionz.sessions.profiles import Parameters, Profile, active_profile, name_of
+from functionz.sessions.profiles import DynamicProfile, Parameters, Profile, active_profile, name_of
 from functionz.sessions.runnable import Inherited, Prompt, Response, elapsed_ms
 from functionz.sessions.streams import Deltas, Feed
 from functionz.turn.growth import find_functions
 from functionz.turn.loop import take_turn
 from functionz.turn.profile import Outcome, TurnProfile
 from functionz.values import as_text, plain
-
-if TYPE_CHECKING:
-    from functionz.sessions.session import LanguageModelSession
 
 _SCALARS = (str, int, float, type(None))
 
@@ -61,12 +58,27 @@ def _traits(instructions: object) -> object:
     return type(instructions), {name: item for name, item in attributes.items() if isinstance(item, _SCALARS)}
 
 
+class Speaker(Protocol):
+    """What an exchange reads and changes of its session."""
+
+    profile: Profile | DynamicProfile
+    state: Any
+    history: list[Message]
+    _active: Activation | None
+    _thoughts: transcript.Thoughts
+
+    @property
+    def label(self) -> str: ...
+
+    def _declaration(self, profile: Profile) -> tuple[Parameters, Declared]: ...
+
+
 class Exchange:
     """Used once. The turn runs in a task of its own, so that stream hooks can be awaited meanwhile."""
 
     _outcome: Outcome
 
-    def __init__(self, session: LanguageModelSession, prompt: Prompt, ctx: Context) -> None:
+    def __init__(self, session: Speaker, prompt: Prompt, ctx: Context) -> None:
         self._session = session
         self._prompt = prompt
         self._ctx = ctx
@@ -202,11 +214,11 @@ class Exchange:
 
 
 def snapshot(
-    session: LanguageModelSession, parameters: Parameters, declared: Declared, model: ModelLike, ctx: Context
+    session: Speaker, parameters: Parameters, declared: Declared, model: ModelLike, ctx: Context
 ) -> dict[str, Any]:
     """A resolved configuration as JSON data. It never holds a key."""
 
-    def resolved(tool: Term) -> Term:
+    def resolved(tool: Term) -> Callee:
         if not isinstance(tool, Ref):
             return tool
         return ctx.resolve(tool.name) if ctx.running else ctx.host.resolve(tool.name)

@@ -7,17 +7,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Union
+from typing import Any, Union
 
 from functionz import limits
 from functionz.core.term import Term
 from functionz.errors import FunctionzError, ResolveError, explain
+from functionz.sessions.scope import Session
 from functionz.sessions.tools import BoundTool, Tool
 from functionz.terms import as_term
 from functionz.terms.fields import check_count, check_type
-
-if TYPE_CHECKING:
-    from functionz.sessions.session import LanguageModelSession
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class DynamicInstructions(ABC):
     """Subclass it and write `body` as a generator."""
 
     @abstractmethod
-    def body(self, session: LanguageModelSession) -> DynamicInstructionStream:
+    def body(self, session: Session) -> DynamicInstructionStream:
         """Yield `Instructions`, tools and other `DynamicInstructions`.
 
         A tool is a `Tool`, a function, any term (another session among them), `Ref(name)` for a stored
@@ -79,9 +77,7 @@ class Declared:
     can_search: bool = False
     can_build: bool = False
 
-    def add(
-        self, item: object, session: LanguageModelSession, owner: str = "A profile", depth: int = 0
-    ) -> None:
+    def add(self, item: object, session: Session, owner: str = "A profile", depth: int = 0) -> None:
         if depth > limits.NESTING:
             raise ResolveError(
                 f"{owner} nests instructions without end.", hint="Look for one that yields itself."

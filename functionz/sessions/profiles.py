@@ -5,17 +5,15 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from functionz import limits
 from functionz.core.messages import Message, Sampling, ToolCall
 from functionz.errors import ConfigError, ResolveError, did_you_mean
 from functionz.sessions.instructions import DynamicInstructions, Item, evaluating, plain_result
+from functionz.sessions.llm_config import AnyConfig
+from functionz.sessions.scope import Session
 from functionz.terms.fields import check_choice, check_count, check_type
-
-if TYPE_CHECKING:
-    from functionz.sessions.llm_config import AnyConfig
-    from functionz.sessions.session import LanguageModelSession
 
 P = TypeVar("P")
 Hook = Callable[..., object]
@@ -149,7 +147,7 @@ class DynamicProfile(_Modifiers["DynamicProfile"]):
     """
 
     @abstractmethod
-    def body(self, session: LanguageModelSession) -> Profile | DynamicProfile:
+    def body(self, session: Session) -> Profile | DynamicProfile:
         """The `Profile` for the session as it is now, or another `DynamicProfile` that will pick it."""
 
     def _modified(self, modify: ProfileModify) -> DynamicProfile:
@@ -198,7 +196,7 @@ class _Modified(DynamicProfile):
     inner: DynamicProfile
     modify: ProfileModify
 
-    def body(self, session: LanguageModelSession) -> Profile:
+    def body(self, session: Session) -> Profile:
         inner = active_profile(self.inner, session)
         outer = Profile(inner.instructions, inner.name).modifier(self.modify)
         hooks = {
@@ -211,7 +209,7 @@ class _Modified(DynamicProfile):
         return replace(self, modify=lambda profile: profile.modifier(self.modify).modifier(modify))
 
 
-def active_profile(profile: Profile | DynamicProfile, session: LanguageModelSession) -> Profile:
+def active_profile(profile: Profile | DynamicProfile, session: Session) -> Profile:
     """The profile that the bodies pick now, with the modifiers of all that lie around it."""
     for _ in range(limits.NESTING):
         if isinstance(profile, Profile):

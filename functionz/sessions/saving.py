@@ -16,7 +16,6 @@ from functionz.errors import InputError, NotFound, did_you_mean
 from functionz.sessions import transcript
 
 if TYPE_CHECKING:
-    from functionz.library import Functionz
     from functionz.storage.conversations import ConversationStore
 
 
@@ -57,7 +56,7 @@ def delete_conversation(name: str, library: Library | None = None) -> bool:
 def _store(ctx: Context) -> ConversationStore:
     from functionz.storage.conversations import ConversationStore
 
-    return ConversationStore(cast("Functionz", ctx.library).host.database)
+    return ConversationStore(cast("Any", ctx.host).database)
 
 
 def _checked(name: str) -> str:

@@ -7,22 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, Self, TypeVar, overload
+from typing import Any, Generic, Self, TypeAlias, TypeVar, overload
 
 from functionz.core.context import Context
 from functionz.core.run import new_run_id
 from functionz.errors import ConfigError, ErrorCode
 
-if TYPE_CHECKING:
-    from functionz.sessions.session import LanguageModelSession
-
 T = TypeVar("T")
+Session: TypeAlias = Any
+"""A `LanguageModelSession`. What a session is declared from only hands it on to the user's own code."""
 
 
 @dataclass(eq=False)
 class Scope:
     ctx: Context
-    session: LanguageModelSession | None
+    session: Session | None
     outer: Scope | None
     lock: threading.Lock | None = None
     """For a tool on a thread: what it must hold from its first look at shared objects until it returns."""
@@ -61,7 +60,7 @@ def calling_context(otherwise: Context | None = None) -> Context:
 
 @contextmanager
 def entered(
-    ctx: Context, session: LanguageModelSession | None = None, lock: threading.Lock | None = None
+    ctx: Context, session: Session | None = None, lock: threading.Lock | None = None
 ) -> Iterator[None]:
     scope = Scope(ctx, session, current_scope(), lock)
     token = _scope.set(scope)

@@ -9,7 +9,7 @@ import threading
 import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from functionz import terms
@@ -17,11 +17,8 @@ from functionz.core.context import Context
 from functionz.core.messages import Signature
 from functionz.core.term import Args, Term
 from functionz.errors import ConfigError, InvalidArguments, did_you_mean
-from functionz.sessions.scope import current_scope, entered
+from functionz.sessions.scope import Session, current_scope, entered
 from functionz.source.signatures import signature_of
-
-if TYPE_CHECKING:
-    from functionz.sessions.session import LanguageModelSession
 
 
 class Tool:
@@ -56,7 +53,7 @@ class Tool:
             setattr(self, name, value)
 
     @property
-    def session(self) -> LanguageModelSession:
+    def session(self) -> Session:
         """The session that is calling this tool."""
         scope = current_scope()
         if scope is None or scope.session is None:
@@ -81,11 +78,11 @@ class BoundTool(Term):
     """A `Tool` as the term that one session's turn calls."""
 
     tool: Tool
-    session: LanguageModelSession
+    session: Session
     described: Signature
 
     @classmethod
-    def of(cls, tool: Tool, session: LanguageModelSession) -> BoundTool:
+    def of(cls, tool: Tool, session: Session) -> BoundTool:
         read = _reading(tool).signature
         described = Signature(
             tool.name or read.name, tool.description or read.description, read.parameters, tool.pure

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from functionz.core.blocking import in_thread
 from functionz.core.briefing import brief
@@ -12,10 +12,11 @@ from functionz.core.context import Context
 from functionz.core.messages import system, user
 from functionz.core.prompts import prompt
 from functionz.core.records import Origin
-from functionz.core.term import Args, Term
+from functionz.core.term import Args, Ref, Term, resolved
 from functionz.errors import NotFound
 from functionz.model.structured import ask_json
 from functionz.registry.execution import RecordTerm
+from functionz.registry.ports import library_of
 from functionz.skills.registry import SkillRegistry
 from functionz.terms import TermLike
 from functionz.terms.answers import choose
@@ -24,9 +25,6 @@ from functionz.terms.tool import as_optional_term
 from functionz.text import shorten
 from functionz.turn.lam import Lam
 from functionz.values import as_text
-
-if TYPE_CHECKING:
-    from functionz.library import Functionz
 
 _DESCRIPTION_CHARS = 200
 _QUERY_CHARS = 2000
@@ -76,14 +74,14 @@ class SkillAgent(Term):
         return replace(self, registry=None)
 
     async def apply(self, x: Any, ctx: Context) -> Any:
-        registry = SkillRegistry(cast("Functionz", ctx.library)) if self.registry is None else self.registry
+        registry = SkillRegistry(library_of(ctx)) if self.registry is None else self.registry
         inside = ctx.within(registry.library)
         name = await self._discover(x, registry, ctx)
         if name is None and self.build:
             name = await inside.invoke("builtin.build_function", Args((as_text(x),)))
         if name is not None:
             ctx.note(skill=name)
-            found = inside.resolve(name)
+            found = resolved(Ref(name), inside)
             return await inside.invoke(found, await read_arguments(found, x, ctx))
         if self.fallback is None:
             raise NotFound(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from functionz.core.context import Context
 from functionz.core.ports import Emit
@@ -13,12 +13,13 @@ from functionz.core.term import Args, Ref, Term
 from functionz.errors import ConfigError
 from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import as_example
+from functionz.registry.ports import OpenLibrary, library_of
+from functionz.registry.stored_terms import stored_term
 from functionz.skills.skill import Skill, SkillPack
 from functionz.terms import Tool, walk
 from functionz.terms.fields import assign
 
 if TYPE_CHECKING:
-    from functionz.library import Functionz
     from functionz.retrieval.entries import Entry
 
 
@@ -26,14 +27,14 @@ class StoredSkill(Skill):
     """A record as a skill. Running it runs that version of the record, in the library that it came from."""
 
     record: Record
-    library: Functionz
+    library: OpenLibrary
 
     @classmethod
-    def of(cls, record: Record, library: Functionz) -> StoredSkill:
+    def of(cls, record: Record, library: OpenLibrary) -> StoredSkill:
         reference = f"{record.ref}@{record.version}"
         pairs = [(_input(item.call), item.expected) for item in library.host.registry.examples(record.ref)]
         examples = [*pairs, *record.metadata.get("requests", ())]
-        found = cls(record.name, library.load_term(reference), record.description, record.tags, examples)
+        found = cls(record.name, stored_term(library, reference), record.description, record.tags, examples)
         assign(found, record=record, library=library)
         return found.bound_to(library)
 
@@ -64,10 +65,10 @@ class SkillRegistry:
         library: By default, the default library.
     """
 
-    library: Functionz
+    library: OpenLibrary
 
-    def __init__(self, library: Functionz | None = None) -> None:
-        assign(self, library=cast("Functionz", Context(library).library))
+    def __init__(self, library: OpenLibrary | None = None) -> None:
+        assign(self, library=library_of(Context(library)))
 
     def register(self, skill: Skill, *, force: bool = False, **declared: Any) -> StoredSkill:
         """Store `skill` as the next version of its name, unless it is unchanged.

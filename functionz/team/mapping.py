@@ -7,11 +7,11 @@ import concurrent.futures
 import json
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from functionz.core.blocking import background_loop, block
 from functionz.core.context import Context
@@ -19,11 +19,9 @@ from functionz.core.run import Budget
 from functionz.core.term import Args, Term
 from functionz.errors import FunctionzError, InputError, StorageError, explain
 from functionz.registry.execution import Allowance
+from functionz.registry.ports import OpenLibrary
 from functionz.team.jobs import BULK, NewRun, unfinished
-from functionz.team.queue import QueuedRun, pauses
-
-if TYPE_CHECKING:
-    from functionz.library import Functionz
+from functionz.team.queue import Queue, QueuedRun, pauses
 
 MOST_AT_ONCE = 256
 _AHEAD = 1000  # inputs that may be under way past the oldest unfinished one
@@ -54,21 +52,21 @@ def parse_input(line: str) -> Any:
 
 
 def map_record(
-    library: Functionz,
+    library: OpenLibrary,
     name: str,
     inputs: Iterable[Any],
     *,
-    queue: bool,
+    queue: Callable[[], Queue] | None,
     concurrency: int,
     timeout: float | None,
 ) -> Generator[Mapped]:
-    """`Functionz.map`. Every input runs the version that is active now."""
+    """`Functionz.map`. Every input runs the version that is active now. `queue` opens the queue to use."""
     if not isinstance(concurrency, int) or not 1 <= concurrency <= MOST_AT_ONCE:
         raise InputError(f"The concurrency must be from 1 to {MOST_AT_ONCE}, not {concurrency!r}.")
     record = library.host.registry.get(name)
     pinned, budget = f"{record.ref}@{record.version}", Budget(seconds=timeout)
     if queue:
-        return _OnWorkers(library, pinned, budget).each(iter(inputs))
+        return _OnWorkers(queue(), pinned, budget).each(iter(inputs))
     return _here(library, pinned, budget, inputs, concurrency)
 
 
@@ -81,7 +79,7 @@ def _input(term: Term, row: Any) -> Any:
 
 
 def _here(
-    library: Functionz, name: str, budget: Budget, inputs: Iterable[Any], concurrency: int
+    library: OpenLibrary, name: str, budget: Budget, inputs: Iterable[Any], concurrency: int
 ) -> Generator[Mapped]:
     slots, tasks = asyncio.Semaphore(concurrency), set[Any]()
 
@@ -119,8 +117,8 @@ def _here(
 
 
 class _OnWorkers:
-    def __init__(self, library: Functionz, name: str, budget: Budget) -> None:
-        self._queue, self._term, self._budget = library.queue, library.host.resolve(name), budget
+    def __init__(self, queue: Queue, name: str, budget: Budget) -> None:
+        self._queue, self._term, self._budget = queue, queue.host.resolve(name), budget
         self._begun: deque[str | Mapped] = deque()
 
     def each(self, inputs: Iterator[Any]) -> Generator[Mapped]:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from functionz.core.context import Caller
 from functionz.core.grants import Grants, GrantsLike
@@ -21,6 +21,7 @@ from functionz.core.term import Args, Term
 from functionz.errors import Conflict, ErrorCode, FunctionzError, TimedOut, explain
 from functionz.events import START, Event, Sink
 from functionz.library.asking import File, as_effort, as_question
+from functionz.library.host import LibraryHost
 from functionz.library.journals import Launch
 from functionz.library.resuming import result_of
 from functionz.library.sent_files import read_for_sending
@@ -37,9 +38,6 @@ from functionz.team.jobs import (
     unfinished,
 )
 
-if TYPE_CHECKING:
-    from functionz.library import Functionz
-
 T = TypeVar("T")
 
 OUTAGE_SECONDS = 120
@@ -51,8 +49,8 @@ _NO_WORKER = "No worker is running, so this waits. Start one with: functionz wor
 class Queue:
     """`fz.queue`. Each way to start a run returns at once, with a `QueuedRun`."""
 
-    def __init__(self, library: Functionz) -> None:
-        self.host = library.host
+    def __init__(self, host: LibraryHost) -> None:
+        self.host = host
         self.jobs = Jobs(self.host.database)
 
     def ask(

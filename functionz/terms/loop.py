@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from functionz.core.context import Context
-from functionz.core.term import Args, Ref, Term
+from functionz.core.term import Args, Term, resolved
 from functionz.errors import ErrorCode, FunctionzError
 from functionz.terms.answers import is_yes
 from functionz.terms.fields import assign, check_choice, check_count
@@ -68,7 +68,7 @@ class Loop(Term):
 
 async def holds(ctx: Context, condition: Term, result: Any, step: int) -> bool:
     """Ask a stop condition, which is told the step if it has a second parameter for it."""
-    asked = ctx.resolve(condition.name) if isinstance(condition, Ref) else condition
+    asked = resolved(condition, ctx)
     parameters = asked.outline if isinstance(asked, Tool) else asked.signature().parameters
     wants_step = (
         len(parameters.get("required", ())) > 1 or "step" in list(parameters.get("properties", ()))[1:2]

@@ -12,7 +12,7 @@ from functionz.core.blocking import settle
 from functionz.core.context import Context
 from functionz.core.messages import Signature, ToolCall
 from functionz.core.schemas import checked_arguments
-from functionz.core.term import Args, Ref, Term
+from functionz.core.term import Args, Ref, Term, resolved
 from functionz.errors import (
     BudgetSpent,
     ConfigError,
@@ -56,7 +56,7 @@ class Toolbox:
         tools += [BuildFunction(self._acquired.append)] if profile.can_build else []
         offered: dict[str, Signature] = {}
         for item in tools:
-            tool = self._ctx.resolve(item.name) if isinstance(item, Ref) else item
+            tool = resolved(item, self._ctx)
             signature = tool.signature()
             if signature.name not in offered:  # the first of a name wins
                 offered[signature.name] = replace(signature, name=self._wire_name(signature.name))

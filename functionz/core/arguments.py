@@ -1,0 +1,41 @@
+"""The arguments of one call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from functionz.core.messages import Schema
+
+
+@dataclass(frozen=True)
+class Args:
+    """A call's arguments as one input, for a term that is a function of several."""
+
+    args: tuple[Any, ...] = ()
+    kwargs: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, x: Any, parameters: Schema) -> Args:
+        """How a function takes a term's one input.
+
+        A mapping whose keys are its parameters, or a tuple when it needs several, is spread. A function
+        of no parameters ignores the input. Anything else is the first argument.
+        """
+        if isinstance(x, Args):
+            return x
+        names, required = parameters.get("properties", {}), parameters.get("required", ())
+        if not names and not parameters.get("additionalProperties"):
+            return cls()
+        if isinstance(x, Mapping) and x and set(required) <= set(x) <= set(names):
+            return cls(kwargs=dict(x))
+        if isinstance(x, tuple) and 1 < len(required) <= len(x) <= len(names):
+            return cls(x)
+        return cls((x,))
+
+    def named(self, parameters: Schema) -> dict[str, Any]:
+        """Every argument under its parameter's name, for a log or a rule. The rest go under `*args`."""
+        names = [name for name in parameters.get("properties", {}) if name not in self.kwargs]
+        rest = {"*args": self.args[len(names) :]} if len(self.args) > len(names) else {}
+        return {**dict(zip(names, self.args, strict=False)), **rest, **self.kwargs}
