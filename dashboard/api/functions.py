@@ -14,7 +14,7 @@ from functionz.errors import InputError
 from functionz.registry.shapes import function_shape, version_shape
 from functionz.storage.shelves import Order, Scope
 
-routes = Blueprint("functions", __name__)
+routes: Blueprint = Blueprint("functions", __name__)
 
 _PAGE, _LARGEST_PAGE = 1000, 10_000
 

@@ -22,7 +22,7 @@ from functionz.registry.shapes import log_shape
 from functionz.team.jobs import queue_state, takeover_seconds
 from functionz.team.queue import QueuedRun
 
-routes = Blueprint("runs", __name__)
+routes: Blueprint = Blueprint("runs", __name__)
 
 _LARGEST_PAGE = 10_000
 

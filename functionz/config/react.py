@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from functionz.core.context import Context
-from functionz.core.messages import Message, Sampling, Signature, user
+from functionz.core.messages import Message, Sampling, Signature, ToolCall, user
 from functionz.core.ports import ModelLike
 from functionz.core.prompts import prompt
 from functionz.core.term import Term, resolved
@@ -20,7 +20,7 @@ from functionz.terms.fields import assign, check_choice, check_count, check_seco
 from functionz.terms.tool import as_term
 from functionz.text import printable, shorten
 from functionz.turn.loop import take_turn
-from functionz.turn.profile import Ending, Terminate, TurnProfile
+from functionz.turn.profile import Ending, Observation, Terminate, TurnProfile
 from functionz.values import as_text
 
 _FULL_STEPS = 3
@@ -88,13 +88,6 @@ class React(Term):
             history.append(user(prompt("react_use_a_tool")))
             offer.steps_left = self.max_steps - steps
 
-    def view(self, history: list[Message]) -> list[Message]:
-        """The history as the model sees it: the last few steps whole, and only the gist of older ones."""
-        steps = [at for at, message in enumerate(history) if message.get("tool_calls")]
-        recent = steps[-_FULL_STEPS] if len(steps) > _FULL_STEPS else 0
-        shown = [_gist(message) if at < recent else message for at, message in enumerate(history)]
-        return shown if self.observe else [_unobserved(message) for message in shown]
-
 
 class _Offer:
     """What one run's model is offered at each step, as the mode has it."""
@@ -105,6 +98,7 @@ class _Offer:
         self._ends = [tool for tool in agent.tools if isinstance(tool, Terminate)]
         self._tools = [tool for tool in agent.tools if not isinstance(tool, Terminate)]
         self._withheld: list[Term] = []
+        self._failed: set[str] = set()
         if agent.mode == "intelligence":
             self._withheld = _poor_matches(self._tools, history[0]["content"], ctx)
 
@@ -123,7 +117,8 @@ class _Offer:
             model=agent.model,
             sampling=agent.sampling,
             max_rounds=self.steps_left,
-            view=agent.view,
+            view=self._view,
+            on_observation=self._note,
         )
         if agent.mode == "disable":
             return bare
@@ -140,6 +135,17 @@ class _Offer:
             can_search=agent.can_search,
             can_build=agent.can_build,
         )
+
+    def _note(self, call: ToolCall, seen: Observation) -> None:
+        if seen.failed:
+            self._failed.add(call.id)
+
+    def _view(self, history: list[Message]) -> list[Message]:
+        """The history as the model sees it: the last few steps whole, and only the gist of older ones."""
+        steps = [at for at, message in enumerate(history) if message.get("tool_calls")]
+        recent = steps[-_FULL_STEPS] if len(steps) > _FULL_STEPS else 0
+        shown = [_gist(message) if at < recent else message for at, message in enumerate(history)]
+        return shown if self._agent.observe else [_unobserved(message, self._failed) for message in shown]
 
 
 @dataclass(frozen=True)
@@ -190,8 +196,8 @@ def _short_json(arguments: str) -> str:
     return json.dumps(short, ensure_ascii=False)
 
 
-def _unobserved(message: Message) -> Message:
-    hidden = message["role"] == "tool" and not message["content"].startswith("Error: ")
+def _unobserved(message: Message, failed: set[str]) -> Message:
+    hidden = message["role"] == "tool" and message["tool_call_id"] not in failed
     return {**message, "content": prompt("react_unobserved")} if hidden else message
 
 

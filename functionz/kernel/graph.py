@@ -14,9 +14,10 @@ from functionz.core.ports import ModelLike
 from functionz.core.term import Ref, Term
 from functionz.errors import ConfigError, Denied, FunctionError, FunctionzError, ToolError, did_you_mean
 from functionz.events import END, Event
+from functionz.kernel.deciders import Decider
 from functionz.kernel.nodes import Kind, Node, State
 from functionz.kernel.permission import Permission
-from functionz.kernel.visit import Decider, Visit
+from functionz.kernel.visit import Visit
 from functionz.terms.fields import assign, check_count
 from functionz.terms.guard import Rejected
 from functionz.terms.tool import TermLike, Tool, as_term

@@ -3,37 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
-from functionz.core.blocking import call_user
 from functionz.core.context import Context
-from functionz.core.gate import Decision, Rule, Verdict
-from functionz.core.messages import Reply, Request, Sampling, Signature, ToolCall, user
-from functionz.core.ports import Emit, ModelLike
+from functionz.core.gate import Decision, Verdict
+from functionz.core.messages import Sampling, Signature, ToolCall, user
+from functionz.core.ports import ModelLike
 from functionz.core.prompts import prompt
 from functionz.core.term import Args, Term, resolved
-from functionz.errors import UnusableReply
+from functionz.kernel.deciders import DONE, Decider, DecidingModel
 from functionz.kernel.nodes import Kind, Node
 from functionz.kernel.permission import Permission
 from functionz.terms.answers import is_yes
 from functionz.turn.loop import take_turn
-from functionz.turn.profile import Ending, Terminate, TurnProfile
+from functionz.turn.profile import Ending, Observation, TurnProfile
 from functionz.values import as_text
 
 _OBSERVATION_CHARS = 4000
-
-
-@runtime_checkable
-class Decider(Protocol):
-    """A stand-in for a model. `decide` may be a plain or an async method."""
-
-    def decide(self, prompt: str, ctx: dict[str, Any], tools: list[str]) -> Any:
-        """Either `{"kind": "tool", "tool": name, "args": {...}}` or `{"kind": "done", "payload": ...}`.
-
-        A verifier adds `"ok"`. `ctx` holds what the node is shown, and this visit's results as `_scratch`.
-        """
 
 
 @dataclass(frozen=True)
@@ -44,45 +32,55 @@ class Visit:
     sampling: Sampling
     tools: Mapping[str, Term]
     permission: Permission
-    results: list[Any] = field(default_factory=list)
-    """What its tools returned."""
+    observations: list[Observation] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Any]:
+        """What its tools returned."""
+        return [seen.value for seen in self.observations if not (seen.failed or seen.final)]
 
     async def run(self, ctx: Context) -> dict[str, Any]:
         """The node's `out`: `kind`, `payload` and a verifier's `ok`, or else `error`."""
-        node = self.node
-        if isinstance(node.prompt, Term):
-            return self._out(await ctx.narrowed(_rule(self.permission)).call(node.prompt, dict(self.shown)))
-        tools: list[Term] = [_NodeTool(name, self._tool(name, ctx), self.permission) for name in node.tools]
-        instructions = [node.prompt, prompt("kernel_verify") if node.kind is Kind.VERIFY else ""]
-        decided = isinstance(self.llm, Decider)
-        profile = TurnProfile(
+        if isinstance(self.node.prompt, Term):
+            return self._out(await ctx.narrowed(self._judge).call(self.node.prompt, dict(self.shown)))
+        message = "\n\n".join(f"## {name}\n{as_text(value)}" for name, value in self.shown.items())
+        outcome = await take_turn(ctx, [user(message)], self._profile(self.node.prompt, ctx))
+        if outcome.ending is Ending.OUT_OF_ROUNDS:
+            return {"error": "node_not_converged"}
+        if isinstance(self.llm, Decider):
+            return {**self._out(outcome.value.get("payload")), **outcome.value}
+        return self._out(outcome.value)
+
+    def _profile(self, task: str, ctx: Context) -> TurnProfile:
+        node, model = self.node, self.llm
+        tools: list[Term] = [
+            _NodeTool(name, resolved(self.tools[name], ctx), self.permission) for name in node.tools
+        ]
+        if isinstance(model, Decider):
+            model, tools = DecidingModel(model, node, self.shown, self.observations), [DONE, *tools]
+        instructions = (task, prompt("kernel_verify") if node.kind is Kind.VERIFY else "")
+        return TurnProfile(
             "\n\n".join(filter(None, instructions)),
-            [Terminate(_DecidingModel.DONE), *tools] if decided else tools,
-            _DecidingModel(self.llm, self) if isinstance(self.llm, Decider) else self.llm,
+            tools,
+            model,
             self.sampling,
             max_rounds=node.max_iter,
             observation_chars=_OBSERVATION_CHARS,
             on_denial="raise",
-            rule=_rule(self.permission),
-            on_result=self._keep,
-        )
-        message = "\n\n".join(f"## {name}\n{as_text(value)}" for name, value in self.shown.items())
-        outcome = await take_turn(ctx, [user(message)], profile)
-        if outcome.ending is Ending.OUT_OF_ROUNDS:
-            return {"error": "node_not_converged"}
-        return (
-            {**self._out(outcome.value.get("payload")), **outcome.value}
-            if decided
-            else self._out(outcome.value)
+            rule=self._judge,
+            on_observation=lambda _, seen: self.observations.append(seen),
         )
 
-    def _tool(self, name: str, ctx: Context) -> Term:
-        tool = self.tools[name]
-        return resolved(tool, ctx)
-
-    def _keep(self, call: ToolCall, result: Any) -> None:
-        if call.name != _DecidingModel.DONE:
-            self.results.append(result)
+    def _judge(self, call: ToolCall) -> Decision | None:
+        permission = self.permission  # or any object with `allow`
+        if call.name == DONE.name:
+            return None
+        if permission.allow(call.name, dict(call.arguments)):
+            return Decision(Verdict.ALLOW)
+        reason = permission.objection(call.name, call.arguments) if isinstance(permission, Permission) else ""
+        return Decision(
+            Verdict.DENY, reason or "the permission refuses it", "Give the kernel a wider Permission."
+        )
 
     def _out(self, payload: Any) -> dict[str, Any]:
         verdict = {"ok": _approves(payload)} if self.node.kind is Kind.VERIFY else {}
@@ -98,20 +96,6 @@ def _approves(verdict: Any) -> bool:
     if isinstance(verdict, Mapping):
         return is_yes(verdict.get("ok"))
     return is_yes(verdict[0] if isinstance(verdict, tuple) and verdict else verdict)
-
-
-def _rule(permission: Permission) -> Rule:
-    def judge(call: ToolCall) -> Decision | None:
-        if call.name == _DecidingModel.DONE:
-            return None
-        if permission.allow(call.name, dict(call.arguments)):
-            return Decision(Verdict.ALLOW)
-        reason = permission.objection(call.name, call.arguments) if isinstance(permission, Permission) else ""
-        return Decision(
-            Verdict.DENY, reason or "the permission refuses it", "Give the kernel a wider Permission."
-        )
-
-    return judge
 
 
 @dataclass(frozen=True)
@@ -135,41 +119,3 @@ class _NodeTool(Term):
 
     async def apply(self, x: Any, ctx: Context) -> Any:
         return await self.tool.apply(x, ctx)
-
-
-class _DecidingModel:
-    """A `Decider` as a model, so that it runs on the one tool loop and is counted and journalled like one."""
-
-    DONE = "node_done"
-
-    def __init__(self, decider: Decider, visit: Visit) -> None:
-        self.name = f"decide/{type(decider).__name__}"
-        self._decider, self._visit = decider, visit
-
-    async def respond(self, request: Request, emit: Emit) -> Reply:
-        node = self._visit.node
-        shown = {**self._visit.shown, "_scratch": self._observations(request)}
-        act = await call_user(self._decider.decide, node.prompt, shown, list(node.tools))
-        id = f"call_{len(request.messages)}"
-        if isinstance(act, Mapping) and act.get("kind") == "done":
-            return Reply(tool_calls=(ToolCall(self.DONE, {"answer": dict(act)}, id),))
-        if isinstance(act, Mapping) and "tool" in act and isinstance(args := act.get("args") or {}, Mapping):
-            return Reply(tool_calls=(ToolCall(self._offered(str(act["tool"]), request.tools), args, id),))
-        raise UnusableReply(
-            f"decide returned {act!r:.200} at the node {node.id}.",
-            hint='Return {"kind": "done", "payload": ...} or {"kind": "tool", "tool": ..., "args": {...}}.',
-        )
-
-    def _offered(self, name: str, offered: Sequence[Signature]) -> str:
-        """A tool's name as the turn spells it for providers, which take only ASCII."""
-        names = dict(zip(dict.fromkeys(self._visit.node.tools), offered[1:], strict=False))
-        return names[name].name if name in names else name
-
-    def _observations(self, request: Request) -> list[Any]:
-        """Each call's result as the tool returned it, or the text of its error."""
-        results = list(self._visit.results)
-        told = [message["content"] for message in request.messages if message["role"] == "tool"]
-        failed = [text.startswith("Error: ") and text not in map(as_text, results) for text in told]
-        return [
-            text if bad or not results else results.pop(0) for text, bad in zip(told, failed, strict=True)
-        ]

@@ -23,7 +23,7 @@ from functionz.sessions.runnable import Inherited, Prompt, Response, elapsed_ms
 from functionz.sessions.streams import Deltas, Feed
 from functionz.turn.growth import find_functions
 from functionz.turn.loop import take_turn
-from functionz.turn.profile import Outcome, TurnProfile
+from functionz.turn.profile import Observation, Outcome, TurnProfile
 from functionz.values import as_text, plain
 
 _SCALARS = (str, int, float, type(None))
@@ -145,7 +145,7 @@ class Exchange:
             on_failure=parameters.tool_errors or "raise",
             on_denial=parameters.tool_errors or "raise",
             rule=self._judge,
-            on_result=self._saw_result,
+            on_observation=self._observed,
             view=lambda current: [*earlier, *current],
             can_search=declared.can_search,
             can_build=declared.can_build,
@@ -190,9 +190,9 @@ class Exchange:
             return Decision(Verdict.DENY, explain(veto))
         return None
 
-    async def _saw_result(self, call: ToolCall, value: Any) -> None:
-        if "tool_output" in self._profile.hooks:
-            await self._fire("tool_output", call, self._ctx.run.mask(as_text(value)))
+    async def _observed(self, call: ToolCall, seen: Observation) -> None:
+        if not seen.failed:
+            await self._fire("tool_output", call, seen.text)
 
     def _keep(self) -> None:
         """Add this exchange to the history, unless it ended before the model had said or done anything."""

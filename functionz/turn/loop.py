@@ -11,8 +11,8 @@ from functionz.core.briefing import Briefing
 from functionz.core.context import Context
 from functionz.core.messages import Message, Reply, Request, system
 from functionz.model.calls import ask_model
-from functionz.turn.profile import Ending, Outcome, TurnProfile
-from functionz.turn.toolbox import Observation, Toolbox
+from functionz.turn.profile import Ending, Observation, Outcome, TurnProfile
+from functionz.turn.toolbox import Toolbox
 
 UNFINISHED = "Error: this call did not finish."
 

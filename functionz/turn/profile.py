@@ -16,6 +16,18 @@ from functionz.errors import ErrorCode, ModelError
 
 
 @dataclass(frozen=True)
+class Observation:
+    """What came of one tool call."""
+
+    text: str
+    """What the model is told."""
+    value: Any = None
+    final: bool = False
+    failed: bool = False
+    """The call has no `value`, and `text` says why."""
+
+
+@dataclass(frozen=True)
 class TurnProfile:
     """Everything about one round. The hooks may be plain or async functions."""
 
@@ -36,7 +48,7 @@ class TurnProfile:
     on_denial: Literal["tell", "raise"] = "tell"
     rule: Rule | None = None
     """Narrows the gate for the model's own calls, though not for what those tools call."""
-    on_result: Callable[[ToolCall, Any], object] | None = None
+    on_observation: Callable[[ToolCall, Observation], object] | None = None
     view: Callable[[list[Message]], Sequence[Message] | Awaitable[Sequence[Message]]] | None = None
     """What the model is shown of the history, which itself stays whole."""
     can_search: bool = False

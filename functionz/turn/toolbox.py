@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from functionz import values
@@ -27,17 +27,9 @@ from functionz.errors import (
 )
 from functionz.text import shorten
 from functionz.turn.growth import BuildFunction, FindFunctions
-from functionz.turn.profile import Terminate, TurnProfile
+from functionz.turn.profile import Observation, Terminate, TurnProfile
 
 _NOT_ON_THE_WIRE = re.compile(r"[^A-Za-z0-9_-]")
-
-
-@dataclass(frozen=True)
-class Observation:
-    text: str
-    """What the model is told."""
-    value: Any = None
-    final: bool = False
 
 
 class Toolbox:
@@ -70,7 +62,7 @@ class Toolbox:
             tool, call = self._checked(call)
         except ToolError as mistake:
             self._ctx.emit("notice", message=mistake.explain(), code=mistake.code.value)
-            return self._observed(call, f"Error: {mistake.explain()}")
+            return await self._observed(call, _failure(mistake))
         try:
             value = await self._call(tool, call, key)
         except Exception as error:
@@ -78,11 +70,9 @@ class Toolbox:
                 if isinstance(error, (ToolError, BudgetSpent, ConfigError)) or _cannot_resume(error):
                     raise
                 raise ToolError(f"The tool {call.name} failed: {explain(error)}", tool=call.name) from error
-            return self._observed(call, f"Error: {explain(error)}")
-        if self._profile.on_result:
-            await settle(self._profile.on_result(call, value))
-        return replace(
-            self._observed(call, values.as_text(value)), value=value, final=isinstance(tool, Terminate)
+            return await self._observed(call, _failure(error))
+        return await self._observed(
+            call, Observation(values.as_text(value), value, isinstance(tool, Terminate))
         )
 
     def _checked(self, call: ToolCall) -> tuple[Term, ToolCall]:
@@ -135,14 +125,16 @@ class Toolbox:
             return False
         return (self._profile.on_denial if isinstance(error, Denied) else self._profile.on_failure) == "raise"
 
-    def _observed(self, call: ToolCall, text: str) -> Observation:
+    async def _observed(self, call: ToolCall, seen: Observation) -> Observation:
         # Masked before it is cut, or the cut could leave half a secret that no mask would know.
-        text = self._ctx.run.mask(text)
-        self._ctx.emit("tool_output", id=call.id, tool=call.name, output=text)
-        limit = self._profile.observation_chars
-        if limit is not None and len(text) > limit:
-            text = f"{text[:limit]}… [{len(text) - limit:,} more characters]"
-        return Observation(text)
+        whole, limit = self._ctx.run.mask(seen.text), self._profile.observation_chars
+        seen = replace(seen, text=whole)
+        if limit is not None and len(whole) > limit:
+            seen = replace(seen, text=f"{whole[:limit]}… [{len(whole) - limit:,} more characters]")
+        if self._profile.on_observation:
+            await settle(self._profile.on_observation(call, seen))
+        self._ctx.emit("tool_output", id=call.id, tool=call.name, output=whole)
+        return seen
 
     def _wire_name(self, name: str) -> str:
         """Providers take only ASCII letters, digits, `_` and `-`, up to 64 of them."""
@@ -152,6 +144,10 @@ class Toolbox:
             number += 1
             wire = f"{base[:60]}_{number}"
         return wire
+
+
+def _failure(error: Exception) -> Observation:
+    return Observation(f"Error: {explain(error)}", failed=True)
 
 
 def _cannot_resume(error: Exception) -> bool:

@@ -212,3 +212,12 @@ def test_a_tool_opens_the_path_that_was_judged(ctx, tools, calls, workspace):
     nodes = [replace(NODES["collect"], edges={})]
     Kernel(nodes, "collect", llm, tools, Permission(workspace=workspace)).run("task", ctx)
     assert calls == [("read", {"path": str(workspace.resolve() / "sales.csv")})]
+
+
+def test_a_result_that_reads_like_an_error_is_still_a_result(ctx):
+    log = "Error: " + "x" * 5000  # longer than a model is shown
+    llm = Decisions(use("absent"), use("read"), done())
+    node = Node("collect", Kind.COLLECT, tools=["read"])
+    state = Kernel([node], "collect", llm, {"read": lambda: log}).run("task", ctx)
+    mistake, result = llm.seen[2][1]["_scratch"]
+    assert ("no tool 'absent'" in mistake, result, state.data["_scratch"]) == (True, log, [log])
