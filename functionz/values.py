@@ -19,7 +19,7 @@ from enum import Enum
 from itertools import chain
 from typing import Any
 
-from functionz import limits
+from functionz import dataframes, limits
 from functionz.errors import InputError, TooLarge
 
 _SAFE_INTEGER = 2**53
@@ -148,6 +148,8 @@ class _Encoder:
             self._size += len(value)
             items = sorted((encode(item, depth) for item in value), key=_order)
             return _tag("frozenset" if isinstance(value, frozenset) else "set", items)
+        if kind.__module__.startswith("pandas") and (data := dataframes.from_pandas(value)) is not value:
+            return encode(data, depth - 1)  # before dates, since NaT passes for one
         if (scalar := _encode_scalar(value)) is not None:
             self._size += len(scalar["v"])
             return scalar
@@ -256,7 +258,9 @@ def _simplify(value: Any) -> Any:
     if _is(value, "pydantic", "BaseModel"):
         return value.model_dump()
     if _is(value, "numpy", "ndarray") or _is(value, "numpy", "generic"):
-        return value.tolist()
+        return dataframes.from_numpy(value)
+    if _is(value, "pandas", "DataFrame") or _is(value, "pandas", "Series"):  # a subclass
+        return dataframes.from_pandas(value)
     return value
 
 

@@ -129,7 +129,7 @@ class SandboxPolicy:
 
     timeout: float = 30
     """Seconds on the clock."""
-    memory_mb: int = 256
+    memory_mb: int = 512
     open_files: int = 256
     file_mb: int = 256
     """The largest file that the code may write."""
@@ -154,7 +154,7 @@ class SandboxPolicy:
 
     @classmethod
     def permissive(cls, **changes: Any) -> SandboxPolicy:
-        return replace(cls(timeout=60, memory_mb=512, network=True, subprocess=True), **changes)
+        return replace(cls(timeout=60, memory_mb=1024, network=True, subprocess=True), **changes)
 
     @classmethod
     def of(cls, given: PolicyLike) -> SandboxPolicy:

@@ -32,12 +32,13 @@ from functionz.errors import Conflict, InputError
 from functionz.exchange.skill_import import ABOUT, DESCRIPTION_CHARS, NAME_CHARS
 from functionz.library import Functionz, default_library
 from functionz.registry.registry import Registry, split_reference
+from functionz.sandbox.program import READERS
 from functionz.skills.instructions import SkillInstructions
 from functionz.terms import load_term
 from functionz.text import shorten
 from functionz.values import plain
 
-_READERS = {BUILTIN + name for name in ("read_table", "read_json", "read_text")}
+_READERS = {BUILTIN + name for name in READERS}
 _EXAMPLES_SHOWN, _EXAMPLE_CHARS, _COMPATIBILITY_CHARS = 3, 500, 500
 
 

@@ -54,7 +54,7 @@ def code_draft(
         secrets=[*several(key_dependencies), *several((metadata or {}).get("key_dependencies"))],
         needs=Grants.of(grants),
         pure=pure,
-        is_record=lambda other: registry.find(other) is not None,
+        is_record=lambda other: _is_record(registry, other),
     )
     own = provenance.origin is Origin.USER
     return Draft(
@@ -154,6 +154,12 @@ def _shown(record: Record) -> Analysis:
         return analyse(record.name, record.definition.body)
     except NotAdmitted:  # it was imported as it was, broken
         return Analysis(Definition(BodyKind.CODE, "", {}), "")
+
+
+def _is_record(registry: Registry, name: str) -> bool:
+    """Two built-ins have names that secrets have too. Code means those only where it calls them."""
+    found = registry.find(name)
+    return found is not None and not (found.builtin and name in ("query", "output_path"))
 
 
 def _description_in(metadata: Mapping[str, Any] | None) -> str | None:

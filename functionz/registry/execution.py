@@ -10,7 +10,7 @@ from typing import Any
 
 from functionz import limits
 from functionz.core.context import Caller, Context
-from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.grants import Grants
 from functionz.core.messages import Signature
 from functionz.core.records import BUILTIN, BodyKind, Origin, Record
 from functionz.core.schemas import revive
@@ -19,27 +19,11 @@ from functionz.errors import BudgetSpent, FunctionError, SandboxViolation
 from functionz.registry.natives import Native
 from functionz.registry.registry import Registry, split_reference
 from functionz.registry.vault import Vault
-from functionz.sandbox.program import Program
+from functionz.sandbox.allowances import Allowance, Trial
+from functionz.sandbox.program import READERS, Program
 from functionz.sandbox.runner import run_program
 
-_READERS = ("read_table", "read_json", "read_text")
-
-
-@dataclass(frozen=True)
-class Trial:
-    """In the environment while code is being tried out: nothing is triggered, and no use is counted."""
-
-
-@dataclass(frozen=True)
-class Allowance:
-    """In the environment when the user changes the sandbox's limits for one run."""
-
-    timeout: float | None = None
-    extra_memory_mb: int = 0
-
-    def applied(self, policy: SandboxPolicy) -> SandboxPolicy:
-        memory = policy.memory_mb + self.extra_memory_mb
-        return replace(policy, timeout=self.timeout or policy.timeout, memory_mb=memory)
+__all__ = ["Allowance", "Executor", "RecordTerm", "Trial", "fire"]
 
 
 @dataclass(frozen=True)
@@ -158,16 +142,15 @@ class RecordTerm(Term):
         assert ctx.caller is not None
         secrets = {name: self.executor.vault.get(name) for name in definition.secrets}
         ctx.run.mask.add(filter(None, secrets.values()))  # one may have been stored since the run began
-        allowance = ctx.find(Allowance)
         program = Program(
             name=record.name,
             source=definition.body,
             dependencies=tuple(self._names),
-            readers=tuple(name for name in _READERS if self._means_builtin(name, ctx)),
+            readers=tuple(name for name in READERS if self._means_builtin(name, ctx)),
             imports=definition.imports,
             secrets={name: value for name, value in secrets.items() if value is not None},
             grants=ctx.caller.grants | ctx.grants,
-            policy=allowance.applied(record.policy) if allowance else record.policy,
+            policy=record.policy,
         )
         try:
             return await ctx.effect(

@@ -18,6 +18,7 @@ from functionz.sandbox.inside.rlimits import impose
 from functionz.sandbox.program import Program
 
 _CPUS = os.cpu_count() or 1
+_MB_A_THREAD = 256
 _LIBRARIES = 768 * 2**20  # shared libraries take address space, but no memory of their own
 
 
@@ -63,7 +64,14 @@ def confinement(program: Program) -> dict[str, Any]:
         "subprocess": bool(policy.subprocess),
         "seconds": math.ceil(policy.timeout),
         "rlimits": ResourceLimiter(policy).limits,
+        "environment": _for_duckdb(policy) | ({} if policy.subprocess else {"JOBLIB_MULTIPROCESSING": "0"}),
     }
+
+
+def _for_duckdb(policy: SandboxPolicy) -> dict[str, str]:
+    """DuckDB sizes itself by the machine, not by rlimits. A batch scheduler's variables are all it heeds."""
+    threads = max(1, min(_CPUS, int(policy.memory_mb) // _MB_A_THREAD))
+    return {"SLURM_MEM_PER_NODE": f"{math.ceil(policy.memory_mb / 2)}M", "SLURM_CPUS_ON_NODE": str(threads)}
 
 
 def working_folder() -> str:

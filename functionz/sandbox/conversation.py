@@ -15,11 +15,20 @@ from functionz.core.term import Args
 from functionz.sandbox import failures, processes
 from functionz.sandbox.access import confinement, granted_modules, placeholders
 from functionz.sandbox.compiling import compiled
-from functionz.sandbox.frames import BadFrame, Called, Died, Failed, FrameReader, Returned
-from functionz.sandbox.inside.link import OUTPUT_BYTES, framed
+from functionz.sandbox.frames import (
+    BadFrame,
+    Called,
+    Died,
+    Failed,
+    FrameReader,
+    Progressed,
+    Remarked,
+    Returned,
+)
+from functionz.sandbox.hearing import Hearing
+from functionz.sandbox.inside.link import framed
 from functionz.sandbox.isolation import Level
 from functionz.sandbox.program import Program
-from functionz.text import shorten
 
 _CALLS_AT_ONCE = 16
 _CALLS_WAITING = 1024
@@ -34,8 +43,8 @@ class _Job:
     number: int
     program: Program
     ctx: Context
+    heard: Hearing
     outcome: asyncio.Future[Returned | Failed]
-    output: bytes = b""
     calls: int = 0
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_CALLS_AT_ONCE))
 
@@ -59,6 +68,11 @@ class _Vanished(Exception):
 
 async def converse(program: Program, call: Args, ctx: Context, level: Level) -> Any:
     """Run `program` in its caller's child if it may, or else in a fresh one."""
+    with Hearing(ctx) as heard:
+        return await _converse(program, call, ctx.providing(heard), level)
+
+
+async def _converse(program: Program, call: Args, ctx: Context, level: Level) -> Any:
     restricted = program.policy.restricted or level is Level.PROCESS
     code = compiled(program.name, program.source, restricted)
     order = {
@@ -163,20 +177,19 @@ class _Conversation:
     def _job(self, program: Program, ctx: Context) -> Iterator[_Job]:
         self._collect_output()
         self._jobs_begun += 1
-        job = _Job(self._jobs_begun, program, ctx, self._loop.create_future())
+        heard = ctx.find(Hearing)
+        assert heard is not None
+        job = _Job(self._jobs_begun, program, ctx, heard, self._loop.create_future())
         self._stack.append(job)
         try:
             yield job
         finally:
             self._collect_output()
             self._stack.remove(job)
-            if job.output:
-                ctx.note(output=shorten(job.output.decode(errors="replace"), limits.OUTPUT_CHARS))
 
     def _collect_output(self) -> None:
         if self._stack and (printed := self._child.take_output()):
-            job = self._stack[-1]
-            job.output += printed[: max(0, OUTPUT_BYTES - len(job.output))]
+            self._stack[-1].heard.printed(printed)
 
     def _result(self, job: _Job) -> Any:
         outcome = job.outcome.result()
@@ -200,6 +213,10 @@ class _Conversation:
                 raise failures.died(self._stack[-1].program, frame.status)
             elif isinstance(frame, Called):
                 self._begin_call(frame)
+            elif isinstance(frame, Remarked):
+                (self._find(frame.job) or first).heard.remarked(frame)
+            elif isinstance(frame, Progressed):
+                (self._find(frame.job) or first).heard.progressed(frame)
             elif (job := self._find(frame.job)) and not job.outcome.done():
                 job.outcome.set_result(frame)
             else:

@@ -30,6 +30,10 @@ _LIMITS = {
 }
 
 
+class _RefusedInput(FunctionError, InputError):
+    """The code failed because a reader would not take its input."""
+
+
 def failed(program: Program, report: Failed) -> FunctionzError:
     """The error for a child's report, none of which is taken on trust to be well formed."""
     name, cause, subject = program.name, report.cause, report.subject
@@ -56,7 +60,7 @@ def failed(program: Program, report: Failed) -> FunctionzError:
         error = restricted(name, report.detail)
     elif cause == "forbidden":
         error = _violation(program, f"tried what no sandbox allows ({report.detail})", "")
-    error = error or _raised(name, report)
+    error = error or (_refused_input if report.refusal else _raised)(name, report)
     error.context["traceback"] = report.traceback
     return error
 
@@ -171,6 +175,14 @@ def _import_failed(program: Program, report: Failed) -> FunctionzError | None:
     error.hint = f"Nothing is installed unasked. If you trust that package: pip install {quote(package)}"
     error.context["package"] = package
     return error
+
+
+def _refused_input(name: str, report: Failed) -> FunctionError:
+    said = {key: text for key, text in report.refusal.items() if isinstance(text, str)}
+    facts = _raised(name, report).context | {"base": "InputError", "of_input": True}
+    if "column" in said:
+        facts["column"] = said["column"]
+    return _RefusedInput(said.get("message", report.detail), hint=said.get("hint", ""), **facts)
 
 
 def _raised(name: str, report: Failed) -> FunctionError:

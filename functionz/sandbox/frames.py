@@ -46,6 +46,23 @@ class Failed:
     """The nearest built-in exception."""
     detail: str
     traceback: str
+    refusal: dict[Any, Any]
+    """If a reader refused its input: the `message`, `hint` and `column` of that error."""
+
+
+@dataclass(frozen=True, slots=True)
+class Remarked:
+    job: int
+    level: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Progressed:
+    job: int
+    task: str
+    done: int
+    total: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +72,14 @@ class Died:
     status: int
 
 
-Frame = Called | Returned | Failed | Died
+Frame = Called | Returned | Failed | Remarked | Progressed | Died
 
 _SHAPES: dict[str, tuple[type[Frame], tuple[type, ...]]] = {
     "called": (Called, (int, int, str, list, dict)),
     "returned": (Returned, (int, object)),
-    "failed": (Failed, (int, str, str, str, str, str, str)),
+    "failed": (Failed, (int, str, str, str, str, str, str, dict)),
+    "remarked": (Remarked, (int, str, str)),
+    "progressed": (Progressed, (int, str, int, int)),
     "died": (Died, (int,)),
 }
 

@@ -31,6 +31,7 @@ _ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
+    "MPLBACKEND": "agg",
 }
 # Python itself may not start without the first two, and "today" should be the user's today.
 _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT", "TZ")

@@ -14,6 +14,7 @@ _SYSTEM = """
     /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /nix/store /etc/ld.so.cache /etc/localtime /etc/mime.types
     /usr/share/zoneinfo /usr/share/locale /usr/share/fonts /dev/urandom /dev/random /dev/zero
     /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
+    /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
 """
 _NETWORK = """
     /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/host.conf /etc/gai.conf /etc/services /etc/protocols

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from functionz.errors import FunctionzError
@@ -30,12 +31,16 @@ async def run_program(program: Program, call: Args, ctx: Context) -> Any:
 
     Raises `FunctionError` for what the code raised, `InvalidArguments` when `call` does not fit, and
     `SandboxViolation` for a limit or a refusal. An error of a nested call that the code does not catch
-    comes out as itself. Cancelling kills the child.
+    comes out as itself. An error that a reader raised about a file is an `InputError` too, with `of_input`
+    in its context. Any error has the end of the output there, as `printed`. Cancelling kills the child.
     """
+    from functionz.sandbox.allowances import allowed
     from functionz.sandbox.conversation import converse
 
     offered = isolation(ctx.host.settings)
     if offered.level is Level.PROCESS and offered.description not in _announced:
         _announced.add(offered.description)
         ctx.emit("notice", message=f"Code is confined only by {offered.description}.")
+    if (policy := allowed(program.policy, ctx)) is not program.policy:
+        program = replace(program, policy=policy)
     return await converse(program, call, ctx, offered.level)

@@ -43,11 +43,12 @@ def data(chance, depth=0):
 
 
 def message(chance):
+    refusal = chance.choice([{}, {key: data(chance, 4) for key in ("message", "hint", "column")}])
     fields = chance.choice(
         [
             ["returned", 1, data(chance)],
             ["called", 1, 1, "f", [data(chance)], data(chance)],
-            ["failed", 1, chance.choice(CAUSES.split()), *chance.choices(WORDS, k=5)],
+            ["failed", 1, chance.choice(CAUSES.split()), *chance.choices(WORDS, k=5), refusal],
             [chance.choice(["died", "called"]), data(chance)],
             data(chance),
         ]

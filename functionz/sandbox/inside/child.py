@@ -31,6 +31,7 @@ class Confinement(NamedTuple):
     subprocess: bool
     seconds: int
     rlimits: dict[str, int]
+    environment: dict[str, str]
 
 
 class _Output(io.RawIOBase):
@@ -67,6 +68,11 @@ def prepare(packages: list[str]) -> None:
     )
 
 
+def about_itself() -> list[str]:
+    """What this process may read in /proc. scikit-learn finds its libraries there, and DuckDB its limits."""
+    return [f"/proc/{os.getpid()}/{name}" for name in ("maps", "cgroup")]
+
+
 def rehearse() -> None:
     """Run a job in the zygote, so that what Python does only the first time is not done by every child."""
     source = "def f(x):\n    return func.f(x)"
@@ -75,7 +81,14 @@ def rehearse() -> None:
         "source": source,
         "code": marshal.dumps(compile(source, "", "exec")),
     }
-    order |= {"restricted": False, "dependencies": ["f"], "imports": [], "modules": {}, "secrets": {}}
+    order |= {
+        "restricted": False,
+        "dependencies": ["f"],
+        "readers": [],
+        "imports": [],
+        "modules": {},
+        "secrets": {},
+    }
     ours, hosts = _socket.socketpair()
     link = Link(ours)
     for ticket in range(1, 21):
@@ -92,6 +105,7 @@ def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> No
     os.environ["HOME"] = os.environ["TMPDIR"] = scratch
     fields, number, order = link.receive()
     confinement = Confinement(**fields)
+    os.environ.update(confinement.environment)
     if confinement.folder:
         with contextlib.suppress(OSError):
             os.chdir(confinement.folder)
@@ -130,6 +144,6 @@ def live_plain() -> NoReturn:
 
         if sys.platform != "win32":  # with no zygote, this is what ends it if the host is killed
             _signal.alarm(min(confinement.seconds + 1, 2**31 - 1))
-        sys.addaudithook(Warden(confinement, setup["readable"], setup["folder"]))
+        sys.addaudithook(Warden(confinement, [*setup["readable"], *about_itself()], setup["folder"]))
 
     live(link, setup["folder"], confine)

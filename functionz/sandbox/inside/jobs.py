@@ -59,8 +59,22 @@ class _Job:
         return os.getpid() != self._process
 
     def result(self) -> Any:
+        order = self._order
+        args, kwargs = values.loads(order.pop("arguments"))
+        if not (order["readers"] or "functionz" in order["source"]):  # it need not pay for the import
+            return self._result(args, kwargs)
+        from functionz.sandbox.inside.audience import listening
+
+        with listening(order["source"], [*args, *kwargs.values()], self.tell):
+            return self._result(args, kwargs)
+
+    def tell(self, kind: str, *fields: object) -> None:
+        """Send the host a frame that needs no reply."""
+        if not self.is_copy():
+            self._link.send(kind, str(self._number), *map(values.dumps, fields))
+
+    def _result(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
         name = self._order["name"]
-        args, kwargs = values.loads(self._order.pop("arguments"))
         entry = self._load().get(name)
         if not callable(entry):
             raise NameError(f"its code defines no function named {name}")
@@ -96,10 +110,7 @@ class _Job:
         for reference in order["dependencies"]:
             bare = reference.partition("@")[0].rpartition(".")[2]
             names[bare] = _stand_in(self.call, reference, bare)
-        if order["readers"]:
-            import functionz.tables as tables
-
-            names.update({name: getattr(tables, name) for name in order["readers"]})
+        names.update({name: _stand_in(_read, name, name) for name in order["readers"]})
         names.update(order["secrets"])
         exec(marshal.loads(order["code"]), names)
         return names
@@ -138,6 +149,13 @@ def _stand_in(call: _Call, reference: str, name: str) -> Callable[..., Any]:
 
     function.__name__ = function.__qualname__ = name
     return function
+
+
+def _read(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Call a reader. Each is looked up only now, since some load large packages."""
+    from functionz import tables
+
+    return getattr(tables, name)(*args, **kwargs)
 
 
 class _Library:

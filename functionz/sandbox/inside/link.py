@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 HEADER = 4
 OUTPUT_BYTES = 4 * (limits.OUTPUT_CHARS + 1)
 """Enough of what a child prints to tell, in any script, that it is past the limit."""
+REMARK_CHARS = 2000
 
 
 def framed(body: bytes) -> bytes:

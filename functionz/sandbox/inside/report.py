@@ -9,12 +9,20 @@ import os
 from collections.abc import Iterator
 from types import TracebackType
 
+from functionz.errors import InputError
 from functionz.sandbox.inside import watch
 
 _DETAIL_CHARS, _TRACEBACK_CHARS = 10_000, 20_000
 _OURS = __file__.rpartition(os.sep)[0]
+_READERS = os.path.join(__file__.rsplit(os.sep, 3)[0], "tables", "")
 _LIMITS = {errno.ENOMEM: "memory_mb", errno.EMFILE: "open_files", errno.EFBIG: "file_mb"}
-_OUT_OF_MEMORY = ("can't start new thread", "failed to map segment", "cannot allocate memory")
+_OUT_OF_MEMORY = (
+    "can't start new thread",
+    "failed to map segment",
+    "cannot allocate memory",
+    "C error: out of memory",
+)
+_SAY_SO = ("RuntimeError", "ImportError", "ParserError")
 
 sources: dict[str, str] = {}
 """The text of each program that has run here, by the file name in its tracebacks."""
@@ -28,8 +36,8 @@ class Verdict(Exception):
         self.cause = cause
 
 
-def describe(error: BaseException) -> list[str]:
-    """The cause, its subject, the exception's name, its built-in class, its text and its traceback."""
+def describe(error: BaseException) -> list[object]:
+    """The cause, its subject, the exception's name, built-in class, text and traceback, and any refusal."""
     cause, subject = next(filter(None, map(_cause, _chain(error))), ("raised", ""))
     base = next(kind for kind in type(error).__mro__ if vars(builtins).get(kind.__name__) is kind)
     try:
@@ -42,7 +50,17 @@ def describe(error: BaseException) -> list[str]:
         traceback = _traceback(error)[-_TRACEBACK_CHARS:] + last_line
     except MemoryError:
         traceback = last_line
-    return [cause, subject, name, base.__name__, detail, traceback]
+    return [cause, subject, name, base.__name__, detail, traceback, _of_input(error)]
+
+
+def _of_input(error: BaseException) -> dict[str, str]:
+    """What a reader said, if it was one that raised `error`."""
+    if not isinstance(error, InputError) or "_ticket" in vars(error):
+        return {}
+    if not any(file.startswith(_READERS) for file, _, _ in _lines(error.__traceback__)):
+        return {}
+    said = {"message": error.message, "hint": error.hint, "column": error.context.get("column")}
+    return {key: str(text)[:_DETAIL_CHARS] for key, text in said.items() if text is not None}
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:
@@ -65,11 +83,11 @@ def _cause(error: BaseException) -> tuple[str, str] | None:
         return "nested", str(vars(error)["_ticket"])
     if isinstance(error, Verdict):
         return error.cause, ""
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":  # DuckDB's
         return "memory_mb", ""
     if isinstance(error, ModuleNotFoundError):
         return "import", str(error.name)
-    if type(error) in (RuntimeError, ImportError) and any(text in str(error) for text in _OUT_OF_MEMORY):
+    if type(error).__name__ in _SAY_SO and any(text in str(error) for text in _OUT_OF_MEMORY):
         return "memory_mb", ""
     if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
         files = [_text(things[0]) for kind, things in list(watch.recent) if kind == "database"]

@@ -135,6 +135,8 @@ class _Zygote:
         landlock = self._landlock
         landlock.begin()
         landlock.allow(folder, kernel.WRITE)
+        for path in child.about_itself():
+            landlock.allow(path, kernel.READ)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         fcntl.fcntl(output, fcntl.F_SETFL, os.O_APPEND)  # or threads could write over each other
         os.dup2(output, 1)

@@ -1,0 +1,60 @@
+"""What one run changes about its sandboxes: room for the files that it was lent, and the user's timeout."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from functionz.core.context import Context
+from functionz.core.grants import SandboxPolicy
+from functionz.errors import FunctionzError
+
+_READERS_MB = 256  # for the packages that open files, however small the policy or the file
+# For each megabyte that is lent. The slowest and largest way to hold a table is as rows of Python objects.
+_SECONDS, _MEMORY_MB, _FILE_MB = 2, 40, 4
+_SHARE_OF_MACHINE = 0.75
+
+
+@dataclass(frozen=True)
+class Trial:
+    """In the environment while code is being tried out: nothing is triggered, counted as a use, or kept."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """In the environment when one run sets the sandbox's time limit, whatever its files and policies."""
+
+    timeout: float | None = None
+    extra_memory_mb: int = 0
+
+
+def allowed(policy: SandboxPolicy, ctx: Context) -> SandboxPolicy:
+    """`policy` as it stands in this run."""
+    if sizes := [size for path in ctx.grants.targets("read") if (size := _size(path, ctx.run_id))]:
+        megabytes = sum(sizes) // 2**20
+        wanted = policy.memory_mb + _READERS_MB + _MEMORY_MB * sum(sizes) // 2**20
+        policy = replace(
+            policy,
+            timeout=min(policy.timeout + _SECONDS * megabytes, 2**31 - 1),
+            memory_mb=max(policy.memory_mb, min(wanted, _most_memory_mb())),
+            file_mb=min(policy.file_mb + _FILE_MB * megabytes, 2**31 - 1),
+        )
+    allowance = ctx.find(Allowance)
+    return replace(policy, timeout=allowance.timeout) if allowance and allowance.timeout else policy
+
+
+@lru_cache(maxsize=4096)
+def _size(path: str, run_id: str) -> int:
+    """Measured once a run: functions share a child only while their limits are the same."""
+    try:
+        return Path(path).stat().st_size
+    except (FunctionzError, OSError):  # the reader will say what is wrong with it
+        return 0
+
+
+def _most_memory_mb() -> int:
+    if not hasattr(os, "sysconf"):  # Windows, where memory is not limited
+        return 2**31 - 1
+    return int(_SHARE_OF_MACHINE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")) // 2**20

@@ -1,0 +1,58 @@
+"""What a job prints and what its readers say, as part of the run. A child could say anything."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from functionz import limits
+from functionz.core.context import Context
+from functionz.errors import FunctionzError
+from functionz.sandbox.frames import Progressed, Remarked
+from functionz.sandbox.inside.link import OUTPUT_BYTES, REMARK_CHARS
+from functionz.text import shorten
+
+_REMARKS = 50  # of each level, so that notes cannot crowd out a warning
+_STEPS = 1000
+_PRINTED_CHARS = 20_000
+
+
+class Hearing:
+    """On exit, what was printed becomes the span's `output`, and the end of it an error's `printed`."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._printed = b""
+        self._remarks: dict[str, set[str]] = {"note": set(), "assumption": set(), "warning": set()}
+        self._steps: set[tuple[str, int]] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not (text := self._printed.decode(errors="replace")):
+            return
+        self._ctx.note(output=shorten(text, limits.OUTPUT_CHARS))
+        if isinstance(error, FunctionzError):  # one that was passed on holds what its callee printed
+            text = self._ctx.run.mask(text) + error.context.get("printed", "")
+            error.context["printed"] = text[-_PRINTED_CHARS:]
+
+    def printed(self, output: bytes) -> None:
+        self._printed += output[: max(0, OUTPUT_BYTES - len(self._printed))]
+
+    def remarked(self, frame: Remarked) -> None:
+        heard, message = self._remarks.get(frame.level), self._brief(frame.message, REMARK_CHARS)
+        if heard is not None and message not in heard and len(heard) < _REMARKS:
+            heard.add(message)
+            self._ctx.emit("remark", level=frame.level, message=message)
+
+    def progressed(self, frame: Progressed) -> None:
+        if not 0 <= frame.done <= frame.total < 2**53 or not frame.total:
+            return
+        task = self._brief(frame.task, limits.NAME_CHARS)
+        step = (task, 100 * frame.done // frame.total)
+        if step not in self._steps and len(self._steps) < _STEPS:
+            self._steps.add(step)
+            self._ctx.emit("progress", task=task, done=frame.done, total=frame.total, unit="bytes")
+
+    def _brief(self, text: str, most: int) -> str:
+        return shorten(self._ctx.run.mask(text), most)  # masked first: half a secret would not be known
