@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,10 +16,10 @@ from weakref import WeakKeyDictionary
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.grants import Grants, reach_of, reach_of_path
-from functionz.core.messages import Message, assistant, user
+from functionz.core.messages import Message, Recollection
 from functionz.core.ports import Host
 from functionz.core.variables import expand
-from functionz.errors import ConfigError, PeerError, StorageError, missing_extra
+from functionz.errors import ConfigError, PeerError, missing_extra
 from functionz.terms.fields import assign, check_choice, check_count, check_seconds
 
 _WAIT_SECONDS = 10
@@ -33,23 +32,13 @@ class ConversationId:
     id: str
 
 
-@dataclass(frozen=True)
-class Exchange:
-    asked: str
-    answered: str
-    expires: float | None
-
-    def is_live(self, now: float) -> bool:
-        return self.expires is None or self.expires > now
-
-
 class Backend(Protocol):
     """Both calls may block."""
 
-    def read(self, key: str) -> list[Exchange]:
+    def read(self, key: str) -> list[Recollection]:
         """Oldest first. It may include what has expired."""
 
-    def append(self, key: str, exchange: Exchange, size: int, now: float) -> None:
+    def append(self, key: str, exchange: Recollection, size: int, now: float) -> None:
         """Keep it with the `size - 1` before it, and let go of conversations that have expired."""
 
 
@@ -96,12 +85,12 @@ class ChatMemory:
             return []
         kept, now = await in_thread(self._backend(ctx).read, self._key(ctx)), time.time()
         live = [exchange for exchange in kept if exchange.is_live(now)][-self.size :]
-        return [message for one in live for message in (user(one.asked), assistant(one.answered))]
+        return [message for one in live for message in one.messages()]
 
     async def keep(self, ctx: Context, asked: str, answered: str) -> None:
         if self.size and answered.strip():  # providers refuse a history with an empty reply in it
             now = time.time()
-            exchange = Exchange(asked, answered, now + self.ttl if self.ttl else None)
+            exchange = Recollection(asked, answered, now + self.ttl if self.ttl else None)
             await in_thread(self._backend(ctx).append, self._key(ctx), exchange, self.size, now)
 
     def _key(self, ctx: Context) -> str:
@@ -112,7 +101,9 @@ class ChatMemory:
     def _backend(self, ctx: Context) -> Backend:
         settings, location = ctx.host.settings, expand(ctx, self.location)
         if self.strategy == "sqlite":
-            return SqliteBackend(Path(location).expanduser() if location else settings.home / "memory.db")
+            from functionz.storage.conversations import MemoryFile
+
+            return MemoryFile(Path(location).expanduser() if location else settings.home / "memory.db")
         if self.strategy == "redis":
             return RedisBackend(location or settings.get("REDIS_URL") or "redis://localhost:6379/0")
         return self._own or _of_library.setdefault(ctx.host, LocalBackend())
@@ -121,13 +112,13 @@ class ChatMemory:
 class LocalBackend:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._kept: dict[str, list[Exchange]] = {}
+        self._kept: dict[str, list[Recollection]] = {}
 
-    def read(self, key: str) -> list[Exchange]:
+    def read(self, key: str) -> list[Recollection]:
         with self._lock:
             return list(self._kept.get(key, ()))
 
-    def append(self, key: str, exchange: Exchange, size: int, now: float) -> None:
+    def append(self, key: str, exchange: Recollection, size: int, now: float) -> None:
         with self._lock:
             self._kept = {name: kept for name, kept in self._kept.items() if kept[-1].is_live(now)}
             self._kept[key] = [*self._kept.get(key, ()), exchange][-size:]
@@ -137,54 +128,16 @@ _of_library: WeakKeyDictionary[Host, LocalBackend] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class SqliteBackend:
-    """A file of its own, since the library itself may be in PostgreSQL."""
-
-    path: Path
-
-    def read(self, key: str) -> list[Exchange]:
-        with self._transaction() as database:
-            rows = database.execute("SELECT exchange FROM exchanges WHERE key = ? ORDER BY id", (key,))
-            return [Exchange(*json.loads(text)) for (text,) in rows]
-
-    def append(self, key: str, exchange: Exchange, size: int, now: float) -> None:
-        with self._transaction() as database:
-            row = (key, exchange.expires, json.dumps(astuple(exchange)))
-            database.execute("INSERT INTO exchanges (key, expires, exchange) VALUES (?, ?, ?)", row)
-            database.execute("DELETE FROM exchanges WHERE expires <= ?", (now,))
-            older = "SELECT id FROM exchanges WHERE key = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
-            database.execute(f"DELETE FROM exchanges WHERE id IN ({older})", (key, min(size, 2**62)))
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            if not self.path.exists():
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.touch(mode=0o600)
-            with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as database, database:
-                database.executescript(
-                    """CREATE TABLE IF NOT EXISTS exchanges (
-                        id INTEGER PRIMARY KEY, key TEXT NOT NULL, expires REAL, exchange TEXT NOT NULL);
-                    CREATE INDEX IF NOT EXISTS ix_exchanges_key ON exchanges (key);
-                    CREATE INDEX IF NOT EXISTS ix_exchanges_expires ON exchanges (expires);"""
-                )
-                yield database
-        except (OSError, sqlite3.Error) as error:
-            message = f"The memory in {self.path} cannot be used: {error}."
-            raise StorageError(message, hint="Check the file, or set memory.path to another.") from error
-
-
-@dataclass(frozen=True)
 class RedisBackend:
     """A list for each conversation, which expires with its newest exchange."""
 
     url: str = field(repr=False)
 
-    def read(self, key: str) -> list[Exchange]:
+    def read(self, key: str) -> list[Recollection]:
         with self._client() as client:
-            return [Exchange(*json.loads(text)) for text in client.lrange(key, 0, -1)]
+            return [Recollection(*json.loads(text)) for text in client.lrange(key, 0, -1)]
 
-    def append(self, key: str, exchange: Exchange, size: int, now: float) -> None:
+    def append(self, key: str, exchange: Recollection, size: int, now: float) -> None:
         with self._client() as client:
             together = client.pipeline().rpush(key, json.dumps(astuple(exchange))).ltrim(key, -size, -1)
             if exchange.expires is None:

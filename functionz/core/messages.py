@@ -141,3 +141,18 @@ def user(text: str) -> Message:
 
 def assistant(text: str) -> Message:
     return {"role": "assistant", "content": text}
+
+
+@dataclass(frozen=True)
+class Recollection:
+    """One exchange that an agent remembers."""
+
+    asked: str
+    answered: str
+    expires: float | None
+
+    def is_live(self, now: float) -> bool:
+        return self.expires is None or self.expires > now
+
+    def messages(self) -> list[Message]:
+        return [user(self.asked), assistant(self.answered)]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from functionz import limits, values
 from functionz.core.context import Context
@@ -29,34 +30,41 @@ def save(ctx: Context, name: str, history: list[Message], state: Any, based_on: 
             hint="Make the state a dataclass that gives this field's type, or keep only plain data in it.",
         )
     messages = Masker(ctx.host.secret_values())(transcript.checked(history, "The session's history"))
-    return _store(ctx).save(_checked(name), messages, data, based_on)
+    with _store(ctx, writing=True) as store:
+        return store.save(_checked(name), messages, data, based_on)
 
 
 def load(ctx: Context, name: str, like: Any, *, missing_ok: bool) -> tuple[list[Message], Any, int] | None:
     """The history, the state in the type of `like`, and the revision."""
-    store = _store(ctx)
-    if (saved := store.get(_checked(name))) is not None:
-        return saved.history, _restored(saved.state, like), saved.revision
-    if missing_ok:
-        return None
-    hint = did_you_mean(name, store.names()) or "To start it if it is new, pass missing_ok=True."
+    with _store(ctx) as store:
+        if (saved := store.get(_checked(name))) is not None:
+            return saved.history, _restored(saved.state, like), saved.revision
+        if missing_ok:
+            return None
+        hint = did_you_mean(name, store.names()) or "To start it if it is new, pass missing_ok=True."
     raise NotFound(f"There is no saved conversation {name!r}.", hint=hint)
 
 
 def saved_conversations(library: Library | None = None) -> list[str]:
     """Their names, the most recently saved first."""
-    return _store(Context(library)).names()
+    with _store(Context(library)) as store:
+        return store.names()
 
 
 def delete_conversation(name: str, library: Library | None = None) -> bool:
     """Whether there was one. The runs that it made stay in the log."""
-    return _store(Context(library)).delete(_checked(name))
+    with _store(Context(library), writing=True) as store:
+        return store.delete(_checked(name))
 
 
-def _store(ctx: Context) -> ConversationStore:
+@contextmanager
+def _store(ctx: Context, *, writing: bool = False) -> Iterator[ConversationStore]:
+    from functionz.registry.ports import library_of
     from functionz.storage.conversations import ConversationStore
 
-    return ConversationStore(cast("Any", ctx.host).database)
+    database = library_of(ctx).host.database
+    with database.write() if writing else database.read() as connection:
+        yield ConversationStore(connection)
 
 
 def _checked(name: str) -> str:

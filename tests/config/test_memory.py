@@ -1,10 +1,12 @@
 """One contract for the three strategies. Redis is a real server that the tests start on their own socket."""
 
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
@@ -154,3 +156,22 @@ def test_a_damaged_sqlite_file_is_named_and_left_alone(fz):
     with pytest.raises(StorageError, match=r"notes\.db"):
         from_config(remembering(strategy="sqlite", path="notes.db"))("a")
     assert Path("notes.db").read_text() == "not a database, but somebody's notes"
+
+
+def test_a_file_that_release_0_1_0_wrote_goes_on(fz, model, clock):
+    """It holds alice's 你好, two and stale, bob's b, and carol's stale. Each stale one has expired."""
+    shutil.copy(Path(__file__).with_name("memory-0.1.0.db"), "old.db")
+    with closing(sqlite3.connect("old.db", isolation_level=None)) as database:
+        database.execute("CREATE TABLE conversations AS SELECT 'the user has one too' AS note")
+        clock.value, model.default = 1.8e9, "ok"
+
+        def shown(who):
+            config = {"agentId": "old", **remembering(strategy="sqlite", path="old.db")}
+            from_config(config, conversation=who)("now")
+            return [message["content"] for message in model.requests[-1].messages[1:-1]]
+
+        assert shown("alice") == ["你好", "re 你好", "two", "re two"]
+        assert shown("alice") == ["你好", "re 你好", "two", "re two", "now", "ok"]
+        assert shown("bob") == ["b", "re b"]
+        assert "stale" not in "".join(database.iterdump())
+        assert database.execute("SELECT note FROM conversations").fetchall() == [("the user has one too",)]
