@@ -1,10 +1,10 @@
 """Pure functions on JSON and CSV. Each runs in the sandbox."""
 
-import csv
-import io
 import json
 import re
 from typing import Any
+
+from functionz.tables.saving import csv_text
 
 
 def json_get(data: Any, path: str, default: Any = None) -> Any:
@@ -56,23 +56,4 @@ def rows_to_csv(rows: list[dict[str, Any]], delimiter: str = ",") -> str:
         delimiter: What parts the cells.
     """
     names = list({name: None for row in rows for name in row})
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter)
-    if names:
-        writer.writerow(map(_inert, names))
-        writer.writerows([_inert(row.get(name)) for name in names] for row in rows)
-    return text.getvalue()
-
-
-def _inert(value: Any) -> Any:
-    if value is None or isinstance(value, (int, float)):
-        return value
-    nested = isinstance(value, (dict, list, tuple))
-    text = json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
-    if re.fullmatch(r"-\d+(?:[.,]\d+)?", text):
-        return text
-    text = f"'{text}" if text.startswith(("\t", "\r")) else text
-    # Also after a separator, since a spreadsheet set to another one starts a new cell there.
-    return re.sub(
-        r"""(?:^|(?<=[,;\t\r\n]))(?=[ "]*+[=+@＝＋＠]|[ "]*+[-－](?![\d.]++(?:[,\]}]|$)))""", "'", text
-    )
+    return csv_text([names, *([row.get(name) for name in names] for row in rows)], delimiter) if names else ""

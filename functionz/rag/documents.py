@@ -24,7 +24,7 @@ _open: WeakKeyDictionary[Host, dict[tuple[Path, int, str], VectorStore]] = WeakK
 
 @dataclass(frozen=True)
 class Documents:
-    """A text file or a folder of them. Before each search, whatever changed is indexed again.
+    """A text, PDF or docx file, or a folder of them. Before each search, whatever changed is indexed again.
 
     Args:
         path: It may hold `${VAR}`.

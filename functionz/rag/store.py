@@ -16,11 +16,13 @@ from typing import Any
 from functionz import limits
 from functionz.errors import InputError
 from functionz.rag.passages import Passage, split
+from functionz.tables import formats
 from functionz.terms.fields import check_count
 from functionz.text import read_text
 from functionz.values import plain
 
-_NOT_TEXT = frozenset(".doc .docx .gif .gz .jpeg .jpg .pdf .png .pptx .xls .xlsx .zip".split())  # noqa: SIM905
+_LAID_OUT = (".pdf", ".docx")
+_NOT_TEXT = frozenset(".doc .gif .gz .jpeg .jpg .png .pptx .xls .xlsx .zip".split())  # noqa: SIM905
 _NOT_DOCUMENTS = frozenset({"__pycache__", "node_modules"})
 _SETTLE_SECONDS = 2  # a file's times are coarse: one changed this recently could change again unseen
 
@@ -41,7 +43,7 @@ class Changes:
     indexed: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
-    """Files that are not text, with the reason. Each is listed once, not at every call."""
+    """Files that give no text, with the reason. Each is listed once, not at every call."""
 
 
 class VectorStore(ABC):
@@ -73,7 +75,7 @@ class VectorStore(ABC):
             self._stamps.clear()
 
     def index(self, path: str | os.PathLike[str]) -> Changes:
-        """Bring the store in line with a file, or with a folder's text files. Hidden ones are left out."""
+        """Bring the store in line with a file, or with a folder's documents. Hidden ones are left out."""
         root, changes = Path(path).expanduser().resolve(), Changes()
         if not root.exists():
             raise InputError(f"There is no file or folder {path}.", hint="Check the documents' path.")
@@ -118,9 +120,7 @@ class VectorStore(ABC):
             stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
             if self._stamps.get(file) == stamp:
                 return file not in self._unreadable
-            if file.suffix.lower() in _NOT_TEXT:
-                raise InputError(f"{file.name} is not a text file.")
-            text = read_text(file)
+            text = _text_of(file)
         except (InputError, OSError) as error:
             if file not in self._unreadable:
                 changes.skipped[source] = getattr(error, "message", str(error))
@@ -144,6 +144,17 @@ class VectorStore(ABC):
 
     def _digest(self, text: str, metadata: Mapping[str, Any]) -> str:
         return hashlib.sha256(json.dumps([self.chunk_size, text, plain(metadata)]).encode()).hexdigest()
+
+
+def _text_of(file: Path) -> str:
+    if file.suffix.lower() in _NOT_TEXT:
+        raise InputError(f"{file.name} is not a text file.")
+    if file.suffix.lower() not in _LAID_OUT:
+        return read_text(file)
+    limits.check(file.name, file.stat().st_size, limits.DATA_FILE_BYTES, "bytes")
+    text = "\n\n".join(map(formats.document_text, formats.members(file)))
+    limits.check(file.name, len(text), limits.TEXT_FILE_BYTES, "characters")
+    return text
 
 
 def _files(root: Path) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """Tables and JSON as people save them. This also runs in the sandbox, so it needs no other package."""
 
+from functionz.tables.cells import read_cells
 from functionz.tables.options import TableOptions, split_options
 from functionz.tables.previews import Column, Preview, preview
 from functionz.tables.reading import read_json, read_table, read_text
@@ -11,6 +12,7 @@ __all__ = [
     "Row",
     "TableOptions",
     "preview",
+    "read_cells",
     "read_json",
     "read_table",
     "read_text",

@@ -18,6 +18,7 @@ from functionz import (
 )
 from functionz.rag.passages import split
 from tests.services import need
+from tests.tables.samples import PICTURE, docx, pdf, printed
 
 FILES = {
     "returns.md": "# Returns\n\nItems can be returned within 45 days.",
@@ -121,6 +122,19 @@ def test_files_that_are_not_documents_are_left_out(docs):
     assert store.search("gift")[0].text == "Gift cards never expire."
 
 
+def test_a_pdf_and_a_docx_are_searched_too(docs):
+    (docs / "terms.pdf").write_bytes(pdf(printed([["Vouchers last two years."]])))
+    docx(docs / "staff.docx", "Bakers start at four.")
+    store = SimpleVectorStore()
+    assert not store.index(docs).skipped
+    assert [
+        (found.source, found.text) for word in ("vouchers", "bakers") for found in store.search(word)
+    ] == [
+        ("terms.pdf", "Vouchers last two years."),
+        ("staff.docx", "Bakers start at four."),
+    ]
+
+
 def test_two_folders_may_hold_files_of_one_name(docs):
     Path("more").mkdir()
     Path("more/returns.md").write_text("Sale items cannot be returned.")
@@ -200,9 +214,9 @@ def test_min_score_holds_weak_passages_back(fz, model, docs):
 
 def test_a_folder_with_no_text_is_an_error_and_its_files_are_named():
     Path("scans").mkdir()
-    Path("scans/a.pdf").write_text("%PDF")
+    Path("scans/a.pdf").write_bytes(pdf(PICTURE))
     with pytest.raises(InputError, match="no text to search"):
         create_rag("scans")("x", ctx := Context())
-    assert "a.pdf is not a text file" in next(
+    assert "a.pdf holds no text: it is scanned" in next(
         event["message"] for event in ctx.trace if event.kind == "notice"
     )

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import codecs
+import io
 from functools import lru_cache
 from pathlib import Path
+from typing import TextIO
 
 from functionz import limits
 from functionz.errors import InputError
 from functionz.tables import remarks
+from functionz.tables.formats.kinds import first_bytes
 from functionz.tables.formats.member import Member, reading, scratch_file, stamp
 from functionz.text import decode, decoding, encoding_of, read_bytes
 
@@ -18,6 +21,18 @@ def as_utf8(member: Member, encoding: str | None = None) -> Path:
     with reading(member.name):
         encoding = encoding or detected(member)
         return _as_utf8(member, encoding, stamp(member.path))
+
+
+def opened(member: Member, encoding: str | None) -> TextIO:
+    return as_utf8(member, encoding).open(encoding="utf-8-sig", newline="")
+
+
+def glimpsed(member: Member, encoding: str | None) -> TextIO:
+    """In the encoding that its beginning shows, so that no more is read. A stray byte is replaced."""
+    encoding = encoding or encoding_of(io.BytesIO(first_bytes(member.path, 2**20))) or "utf-8"
+    with decoding(member.name, encoding):
+        encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        return member.path.open(encoding=encoding, errors="replace", newline="")
 
 
 def text(member: Member, encoding: str | None) -> str:

@@ -29,6 +29,7 @@ class Survey:
 
     height: int = 0
     width: int = 0
+    has_formulas: bool = False
     errors: dict[tuple[int, int], str] = field(default_factory=dict)
     unsaved: list[tuple[int, int]] = field(default_factory=list)
     """Formulas that no spreadsheet program has worked out."""
@@ -65,6 +66,7 @@ def survey_xlsx(path: Path, name: str) -> Survey:
                 survey.height = max(survey.height, *map(int, numbers))
                 survey.width = max(survey.width, *(column_index(column.decode()) + 1 for column in columns))
             for place, kind, value, is_formula in _special_cells(rows):
+                survey.has_formulas |= is_formula
                 if kind == b"e" and value:
                     survey.errors[place] = value.decode()
                 elif is_formula and not value and kind != b"str":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from functionz import limits
@@ -44,6 +45,24 @@ def merged_ranges(member: Member, name: str) -> list[tuple[tuple[int, int], tupl
     """The first and last cell of each, counted from 0. An ods shows none."""
     _survey(member, name)
     return _book(member).get_sheet_by_name(name).merged_cell_ranges or []
+
+
+def formulas(member: Member, name: str, top: int, bottom: int) -> dict[tuple[int, int], str]:
+    """Those in the rows from `top` to before `bottom`, by their places. Only an xlsx shows any."""
+    if not _survey(member, name).has_formulas:
+        return {}
+    import openpyxl
+
+    with (
+        member.path.open("rb") as file,
+        warnings.catch_warnings(action="ignore"),
+    ):  # of parts that it passes over
+        sheet = openpyxl.load_workbook(file, read_only=True, keep_links=False)[name]
+        sheet.reset_dimensions()  # what a sheet claims is often wrong
+        found = (cell for row in sheet.iter_rows(top + 1, bottom) for cell in row if cell.data_type == "f")
+        return {
+            (cell.row - 1, cell.column - 1): str(getattr(cell.value, "text", cell.value)) for cell in found
+        }
 
 
 def _survey(member: Member, name: str) -> Survey:

@@ -1,0 +1,120 @@
+"""One grid of cells among an input's files and sheets, read a row at a time where its format allows."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from functionz import limits
+from functionz.errors import InputError, did_you_mean
+from functionz.tables import formats
+from functionz.tables.delimited import find_delimiter
+from functionz.tables.formats import database, plain
+from functionz.tables.formats.member import reading
+from functionz.tables.options import TableOptions
+from functionz.tables.rows import fold
+from functionz.text import shorten
+
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\r?\n', re.IGNORECASE)
+_SAMPLE_CHARS = 200_000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    member: formats.Member
+    name: str
+    """Empty where the file is one grid, as CSV and Parquet are."""
+    options: TableOptions
+
+    @classmethod
+    def find(cls, found: Sequence[formats.Member], sheet: str | int | None, options: TableOptions) -> Sheet:
+        """`sheet` is a name, or a place counted from 0. Without one, it is the first."""
+        member, sheet = member_of(found, sheet)
+        if member.kind not in formats.SHEETED:
+            if sheet not in (None, 0, "", member.name):
+                raise InputError(f"{member.name} has no sheets, so it has no sheet {sheet!r}.")
+            return cls(member, "", options)
+        if not (names := formats.sheet_names(member)):
+            hint = "Read it with read_text." if member.kind in ("pdf", "docx") else ""
+            raise InputError(f"{member.name} holds no table.", hint=hint)
+        return cls(member, names[_place(names, sheet or 0, f"{member.name} has no sheet")], options)
+
+    @property
+    def title(self) -> str:
+        return f"{self.member.name}, sheet {self.name!r}" if self.name else self.member.name
+
+    @cached_property
+    def delimiter(self) -> str | None:
+        if self.member.kind != "text":
+            return None
+        with plain.glimpsed(self.member, getattr(self.options, "encoding", None)) as file:
+            head = file.read(_SAMPLE_CHARS)
+        declared = _DECLARED.match(head)
+        found = declared[1] if declared else find_delimiter(re.sub(r"\r\n?", "\n", head))
+        return self.options.delimiter or found or ","
+
+    def rows(self, is_glimpse: bool = False) -> Iterator[list[Any]]:
+        """From A1, untyped and perhaps ragged. A glimpse reads no more of a text than it gives."""
+        with reading(self.member.name):
+            match self.member.kind:
+                case "text":
+                    yield from self._delimited(is_glimpse)
+                case "sqlite":
+                    yield from database.rows(self.member, self.name)
+                case "parquet":
+                    yield from self._parquet()
+                case "other":
+                    raise InputError(f"{self.member.name} holds no cells.", hint="Save it as CSV or xlsx.")
+                case _:
+                    yield from formats.sheet_cells(self.member, self.name)
+
+    def _delimited(self, is_glimpse: bool) -> Iterator[list[str]]:
+        csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_FILE_BYTES))
+        with (plain.glimpsed if is_glimpse else plain.opened)(
+            self.member, getattr(self.options, "encoding", None)
+        ) as file:
+            if not _DECLARED.match(file.readline(100)):
+                file.seek(0)
+            yield from csv.reader(file, delimiter=self.delimiter or ",", skipinitialspace=True)
+
+    def _parquet(self) -> Iterator[list[Any]]:
+        import duckdb
+
+        with duckdb.connect(config={"threads": 1}) as connection:
+            cursor = connection.execute("select * from read_parquet(?)", [str(self.member.path)])
+            yield [column[0] for column in cursor.description]
+            while batch := cursor.fetchmany(1000):
+                yield from map(list, batch)
+
+
+def member_of(
+    found: Sequence[formats.Member], sheet: str | int | None
+) -> tuple[formats.Member, str | int | None]:
+    """The file that `sheet` names among several, as "may.xlsx" or "may.xlsx/Sales", and the rest of it."""
+    if len(found) == 1:
+        return found[0], sheet
+    for member in found:
+        if str(sheet).startswith(f"{member.name}/"):
+            return member, str(sheet).removeprefix(f"{member.name}/")
+    names = [member.name for member in found]
+    if sheet is None:
+        raise InputError(f"There are {len(names):,} files.", hint=f"Name one as the sheet: {_listed(names)}.")
+    return found[_place(names, sheet, "There is no file")], None
+
+
+def _place(names: list[str], wanted: str | int, refusal: str) -> int:
+    if isinstance(wanted, int) and 0 <= wanted < len(names):
+        return wanted
+    for spelled in (str, fold):
+        if spelled(wanted) in (known := list(map(spelled, names))):
+            return known.index(spelled(wanted))
+    hint = did_you_mean(str(wanted), names) or f"Choose from {_listed(names)}."
+    raise InputError(f"{refusal} {wanted!r}.", hint=hint)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return shorten(", ".join(map(repr, names)), 400)
