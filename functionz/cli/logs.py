@@ -44,7 +44,7 @@ def logs(
     if prune is not None:
         if name or failed:
             raise InputError("--prune deletes by age alone.", hint="Leave out the name and --failed.")
-        count = host.runs.keep_days(prune)
+        count = host.keep_days(prune)
         console.outcome({"deleted": count}, f"Deleted {console.counted(count, 'run')}.", as_json)
     elif name is None:
         _runs(host, limit, status, as_json)
@@ -110,6 +110,10 @@ def _one_run(host: "LibraryHost", run_id: str, as_json: bool) -> None:
     for event in events:
         if event.kind == "notice":
             console.result(f"\nNotice: {event.get('message')}")
+        elif event.kind == "remark":
+            console.result(f"\n{event['level'].capitalize()}: {event['message']}")
+        elif event.kind == "file" and not event.get("trial"):
+            console.result(f"\nFile: {event['path']}")
 
 
 def _details(event: Event) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
@@ -41,7 +42,7 @@ class LibraryHost:
         self.executor = Executor(self.registry, self.vault, catalog.native_of)
         self.runs = RunStore(self.database)
         days = settings.number("FUNCTIONZ_LOG_DAYS", 0)
-        self.log = LogWriter(self.database, partial(self.runs.keep_days, days) if days else None)
+        self.log = LogWriter(self.database, partial(self.keep_days, days) if days else None)
         self.journals = Journals(self.database, self.vault)
         self.wordings = WordingStore(self.database)
         self.default_model = model
@@ -64,6 +65,14 @@ class LibraryHost:
 
     def resolve(self, reference: str) -> Term:
         return self.executor.resolve(reference)
+
+    def keep_days(self, days: float) -> int:
+        """Delete the runs that are older than this, with their files, and say how many there were."""
+        from functionz.kept_files import forget
+
+        count = self.runs.keep_days(days)
+        forget(self.settings.home, time.time() - days * 86_400)
+        return count
 
     def secret_values(self) -> Sequence[str]:
         return self.vault.readable()

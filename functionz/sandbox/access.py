@@ -1,4 +1,4 @@
-"""A program's grants and policy, as the limits and paths that its child confines itself to."""
+"""A program as its child is told it: the code to run, and the limits and paths to confine itself to."""
 
 from __future__ import annotations
 
@@ -12,9 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from functionz import values
 from functionz.core.grants import Grants, PolicyLike, SandboxPolicy
+from functionz.core.term import Args
 from functionz.sandbox import reach
+from functionz.sandbox.compiling import compiled
 from functionz.sandbox.inside.rlimits import impose
+from functionz.sandbox.isolation import Level
 from functionz.sandbox.program import Program
 
 _CPUS = os.cpu_count() or 1
@@ -46,6 +50,25 @@ class ResourceLimiter:
     def apply(self) -> None:
         """Limit the current process for good, as in `subprocess.run(..., preexec_fn=limiter.apply)`."""
         impose(self.limits)
+
+
+def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any], bool]:
+    """What a child needs to run the call, and whether the function is `async def`."""
+    restricted = program.policy.restricted or level is Level.PROCESS
+    code = compiled(program.name, program.source, restricted)
+    order = {
+        "name": program.name,
+        "source": program.source,
+        "code": code.code,
+        "restricted": restricted,
+        "dependencies": list(program.dependencies),
+        "readers": list(program.readers),
+        "imports": [item.name for item in program.imports],
+        "modules": granted_modules(program),
+        "secrets": dict(program.secrets),
+        "arguments": values.dumps([list(call.args), dict(call.kwargs)]),
+    }
+    return order, code.is_async
 
 
 def confinement(program: Program) -> dict[str, Any]:

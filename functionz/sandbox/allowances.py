@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
 
 from functionz.core.context import Context
 from functionz.core.grants import SandboxPolicy
@@ -48,9 +47,11 @@ def allowed(policy: SandboxPolicy, ctx: Context) -> SandboxPolicy:
 @lru_cache(maxsize=4096)
 def _size(path: str, run_id: str) -> int:
     """Measured once a run: functions share a child only while their limits are the same."""
+    from functionz.tables.formats import size_of
+
     try:
-        return Path(path).stat().st_size
-    except (FunctionzError, OSError):  # the reader will say what is wrong with it
+        return size_of(path)
+    except FunctionzError:  # the reader will say what is wrong with it
         return 0
 
 

@@ -13,8 +13,7 @@ from functionz import limits, values
 from functionz.core.context import Context
 from functionz.core.term import Args
 from functionz.sandbox import failures, processes
-from functionz.sandbox.access import confinement, granted_modules, placeholders
-from functionz.sandbox.compiling import compiled
+from functionz.sandbox.access import confinement, order_for, placeholders
 from functionz.sandbox.frames import (
     BadFrame,
     Called,
@@ -24,6 +23,7 @@ from functionz.sandbox.frames import (
     Progressed,
     Remarked,
     Returned,
+    Wrote,
 )
 from functionz.sandbox.hearing import Hearing
 from functionz.sandbox.inside.link import framed
@@ -73,24 +73,11 @@ async def converse(program: Program, call: Args, ctx: Context, level: Level) -> 
 
 
 async def _converse(program: Program, call: Args, ctx: Context, level: Level) -> Any:
-    restricted = program.policy.restricted or level is Level.PROCESS
-    code = compiled(program.name, program.source, restricted)
-    order = {
-        "name": program.name,
-        "source": program.source,
-        "code": code.code,
-        "restricted": restricted,
-        "dependencies": list(program.dependencies),
-        "readers": list(program.readers),
-        "imports": [item.name for item in program.imports],
-        "modules": granted_modules(program),
-        "secrets": dict(program.secrets),
-        "arguments": values.dumps([list(call.args), dict(call.kwargs)]),
-    }
+    order, is_async = order_for(program, call, level)
     visit = ctx.find(_Visit)
     # Only a direct callee: code that a host function is testing must be out of its caller's reach.
     if visit and (ctx.run, ctx.path.rpartition("/")[0]) == (visit.job.ctx.run, visit.job.ctx.path):
-        visit.awaitable = code.is_async
+        visit.awaitable = is_async
         if visit.conversation.has_room(visit.job, program):
             return await visit.conversation.nest(program, order, ctx, visit.ticket)
     family = visit.conversation.family if visit else set()
@@ -217,6 +204,9 @@ class _Conversation:
                 (self._find(frame.job) or first).heard.remarked(frame)
             elif isinstance(frame, Progressed):
                 (self._find(frame.job) or first).heard.progressed(frame)
+            elif isinstance(frame, Wrote):
+                if path := first.heard.wrote(frame):
+                    await self._reply(frame.ticket, path)
             elif (job := self._find(frame.job)) and not job.outcome.done():
                 job.outcome.set_result(frame)
             else:

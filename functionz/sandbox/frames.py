@@ -66,13 +66,22 @@ class Progressed:
 
 
 @dataclass(frozen=True, slots=True)
+class Wrote:
+    """The next piece of an output file. An empty one ends it, and the reply to `ticket` is its new path."""
+
+    ticket: int
+    name: str
+    piece: bytes
+
+
+@dataclass(frozen=True, slots=True)
 class Died:
     """From the zygote, once the child has ended by itself. A negative status is a signal."""
 
     status: int
 
 
-Frame = Called | Returned | Failed | Remarked | Progressed | Died
+Frame = Called | Returned | Failed | Remarked | Progressed | Wrote | Died
 
 _SHAPES: dict[str, tuple[type[Frame], tuple[type, ...]]] = {
     "called": (Called, (int, int, str, list, dict)),
@@ -80,6 +89,7 @@ _SHAPES: dict[str, tuple[type[Frame], tuple[type, ...]]] = {
     "failed": (Failed, (int, str, str, str, str, str, str, dict)),
     "remarked": (Remarked, (int, str, str)),
     "progressed": (Progressed, (int, str, int, int)),
+    "wrote": (Wrote, (int, str, bytes)),
     "died": (Died, (int,)),
 }
 

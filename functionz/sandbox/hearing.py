@@ -1,15 +1,19 @@
-"""What a job prints and what its readers say, as part of the run. A child could say anything."""
+"""What a job prints, remarks and writes, as part of the run. A child could say anything."""
 
 from __future__ import annotations
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from functionz import limits
 from functionz.core.context import Context
 from functionz.errors import FunctionzError
-from functionz.sandbox.frames import Progressed, Remarked
-from functionz.sandbox.inside.link import OUTPUT_BYTES, REMARK_CHARS
+from functionz.sandbox.allowances import Trial
+from functionz.sandbox.frames import Progressed, Remarked, Wrote
+from functionz.sandbox.inside.link import OUTPUT_BYTES, REMARK_CHARS, check_outputs
 from functionz.text import shorten
+
+if TYPE_CHECKING:
+    from functionz.kept_files import Arriving
 
 _REMARKS = 50  # of each level, so that notes cannot crowd out a warning
 _STEPS = 1000
@@ -24,11 +28,15 @@ class Hearing:
         self._printed = b""
         self._remarks: dict[str, set[str]] = {"note": set(), "assumption": set(), "warning": set()}
         self._steps: set[tuple[str, int]] = set()
+        self._file: Arriving | None = None
+        self._files = self._bytes = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._file:
+            self._file.discard()
         if not (text := self._printed.decode(errors="replace")):
             return
         self._ctx.note(output=shorten(text, limits.OUTPUT_CHARS))
@@ -53,6 +61,24 @@ class Hearing:
         if step not in self._steps and len(self._steps) < _STEPS:
             self._steps.add(step)
             self._ctx.emit("progress", task=task, done=frame.done, total=frame.total, unit="bytes")
+
+    def wrote(self, frame: Wrote) -> str | None:
+        """Where the file is kept, once it is whole."""
+        from functionz.kept_files import OUTPUTS, Arriving
+        from functionz.tables.outputs import file_name
+
+        ctx, keep = self._ctx, self._ctx.find(Trial) is None
+        self._bytes += len(frame.piece)
+        check_outputs(self._files + 1, self._bytes)
+        file = self._file or Arriving(ctx.host.settings.home / OUTPUTS, file_name(frame.name), keep=keep)
+        self._file = file
+        if frame.piece:
+            file.write(frame.piece)
+            return None
+        path = file.finish()
+        self._file, self._files = None, self._files + 1
+        ctx.emit("file", name=path.name, path=str(path), **({} if keep else {"trial": True}))
+        return str(path)
 
     def _brief(self, text: str, most: int) -> str:
         return shorten(self._ctx.run.mask(text), most)  # masked first: half a secret would not be known

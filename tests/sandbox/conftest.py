@@ -69,7 +69,9 @@ class Box:
 
 
 def _box(fz, level):
-    return Box(fz.host, Settings({"FUNCTIONZ_ISOLATION": level}))
+    return Box(
+        fz.host, Settings({"FUNCTIONZ_ISOLATION": level, "FUNCTIONZ_HOME": str(fz.host.settings.home)})
+    )
 
 
 @pytest.fixture

@@ -18,8 +18,8 @@ from functionz.sandbox.inside.link import Link
 _reserve = [bytes(4 * 2**20)]  # given back to make room for reporting a failure; untouched, it costs nothing
 
 
-def run(link: Link, number: int, order: dict[str, Any]) -> None:
-    """Run the job, and tell the host how it went."""
+def run(link: Link, number: int, order: dict[str, Any], *, nested: bool = False) -> None:
+    """Run the job, and tell the host how it went. A nested job's files stay here, for its caller to use."""
     job = _Job(link, number, order)
     try:
         try:
@@ -27,7 +27,10 @@ def run(link: Link, number: int, order: dict[str, Any]) -> None:
         finally:
             if job.is_copy():
                 os._exit(0)
-        link.send("returned", str(number), _encoded(result))
+        text = _encoded(result)
+        if not nested and "functionz.tables.outputs" in sys.modules:
+            text = _with_outputs(link, text)
+        link.send("returned", str(number), text)
     except BaseException as error:
         report_failure(link, number, error)
 
@@ -44,6 +47,15 @@ def _encoded(result: Any) -> str:
     except errors.InputError as error:
         cause = "large result" if isinstance(error, errors.TooLarge) else "result"
         raise report.Verdict(cause, error.explain()) from None
+
+
+def _with_outputs(link: Link, result: str) -> str:
+    from functionz.sandbox.inside.sending import send_outputs
+
+    try:
+        return send_outputs(link, result)
+    except errors.TooLarge as error:
+        raise report.Verdict("large result", error.explain()) from None
 
 
 class _Job:
@@ -125,7 +137,7 @@ class _Job:
         self._link.send("called", str(self._number), str(ticket), *fields)
         kind, first, second = self._link.reply_to(ticket)
         while kind == "run":
-            run(self._link, first, second)
+            run(self._link, first, second, nested=True)
             kind, first, second = self._link.reply_to(ticket)
 
         def outcome() -> Any:

@@ -19,6 +19,12 @@ OUTPUT_BYTES = 4 * (limits.OUTPUT_CHARS + 1)
 REMARK_CHARS = 2000
 
 
+def check_outputs(files: int, size: int) -> None:
+    """The child checks before it sends anything, and the host as it receives."""
+    limits.check("The function's output", files, limits.OUTPUT_FILES, "files")
+    limits.check("The function's output", size, limits.OUTPUT_FILE_BYTES, "bytes")
+
+
 def framed(body: bytes) -> bytes:
     return len(body).to_bytes(HEADER) + body
 

@@ -55,7 +55,11 @@ def describe(error: BaseException) -> list[object]:
 
 def _of_input(error: BaseException) -> dict[str, str]:
     """What a reader said, if it was one that raised `error`."""
-    if not isinstance(error, InputError) or "_ticket" in vars(error):
+    if (
+        not isinstance(error, InputError)
+        or "_ticket" in vars(error)
+        or not error.context.get("of_input", True)
+    ):
         return {}
     if not any(file.startswith(_READERS) for file, _, _ in _lines(error.__traceback__)):
         return {}
