@@ -23,7 +23,7 @@ def main() -> None:
         compileall.compile_dir(folder, quiet=1)
     with tempfile.TemporaryDirectory() as home:
         os.environ["FUNCTIONZ_HOME"] = home
-        with functionz.Functionz(model=functionz.ScriptedModel("code", REPLY)) as library:
+        with functionz.Functionz(model=functionz.ScriptedModel(REPLY)) as library:
             library.ask("Convert 37.5 degrees Celsius to Fahrenheit", effort="quick")
 
         def python(*arguments: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from functionz.builder import choosing, planning
 from functionz.builder.ask import Ask, begin
 from functionz.builder.building import write_helper
+from functionz.builder.offering import search
 from functionz.builder.personas import SelfBuild, imagine
 from functionz.builder.question import Question
 from functionz.builder.wordings import recall
@@ -61,7 +62,7 @@ async def check_existing_functions(ctx: Context, user_input: str) -> dict[str, A
     """Say whether a stored function does exactly what a request asks."""
     ctx, job = await begin(ctx, Question(user_input))
     match = recall(workshop(ctx), job.reading) or await choosing.choose(
-        ctx, job.reading, await choosing.search(ctx, job.reading), need_values=False
+        ctx, job.reading, await search(ctx, job.reading.topic), need_values=False
     )
     return {"function_found": match is not None, "function_name": match and match.record.name}
 
@@ -70,7 +71,7 @@ async def check_existing_functions(ctx: Context, user_input: str) -> dict[str, A
 async def break_down_task(ctx: Context, user_input: str) -> list[dict[str, Any]]:
     """Plan the small functions that a request needs, the entry first."""
     ctx, job = await begin(ctx, Question(user_input))
-    stored = [known.record for known in await choosing.search(ctx, job.reading)]
+    stored = [known.record for known in await search(ctx, job.reading.topic)]
     steps = reversed(await planning.plan(ctx, job.reading, stored))
     return [
         {"name": step.name, "description": step.purpose, "dependencies": list(step.uses)} for step in steps

@@ -83,13 +83,13 @@ def test_every_page_with_python_has_a_test():
 
 def test_page_README(page, server):
     median = "def median(numbers: list) -> float:\n    return sorted(numbers)[len(numbers) // 2]"
-    server.add("code", block(median, "median([12, 3, 44])"))
+    server.add(block(median, "median([12, 3, 44])"))
     page.run()
     assert page.values == [12, pytest.approx(12.56636)]
 
 
 def test_page_asking(page, server):
-    server.add("code", GOOD)
+    server.add(GOOD)
     assert page.run() == (pytest.approx(10.4), "reused", "celsius_to_fahrenheit", 1, "checked", 0)
 
 

@@ -6,9 +6,9 @@ import ast
 import datetime as dt
 from collections.abc import Mapping
 from decimal import Decimal
-from pathlib import PurePath
 from typing import Any
 
+from functionz.builder.attachments import located
 from functionz.builder.grounding import Grounding
 from functionz.builder.literals import Literal, Reading, parse_value
 from functionz.builder.number_words import qualified
@@ -29,11 +29,6 @@ _JSON_TYPE = {
     dict: {"object"},
 }
 _CONVERSIONS = (7, 10, 12, 24, 60, 100, 365, 1000, 1024, 3600, 10**6)
-
-
-def request_text(reading: Reading) -> str:
-    """The request as a model sees it: with a sample of each attached file."""
-    return "\n".join([*(file.describe() for file in reading.files), f"Request: {reading.text}"])
 
 
 def suits(value: Any, schema: Any) -> bool:
@@ -78,14 +73,7 @@ def drops_a_qualifier(grounding: Grounding) -> bool:
 
 def with_paths(arguments: Mapping[str, Any], reading: Reading) -> dict[str, Any]:
     """The model knows an attached file by its name. The function gets its path."""
-    paths = {file.name: file.location for file in reading.files}
-
-    def located(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(located, value))
-        return paths.get(PurePath(value).name, value) if isinstance(value, str) else value
-
-    return {name: located(value) for name, value in arguments.items()}
+    return {name: located(value, reading.files) for name, value in arguments.items()}
 
 
 def options_of(definition: Definition) -> frozenset[Any]:

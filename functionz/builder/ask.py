@@ -1,10 +1,8 @@
-"""The main job. A request has three prices, and each is tried before the next:
+"""The main job.
 
-1. worded like a solved one: no model (`wordings`)
-2. worded differently: one model call (`choosing`)
-3. new: plan, write, check, test and register (`solving`)
-
-The last two are imported only when they are reached, which keeps the first one quick to start.
+A request that is worded like a solved one needs no model (`wordings`). Any other goes to `solving`, which
+looks at its files, searches the library, and has a model reuse a function or write one. That part is imported
+only when it is reached, which keeps a repeat quick to start.
 """
 
 from __future__ import annotations
@@ -13,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from functionz import limits
-from functionz.builder.attachments import Attachment, memory_for, read_grants
+from functionz.builder.attachments import attach, locate, read_grants
 from functionz.builder.literals import read_request
 from functionz.builder.question import Answer, Job, Question
 from functionz.builder.reusing import passes_cases, reuse, still_holds
@@ -23,7 +21,6 @@ from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.term import Args, Term
 from functionz.errors import Denied, InputError
-from functionz.registry.execution import Allowance
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Ask(Term):
             )
         ctx, job = await begin(ctx, question)
         if job.reading.files:  # in full, so that a correction finds them from any folder
-            ctx.note(files=[file.location for file in job.reading.files])
+            ctx.note(files=[locate(file) for file in question.files])
         match = recall(workshop(ctx), job.reading)
         if match and await still_holds(ctx, match) and await passes_cases(ctx, job, match):
             answer = await reuse(ctx, job, match)
@@ -72,12 +69,13 @@ async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
     if not question.text.strip():
         raise InputError("The request is empty.", hint='Say what you want, such as "What is 15% of 80?".')
     limits.check("The request", len(question.text), limits.REQUEST_CHARS, "characters")
-    files = [await in_thread(Attachment.open, file) for file in question.files]
-    allowance = replace(ctx.find(Allowance) or Allowance(), extra_memory_mb=memory_for(files))
+    locations = [locate(file) for file in question.files]
+    if locations:
+        ctx = ctx.lending(await in_thread(read_grants, locations))
+    files = await attach(ctx, locations)
     # A secret that was pasted into the request must not end up in a wording, an example or a prompt.
     question = replace(question, text=ctx.run.mask(question.text.strip()))
-    lent = ctx.lending(read_grants(files) | question.grants).providing(allowance)
-    return lent, Job(question, read_request(question.text, files))
+    return ctx.lending(question.grants), Job(question, read_request(question.text, files))
 
 
 def finish(ctx: Context, answer: Answer) -> Answer:

@@ -1,4 +1,4 @@
-"""What generated code has to satisfy before it is run. This is host code: no record can replace it."""
+"""What generated code has to satisfy before it is run. Each check rejects only what is wrong."""
 
 from __future__ import annotations
 
@@ -7,18 +7,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from functionz.builder.grounding import Grounding
-from functionz.builder.literals import Reading
 from functionz.builder.replies import Objection
 from functionz.core.records import Draft, Example
 from functionz.source.analysis import def_line
 
 _CREDENTIAL = re.compile(r".*_(key|token|secret|password)", re.I)
-_OWN_READING = {"csv", "pandas", "polars"}
 _EVERYDAY_NUMBERS = (0, 1, 2, 10, 100)  # in too much honest code to show that a value was copied
 
 
-def check_code(draft: Draft, reading: Reading, exists: Callable[[str], bool], secrets: Sequence[str]) -> None:
-    """Raise `Objection` unless names resolve, parameters are used, and errors are not swallowed."""
+def check_names(draft: Draft, exists: Callable[[str], bool], secrets: Sequence[str]) -> None:
     definition = draft.definition
     unknown = [name for name in definition.dependencies if not exists(name)]
     unknown += [
@@ -26,31 +23,47 @@ def check_code(draft: Draft, reading: Reading, exists: Callable[[str], bool], se
     ]
     if unknown:
         raise Objection(f"It uses {', '.join(unknown)}, which is not defined or imported.")
-    tree = ast.parse(definition.body)
-    for fault in (
-        *_unused_parameters(tree, draft.name),
-        *_swallowed_errors(tree),
-        *_own_input(tree, draft, reading),
-    ):
+
+
+def check_code(draft: Draft) -> None:
+    """Raise `Objection` unless it uses its parameters, takes no other input, and swallows no error."""
+    tree = ast.parse(draft.definition.body)
+    for fault in (*_unused_parameters(tree, draft.name), *_swallowed_errors(tree), *_own_input(tree)):
         raise Objection(fault)
 
 
 def check_generality(drafts: Sequence[Draft], grounding: Grounding) -> None:
-    """Raise `Objection` where a value of the request is written into the code instead of being passed."""
-    constants = [value for draft in drafts for value in _constants(ast.parse(draft.definition.body))]
+    """Raise `Objection` where what the function works on is written into it, instead of being passed.
+
+    With files, those are what it works on: the request's other values may as well be part of the task.
+    """
+    trees, reading = [ast.parse(draft.definition.body) for draft in drafts], grounding.reading
+    operands = [value for tree in trees for value in _operands(tree)]
     for literal in grounding.unused:
-        if literal.kind.endswith("file"):
-            raise Objection(
-                f"It must take the path of {literal.text!r} as a parameter, and be called with it."
-            )
+        if literal.is_file:
+            # A model may judge that one of several files does not matter, but not open it by its name.
+            named = any(literal.text in str(value) for value in operands)
+            if named or sum(item.is_file for item in grounding.unused) == len(reading.files):
+                raise Objection(
+                    f"It must take the path of {literal.text!r} as a parameter, and be called with it."
+                )
+            continue
         spellings = [literal.value, *([literal.value / 100] if literal.percent else [])]
-        if _is_distinctive(literal.value) and any(value in constants for value in spellings):
+        if (
+            not reading.files
+            and _is_distinctive(literal.value)
+            and any(item in operands for item in spellings)
+        ):
             raise Objection(
                 f"{literal.text} comes from the request, so it must be a parameter, not a constant."
             )
-    # The 4 of "a version 4 UUID" says which function is meant, and is no input.
-    named = {digits for draft in drafts for digits in re.findall(r"[a-z](\d+)\w*\(", draft.definition.body)}
-    if (lost := [item for item in grounding.unused if item.text not in named]) and not grounding.templates:
+    # The 4 of "a version 4 UUID" says which function is meant, and a label is returned: neither is an input.
+    in_names = {
+        digits for draft in drafts for digits in re.findall(r"[a-z](\d+)\w*\(", draft.definition.body)
+    }
+    labels = [value for tree in trees for value in _constants(tree) if isinstance(value, str)]
+    lost = [item for item in grounding.unused if item.text not in in_names and item.value not in labels]
+    if lost and not grounding.templates:
         raise Objection(f"It must take {lost[0].text} as a parameter.")
 
 
@@ -77,9 +90,10 @@ def _is_distinctive(value: object) -> bool:
 def _unused_parameters(tree: ast.Module, name: str) -> Iterator[str]:
     for function in tree.body:
         if isinstance(function, (ast.FunctionDef, ast.AsyncFunctionDef)) and function.name == name:
-            read = {
-                node.id for part in function.body for node in ast.walk(part) if isinstance(node, ast.Name)
-            }
+            nodes = [node for part in function.body for node in ast.walk(part)]
+            read = {node.id for node in nodes if isinstance(node, ast.Name)}
+            texts = " ".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+            read |= set(re.findall(r"@(\w+)", texts))  # as in DataFrame.query("city == @city")
             for parameter in ast.walk(function.args):
                 if isinstance(parameter, ast.arg) and parameter.arg not in read:
                     yield f"{name} never uses its parameter {parameter.arg}."
@@ -92,20 +106,31 @@ def _swallowed_errors(tree: ast.Module) -> Iterator[str]:
         ):
             caught = re.findall(r"\w+", ast.unparse(handler.type)) if handler.type else ["Exception"]
             if {"Exception", "BaseException"} & set(caught):
-                yield "It hides errors. Remove the try and except, so that they are raised."
+                yield "It hides errors. Catch only the exception that you expect, or none."
 
 
-def _own_input(tree: ast.Module, draft: Draft, reading: Reading) -> Iterator[str]:
-    called = {
-        node.func.id
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-    }
-    if "input" in called:
-        yield "It must take parameters, not call input()."
-    modules = {item.name for item in draft.definition.imports}
-    if reading.files and ("open" in called or modules & _OWN_READING):
-        yield f"It must read the file with {reading.files[0].reader}(path), not with open, csv or pandas."
+def _own_input(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name("input")):
+                yield "It must take parameters, not call input()."
+
+
+def _operands(tree: ast.Module) -> Iterator[object]:
+    """The constants, but for the texts that only label a result: its keys, and what is returned as it is."""
+    labels: list[ast.expr | None] = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Return(value) | ast.Subscript(_, value, ast.Store()):
+                labels.append(value)
+            case ast.IfExp(_, one, other):
+                labels += [one, other]
+            case ast.Dict(keys, values):
+                labels += [*keys, *values]
+            case ast.If(_, body, otherwise):
+                labels += [item.value for item in (*body, *otherwise) if isinstance(item, ast.Assign)]
+    texts = [node.value for node in labels if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    return (value for value in _constants(tree) if value not in texts)
 
 
 def _constants(tree: ast.Module) -> Iterator[object]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,17 +12,18 @@ from functionz.builder.arguments import (
     complete,
     drops_a_qualifier,
     options_of,
-    request_text,
     with_paths,
     with_sole_value,
 )
+from functionz.builder.describing import request_text
 from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import Reading
-from functionz.builder.percentages import rescaled, scale_in
+from functionz.builder.offering import describe, listed
+from functionz.builder.percentages import Scale, in_scale, scale_in
+from functionz.builder.replies import Objection
 from functionz.builder.wordings import Match, is_outdated, suits_files
 from functionz.builder.workshop import announce, workshop
-from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.messages import Schema
 from functionz.core.prompts import conversation
@@ -29,52 +31,35 @@ from functionz.core.records import BodyKind, Record
 from functionz.core.schemas import checked_arguments, revive, types_of
 from functionz.errors import InvalidArguments, UnusableReply
 from functionz.model.structured import ask_json
-from functionz.source.analysis import def_line
-from functionz.text import shorten
 
-_FOUND = 6
 _SHOWN = 3
-_SOLVED_KEPT = 8
-_STUB_CHARS = 500
 _FORMAT_OF = {"date": "date", "datetime": "date-time", "decimal": "decimal"}
 
 
-async def search(ctx: Context, reading: Reading) -> list[Acquaintance]:
-    """The user's records that are nearest the request. However large the library, only a few."""
-    shop = workshop(ctx)
+def chooses_first(ctx: Context) -> bool:
+    """Whether choosing is a step of its own. The agent sees the nearest functions, and may call one."""
+    return models.maker_is_small(ctx) or _is_wary(ctx) or models.maker(ctx).name != ctx.model().name
 
-    def nearest() -> list[str]:
-        if not shop.registry.store.has_own():  # an empty library needs no embedding model
-            return []
-        hits = shop.index.search(reading.topic, _FOUND, where=lambda entry: not entry.builtin, emit=ctx.emit)
-        return [hit.ref for hit in hits]
 
-    def meet(refs: list[str]) -> list[Acquaintance]:
-        records = [record for ref in refs if (record := shop.registry.find(ref))]
-        return [Acquaintance(record, shop.wordings.of(record.ref)[-_SOLVED_KEPT:]) for record in records]
-
-    async with ctx.span("search", op="search", input=reading.topic) as step:
-        # Journalled, or whatever a teammate adds meanwhile would change a resumed run's prompts.
-        refs = await step.effect(lambda: in_thread(nearest), reading.topic, repeatable=True)
-        found = await in_thread(meet, refs) if refs else []
-        step.note(result=[known.record.name for known in found])
-    seen = f"the nearest are {_listed(found)}" if len(found) > 1 else f"the nearest is {_listed(found)}"
-    announce(ctx, "search", f"Searched the library: {seen if found else 'nothing like it yet'}")
-    return found
+def _is_wary(ctx: Context) -> bool:
+    """Whether the model is shown only what the request names. A small one calls whatever it sees."""
+    settings = ctx.host.settings
+    usual = "wary" if models.is_small(ctx.model(), settings) else "trusting"
+    return settings.choice("FUNCTIONZ_MATCHING", ("wary", "trusting"), usual) == "wary"
 
 
 async def choose(
     ctx: Context, reading: Reading, found: Sequence[Acquaintance], *, need_values: bool
 ) -> Match | None:
     """The stored function that does exactly this, if one does. May raise `MissingArgument`."""
-    plausible = [
-        known for known in found if suits_files(known.record, reading) and not known.is_near_miss(reading)
-    ]
-    wary = models.is_wary(ctx)
-    offered = [known for known in plausible if not wary or known.is_named_by(reading)][:_SHOWN]
+    wary = _is_wary(ctx)
+    offered = [known for known in found if suits_files(known.record, reading)]
+    if wary or models.is_small(ctx.model(), ctx.host.settings):
+        offered = [known for known in offered if not known.is_near_miss(reading)]
+    offered = [known for known in offered if not wary or known.is_named_by(reading)][:_SHOWN]
     if not offered:
         return None
-    announce(ctx, "choose", f"Asking the model whether one fits: {_listed(offered)}")
+    announce(ctx, "choose", f"Asking the model whether one fits: {listed(offered)}")
     picked = await _pick(ctx, reading, offered, may_decline=True)
     if picked is None:
         return None
@@ -92,9 +77,9 @@ async def arguments_for(ctx: Context, reading: Reading, record: Record) -> dict[
         ctx,
         record.name,
         record.definition.parameters,
-        _grounded(reading, known, given, models.is_wary(ctx))[0],
+        _grounded(reading, known, given, _is_wary(ctx))[0],
     )
-    return checked_arguments(arguments, record.signature())
+    return dict(as_match(known, arguments).arguments)
 
 
 async def extract_arguments(ctx: Context, reading: Reading, record: Record) -> dict[str, Any]:
@@ -120,42 +105,42 @@ async def _pick(
     return known, with_paths(given, reading)
 
 
-def describe(record: Record) -> str:
-    """A record's real signature, as a model is shown it."""
-    if record.kind is BodyKind.CODE:
-        head = def_line(record.name, record.definition.body)
-    else:
-        head = f"def {record.name}({', '.join(record.definition.parameters.get('properties', ()))}):"
-    return shorten(f'{head}\n    """{" ".join(record.description.split())[:200]}"""', _STUB_CHARS)
-
-
 async def _matched(
     ctx: Context, reading: Reading, known: Acquaintance, given: dict[str, Any], wary: bool
 ) -> Match | None:
     record = known.record
     parameters = record.definition.parameters
-    arguments, grounding = _grounded(reading, known, given, wary)
+    arguments, grounding, notes = _grounded(reading, known, given, wary)
     # Running on a default, in place of what a model that can be trusted meant, would answer something else.
     overruled = not wary and not set(grounding.invented) <= set(parameters.get("required", ()))
     if overruled or drops_a_qualifier(grounding):
         return None
     lacking = set(parameters.get("required", ())) - arguments.keys()
     # A value that is left over belongs to some other task, or to a conversion that the model did in its head.
-    spare = [literal for literal in grounding.unused if wary or lacking or literal.kind.endswith("file")]
+    spare = [literal for literal in grounding.unused if wary or lacking or literal.is_file]
     if any(not any(literal.text in wording.request for wording in known.wordings) for literal in spare):
         return None
     if lacking and not known.is_named_by(reading):
         return None
     arguments = await complete(ctx, record.name, parameters, arguments)
     try:
-        return Match(record, checked_arguments(arguments, record.signature()), "model")
-    except InvalidArguments:
+        return replace(as_match(known, arguments), notes=notes)
+    except Objection:
         return None
+
+
+def as_match(known: Acquaintance, arguments: Mapping[str, Any]) -> Match:
+    """The call, with the types that the function takes, or an `Objection`."""
+    typed = {name: _typed_as_before(known, name, value) for name, value in arguments.items()}
+    try:
+        return Match(known.record, checked_arguments(typed, known.record.signature()), "model")
+    except InvalidArguments as error:
+        raise Objection(error.message) from None
 
 
 def _grounded(
     reading: Reading, known: Acquaintance, given: dict[str, Any], wary: bool
-) -> tuple[dict[str, Any], Grounding]:
+) -> tuple[dict[str, Any], Grounding, list[str]]:
     """Those of the model's arguments that the request really gives."""
     definition = known.record.definition
     if definition.kind is BodyKind.TERM and list(definition.parameters.get("properties", ())) == ["input"]:
@@ -166,15 +151,15 @@ def _grounded(
         given = with_sole_value(given, definition.parameters, reading) or given
     grounding = Grounding.of(given, reading, options_of(definition))
     real = {name: value for name, value in given.items() if name not in grounding.invented}
-    scaled = rescaled(real, grounding, partial(_scale_of, known))
-    return {name: _typed_as_before(known, name, value) for name, value in scaled.items()}, grounding
+    scaled, notes = in_scale(real, grounding, partial(scale_of, known))
+    return scaled, grounding, notes
 
 
-def _scale_of(known: Acquaintance, name: str) -> str | None:
+def scale_of(known: Acquaintance, name: str) -> Scale | None:
     """Whether this version was given 4% as 4 or as 0.04 before, or else what its code shows."""
     record = known.record
-    if scale := _form_before(known, name, ("itself", "percent")):
-        return scale
+    if form := _form_before(known, name, ("itself", "percent")):
+        return "itself" if form == "itself" else "percent"
     return scale_in(record.definition.body, name) if record.kind is BodyKind.CODE else None
 
 
@@ -225,7 +210,3 @@ def _shape_only(schema: Any) -> Schema:
     """Loose, so that a constrained model copies 2.5 rather than cut it to 2. Validation comes after."""
     kept = {key: schema[key] for key in ("type", "enum") if isinstance(schema, Mapping) and key in schema}
     return {**kept, "type": "number"} if kept.get("type") == "integer" else kept
-
-
-def _listed(found: Sequence[Acquaintance]) -> str:
-    return ", ".join(known.record.name for known in found[:_SHOWN])

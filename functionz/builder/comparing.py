@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from functionz.builder.literals import Reading
-from functionz.builder.variation import varied
+from functionz.builder.variation import on_parts_of_files, varied
 from functionz.builder.workshop import workshop
-from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.grants import Grants
 from functionz.core.records import Definition, Draft, Example
@@ -49,6 +48,8 @@ class Bench:
 
     ctx: Context
     calls: Sequence[dict[str, Any]]
+    asker: Context
+    """The request's own context, with its usual limits."""
 
     @property
     def is_enough(self) -> bool:
@@ -70,12 +71,13 @@ class Bench:
 
 @asynccontextmanager
 async def bench(ctx: Context, reading: Reading, arguments: Mapping[str, Any]) -> AsyncIterator[Bench]:
-    allowance = ctx.find(Allowance) or Allowance()
+    trial = ctx.providing(Trial())
+    if not reading.files:
+        yield Bench(trial.providing(Allowance(_SECONDS)), [dict(arguments), *varied(arguments, reading)], ctx)
+        return
     with tempfile.TemporaryDirectory(prefix="functionz-") as folder:
-        calls = await in_thread(varied, arguments, reading, Path(folder))
-        limited = ctx.providing(Trial(), Allowance(_SECONDS, allowance.extra_memory_mb))
-        lent = limited.lending(Grants.of(f"read:{folder}")) if reading.files else limited
-        yield Bench(lent, [dict(arguments), *calls])
+        calls = await on_parts_of_files(ctx, arguments, reading, Path(folder))
+        yield Bench(trial.lending(Grants.of(f"read:{folder}")), [dict(arguments), *calls], ctx)
 
 
 async def outcome(ctx: Context, name: str, call: Args) -> Any:
@@ -86,10 +88,19 @@ async def outcome(ctx: Context, name: str, call: Args) -> Any:
 
 
 def same(one: Any, other: Any) -> bool:
-    """Either may have rounded."""
+    """Either may have rounded, and a table's rows may come in any order."""
     if Failed() in (one, other):
         return bool(one == other)
-    return agrees(one, other) or agrees(other, one)
+    pairs = ((one, other), (_in_order(one), _in_order(other)))
+    return any(agrees(this, that) or agrees(that, this) for this, that in pairs)
+
+
+def _in_order(value: Any) -> Any:
+    if not (isinstance(value, list) and all(isinstance(row, dict) for row in value)):
+        return value
+    return sorted(
+        value, key=lambda row: sorted(str(cell) for cell in row.values() if type(cell) not in (int, float))
+    )
 
 
 def behave_alike(these: Sequence[Any], those: Sequence[Any]) -> bool:

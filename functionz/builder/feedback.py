@@ -7,9 +7,11 @@ from typing import Any
 
 from functionz.builder.ask import begin, finish
 from functionz.builder.comparing import varies
+from functionz.builder.looking import looked_at
 from functionz.builder.question import Answer, Case, Job, Outcome, Question
 from functionz.builder.repairing import is_repairable, repair
 from functionz.builder.solving import make
+from functionz.builder.trials import result_text
 from functionz.builder.wordings import Match, learn
 from functionz.builder.workshop import Workshop, announce, workshop
 from functionz.core.blocking import in_thread
@@ -98,7 +100,7 @@ async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
         for example in shop.registry.examples(record.ref)
         if not agrees(example.call.kwargs, match.arguments)
     ]
-    wording = learn(record, job.reading, match.arguments)
+    wording = learn(match, job.reading)
     made_for_this = any(known.shape == wording.shape for known in shop.wordings.of(record.ref)[:1])
     if is_repairable(record) and made_for_this:
         # A model's examples may only repeat the fault, so if they cannot be kept, the user's alone are.
@@ -106,12 +108,13 @@ async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
         for keep in [others, binding] if binding != others else [others]:
             try:
                 candidate = await repair(
-                    ctx, job, record, match, f"{wrong}.", correction=correction, keep=keep
+                    ctx, job, record, match, result_text(wrong, job), correction=correction, keep=keep
                 )
             except BuildError as error:
                 failure = error
             else:
-                return _answer(shop, match, candidate.value, Outcome.BUILT)
+                answer = _answer(shop, match, candidate.value, Outcome.BUILT)
+                return candidate.report.added_to(answer, shop.registry.get(record.ref))
         kept = () if job.reading.files else [correction]
         await in_thread(shop.registry.vouch, f"{record.ref}@{record.version}", Evidence.CHECKED, kept)
         warning = ", with a warning that it fails your example" if kept else ""
@@ -124,7 +127,9 @@ async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
     announce(ctx, "repair", f"{record.name} was the wrong function for this request")
     await in_thread(shop.wordings.forget, wording)
     case = Case(tuple(literal.value for literal in job.reading.literals), correction.expected)
-    return await make(ctx, replace(job, question=replace(job.question, cases=[case])), [])
+    return await make(
+        ctx, await looked_at(ctx, replace(job, question=replace(job.question, cases=[case]))), []
+    )
 
 
 def _answer(shop: Workshop, match: Match, value: Any, outcome: Outcome) -> Answer:

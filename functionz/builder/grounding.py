@@ -17,6 +17,7 @@ from typing import Any
 from functionz.builder.attachments import columns_of
 from functionz.builder.literals import Literal, Reading
 from functionz.builder.number_words import MONTHS, numbers_in, other_readings
+from functionz.tables.rows import fold
 
 Template = Any
 """An argument with its values left open. It is stored, so it is plain data:
@@ -162,7 +163,7 @@ class Grounding:
         if re.fullmatch(r"\d\d:\d\d(:00)?", text) and re.search(r"\d\s?[ap]\.?m\b", reading.text, re.I):
             self._doubt(lambda literal: literal.kind in ("number", "time"))
             return True
-        self._doubt(lambda literal: _overlaps(literal, text))
+        self._doubt(lambda literal: not literal.is_file and _overlaps(literal, text))
         wanted, given = " ".join(text.casefold().split()), self._folded
         if wanted in self._folded_words:  # spares a long list of words a search for each
             return True
@@ -170,7 +171,7 @@ class Grounding:
         word = rf"(?<![a-z]){re.escape(wanted)}{'(?![a-z])' if len(wanted) <= 2 else ''}"
         return (
             bool(re.search(word, given) if wanted[:1].isascii() and wanted[:1].isalpha() else wanted in given)
-            or wanted in columns_of(reading.files)
+            or fold(wanted) in columns_of(reading.files)
             or not any(map(str.isalnum, text))  # a separator, named in words
         )
 

@@ -1,4 +1,4 @@
-"""Telling a function that does what is asked from one that only sounds like it, by their words.
+"""Telling a function that does what is asked from one that only sounds like it, for a small model.
 
 Search cannot: Celsius to Fahrenheit and its reverse embed almost alike. A small model cannot either, since
 it calls whatever it is shown. Wrongly ruling a function out is cheap: the new code is compared with it
@@ -69,6 +69,11 @@ class Acquaintance:
             len(acronym) >= 3 and acronym in asked
         )
         return bool(self._telling) and named and not self._is_reversed(asked)
+
+    def is_a_step_of(self, reading: Reading) -> bool:
+        """Whether the request has every word of its name, "count" too, and is more than its near miss."""
+        asked, name = _lowered(reading.words), words(self.record.name)
+        return bool(name) and all(_mentions(asked, term) for term in name) and not self.is_near_miss(reading)
 
     def is_named_by(self, reading: Reading) -> bool:
         """Whether the request names the function, and asks for nothing that the function has no word for.

@@ -57,12 +57,16 @@ class Literal:
     text: str
     percent: bool = False
 
+    @property
+    def is_file(self) -> bool:
+        return self.kind.endswith(" file")
+
 
 @dataclass(frozen=True)
 class Reading:
     text: str
     literals: tuple[Literal, ...]
-    """In order, then the attached files."""
+    """In order, then the attached files, those that the request names first."""
     words: tuple[str, ...]
     """Everything else, with `<kind>` where a literal stood."""
     files: tuple[Attachment, ...] = ()
@@ -74,17 +78,32 @@ class Reading:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
     @property
+    def is_on_tables(self) -> bool:
+        return bool(self.files) and all(file.shape == "table" for file in self.files)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether a model may see only the names and types of what the files hold."""
+        return any(file.is_private for file in self.files)
+
+    def with_files(self, files: Sequence[Attachment]) -> Reading:
+        spelled = [literal for literal in self.literals if not literal.is_file]
+        attached = [Literal(f"{file.shape} file", file.location, file.name) for file in files]
+        return Reading(self.text, (*spelled, *attached), self.words, tuple(files))
+
+    @property
     def topic(self) -> str:
         """The request without its values, which would only mislead a search."""
         return " ".join(word for word in self.words if not word.startswith("<")) or self.text
 
 
 def read_request(text: str, files: Sequence[Attachment] = ()) -> Reading:
-    rest = text
+    rest, places = text, {}
     for file in files:  # a file that the request names is the attached one, whatever it is called next time
-        rest = re.sub(
-            rf"""(?<![\w.])(['"`]?)(?:[\w./~-]{{0,200}}/)?{re.escape(file.name)}\1(?!\w)""", "the file", rest
-        )
+        mention = re.compile(rf"""(?<![\w.])(['"`]?)(?:[\w./~-]{{0,200}}/)?{re.escape(file.name)}\1(?!\w)""")
+        # A folder's name may be an ordinary word, such as "invoices", which is part of what is asked.
+        if "." in file.name and (found := mention.search(text)):
+            rest, places[file.name] = mention.sub("the file", rest), found.start()
     literals, words = [], []
     for part in _parts(rest):
         if isinstance(part, Literal):
@@ -95,8 +114,8 @@ def read_request(text: str, files: Sequence[Attachment] = ()) -> Reading:
     while words and words[-1] in ".?。？":
         words.pop()
     words = [word.lower() if _is_plain(word, first=not place) else word for place, word in enumerate(words)]
-    literals += [Literal(f"{file.preview.shape} file", file.location, file.name) for file in files]
-    return Reading(text, tuple(literals), tuple(words), tuple(files))
+    as_mentioned = sorted(files, key=lambda file: places.get(file.name, len(text)))
+    return Reading(text, tuple(literals), tuple(words)).with_files(as_mentioned)
 
 
 def _is_plain(word: str, *, first: bool) -> bool:

@@ -2,36 +2,55 @@
 
 from __future__ import annotations
 
+import re
+
 from functionz.builder.question import Effort, Question
 from functionz.core.context import Context
 from functionz.core.messages import Sampling
 from functionz.core.ports import Model
 from functionz.model.choice import is_embedded
+from functionz.settings import Settings
+
+_CAPABLE_FROM = 12e9  # parameters. Below that, few models hold a conversation with tools together
+_SIZE = re.compile(r"(?<![a-z\d.])e?(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])")
+# Ollama's tag `latest` hides the size. For these it is a large one.
+_LARGE_UNLESS_TAGGED = re.compile(
+    r"llama3\.3|llama4|gpt-oss|qwq|qwen3-coder|mixtral|mistral-(?:small|large)|devstral|magistral|codestral"
+    r"|command-[ar](?:-plus)?|deepseek-v3|phi4(?!-mini)|nemotron(?!-mini)|[:-]cloud$"
+)
 
 
 def maker(ctx: Context) -> Model:
-    """The model that plans and writes code. The library's own chooses among stored functions."""
+    """The model that writes code. The library's own chooses among stored functions, if it is another."""
     return ctx.model(ctx.host.settings.get("FUNCTIONZ_BUILD_MODEL"))
 
 
+def is_small(model: Model, settings: Settings) -> bool:
+    """Whether it gets the short pipeline, and has its judgement checked by rules, rather than the agent.
+
+    By default that goes by the size in its name. With none, a model on the user's own machine is small.
+    """
+    builder = settings.choice("FUNCTIONZ_BUILDER", ("auto", "agent", "pipeline"), "auto")
+    if builder != "auto":
+        return builder == "pipeline"
+    name = model.name.lower()
+    if size := _SIZE.search(name):
+        experts, count, unit = size.groups()
+        return int(experts or 1) * float(count) * {"b": 1e9, "m": 1e6}[unit] < _CAPABLE_FROM
+    return name.startswith(("local/", "ollama/")) and not _LARGE_UNLESS_TAGGED.search(name)
+
+
+def maker_is_small(ctx: Context) -> bool:
+    return is_small(maker(ctx), ctx.host.settings)
+
+
 def effort_for(ctx: Context, question: Question) -> Effort:
-    usual = Effort.QUICK if is_embedded(maker(ctx)) else Effort.CAREFUL
+    usual = Effort.QUICK if maker_is_small(ctx) else Effort.CAREFUL
     return question.effort or Effort(ctx.host.settings.choice("FUNCTIONZ_EFFORT", tuple(Effort), usual))
 
 
-def is_small(model: Model) -> bool:
-    """Whether it runs on the user's own machine, and so is likely to be weak at judging."""
-    return model.name.startswith(("local/", "ollama/"))
-
-
-def is_wary(ctx: Context) -> bool:
-    """Whether the model is shown only what the request names. A small one calls whatever it sees."""
-    usual = "wary" if is_small(ctx.model()) else "trusting"
-    return ctx.host.settings.choice("FUNCTIONZ_MATCHING", ("wary", "trusting"), usual) == "wary"
-
-
 def sampling(model: Model, tokens: int, temperature: float = 0, seed: int | None = None) -> Sampling:
-    """`tokens` caps only the embedded model: a hosted one may spend far more on reasoning first."""
+    """`tokens` caps only the embedded model: any other may spend far more on reasoning first."""
     return Sampling(
         temperature, tokens if is_embedded(model) else None, seed=seed if is_embedded(model) else None
     )

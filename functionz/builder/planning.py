@@ -1,4 +1,4 @@
-"""Deciding whether a request needs code, and breaking a large one into small functions."""
+"""For a small model: deciding whether a request needs code, and breaking a large one into functions."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from functionz.builder import models
-from functionz.builder.arguments import request_text
-from functionz.builder.choosing import describe
+from functionz.builder.describing import request_text
 from functionz.builder.literals import Reading
+from functionz.builder.offering import describe
 from functionz.core.context import Context
 from functionz.core.messages import Request, Schema
 from functionz.core.prompts import conversation
@@ -61,7 +61,7 @@ async def needs_code(ctx: Context, reading: Reading) -> bool:
     model = models.maker(ctx)
     # A small model takes almost any work on quoted text for conversation.
     has_data = any(literal.kind != "number" for literal in reading.literals)
-    if models.is_small(model) and has_data and _ABOUT_MEANING.isdisjoint(map(str.lower, reading.words)):
+    if has_data and _ABOUT_MEANING.isdisjoint(map(str.lower, reading.words)):
         return True
     request = Request(conversation("triage", request=reading.text[:2000]), sampling=models.sampling(model, 4))
     said = re.findall(r"\b(code|chat)\b", (await ask_model(ctx, request, model)).text.lower())

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from functionz.builder.candidates import Candidate
 from functionz.builder.comparing import varies
+from functionz.builder.drafting import free_name
 from functionz.builder.question import Job
 from functionz.builder.replies import Written
 from functionz.builder.wordings import Match, learn, recall
 from functionz.builder.workshop import workshop
-from functionz.builder.writing import Candidate, free_name
 from functionz.core.context import Context
 from functionz.core.grants import Grants
 from functionz.core.records import Draft, Example, Record
@@ -37,7 +38,8 @@ def register(
         if rival and not rival.learned_on and not (known and known.record.ref == rival.record.ref):
             return rival
         entry = [save_draft(change, item) for item in _with_free_names(ctx, candidate.drafts)][-1]
-        keep_wording(change, learn(entry, job.reading, candidate.arguments))
+        match = Match(entry, candidate.arguments, "wording", derived=candidate.derived)
+        keep_wording(change, learn(match, job.reading))
     return entry
 
 
@@ -46,7 +48,8 @@ def _examples(ctx: Context, job: Job, candidate: Candidate, outside: bool) -> tu
     examples = candidate.entry.examples
     if varies(workshop(ctx).registry, [item.definition for item in candidate.drafts]):
         return tuple(example for example in examples if example.binding)
-    if outside or job.reading.files or len(dumps([candidate.arguments, candidate.value])) > _EXAMPLE_BYTES:
+    lasts = not (outside or job.reading.files or candidate.report.files)
+    if not lasts or len(dumps([candidate.arguments, candidate.value])) > _EXAMPLE_BYTES:
         return examples
     return (Example(Args(kwargs=candidate.arguments), candidate.value, binding=False), *examples)
 

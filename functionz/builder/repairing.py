@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from functionz.builder import models
-from functionz.builder.arguments import request_text
+from functionz.builder.approvals import reviewed
+from functionz.builder.attachments import by_name
+from functionz.builder.candidates import Candidate
 from functionz.builder.checks import check_not_memorised
+from functionz.builder.drafting import draft
+from functionz.builder.looking import looked_at
 from functionz.builder.question import Job
 from functionz.builder.replies import Objection, read_reply
+from functionz.builder.tasks import Task
+from functionz.builder.trials import failing_line, failure_text, result_text, try_out
 from functionz.builder.wordings import Match
 from functionz.builder.workshop import announce, workshop
-from functionz.builder.writing import Candidate, draft, failing_line, failure_text, reviewed, try_out, write
+from functionz.builder.writing import write
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
@@ -30,19 +35,21 @@ _GUESSES = 6
 _GUESSING = 0.7
 
 
-async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) -> Any:
-    """The answer from a repaired version, after a stored function broke on a new input. Or else `error`.
+async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) -> Candidate:
+    """A repaired version, after a stored function broke on a new input. Or else `error`.
 
     Left alone: a person's function, one that refused its input on purpose, and one that acts on the world.
+    Nor is a file that is in doubt any fault of the function's.
     """
     registry = workshop(ctx).registry
     broken = registry.find(error.context["function"])
-    deliberate = failing_line(error).startswith("raise ")
+    deliberate = error.context.get("of_input") or failing_line(error).startswith("raise ")
     if not (broken and is_repairable(broken)) or deliberate or registry.reaches_outside(match.record.ref):
         raise error
-    complaint = f"{call_text(match.record.name, Args(kwargs=match.arguments))} failed: {failure_text(error)}"
+    call = call_text(match.record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))
+    complaint = f"{call} failed: {failure_text(error, job)}"
     try:
-        return (await repair(ctx, job, broken, match, complaint, keep=registry.examples(broken.ref))).value
+        return await repair(ctx, job, broken, match, complaint, keep=registry.examples(broken.ref))
     except (BuildError, ConfigError, ModelError) as failure:
         error.hint = f"It could not be repaired: {failure.message}"
         raise error from None
@@ -66,7 +73,7 @@ async def repair(
 
     `broken` is the matched function or one that it calls. Raises `BuildError`, and then nothing has changed.
     """
-    shop = workshop(ctx)
+    shop, job = workshop(ctx), await looked_at(ctx, job)
     announce(ctx, "repair", f"Repairing {broken.name}: {complaint}")
 
     async def judge(ctx: Context, reply: str) -> Candidate:
@@ -85,27 +92,28 @@ async def repair(
         results += await try_examples(trying(ctx, shop.executor, candidate.drafts), broken.name, keep)
         failed = next((result for result in results if not result.passed), None)
         if failed := failed or await objection(ctx, shop.executor, candidate.drafts):
-            raise Objection(f"{failed}.")
+            raise Objection(result_text(failed, job))
         return candidate.with_entry(evidence=_evidence(broken, correction, keep))
 
-    task = prompt(
-        "repair", code=broken.definition.body.strip(), request=request_text(job.reading), complaint=complaint
+    in_sql = (
+        f"\nAn earlier query was wrong: {complaint}" if "query" in broken.definition.dependencies else None
     )
-    would_copy = correction is not None and models.is_small(models.maker(ctx))
+    after = prompt("repair", code=broken.definition.body.strip(), complaint=complaint)
+    would_copy = correction is not None and models.maker_is_small(ctx)
     try:
-        candidate = await write(ctx, job, task, judge, attempts=1 if would_copy else 3)
+        candidate = await write(
+            ctx, job, Task(judge, after=after, for_sql=in_sql, attempts=1 if would_copy else 3)
+        )
     except BuildError:
         if not would_copy:
             raise
         # Shown its faulty code, a small model writes it again. With the right value known, guesses are safe.
         announce(ctx, "repair", f"Writing {broken.name} afresh")
-        task = prompt(
-            "repair_afresh",
-            request=request_text(job.reading),
-            signature=def_line(broken.name, broken.definition.body),
-            complaint=complaint,
+        after = prompt(
+            "repair_afresh", signature=def_line(broken.name, broken.definition.body), complaint=complaint
         )
-        candidate = await write(ctx, job, task, judge, attempts=_GUESSES, temperature=_GUESSING)
+        afresh = Task(judge, after=after, for_sql=in_sql, attempts=_GUESSES, temperature=_GUESSING)
+        candidate = await write(ctx, job, afresh)
     candidate = await reviewed(ctx, job, candidate)
 
     def store() -> None:

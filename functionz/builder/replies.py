@@ -7,12 +7,12 @@ import contextlib
 import datetime as dt
 import io
 import re
-import sys
 import textwrap
 import tokenize
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from importlib.util import find_spec
 from typing import Any
 
 from functionz.core.term import Args
@@ -21,6 +21,9 @@ from functionz.source.syntax import normalise, parse
 
 _THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.S)
 _BLOCK = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(?:^[ \t]*```|```[ \t]*$|\Z)", re.S | re.M)
+_DEFINITION = re.compile(r"^(?:(?:async )?def \w+\(|import \w[\w.]*(?: as \w+)?$|from [\w.]+ import )", re.M)
+_QUOTED = re.compile(r"""["'“„«「]([^"'“”«»」]+)["'“”»」]""")
+_AROUND_CODE_CHARS = 300
 _MAKERS: dict[str, Any] = {
     "date": dt.date,
     "datetime": dt.datetime,
@@ -43,6 +46,8 @@ class Written:
     entry: str
     call: Args | None
     """The arguments of the reply's own call of `entry`, where they are plain values."""
+    quotes: tuple[str, ...] = ()
+    """The request's words that a comment on that call gives as the source of its values."""
 
     def renamed(self, names: Mapping[str, str]) -> Written:
         lines, previous = self.code.split("\n"), ""
@@ -55,29 +60,70 @@ class Written:
             (row, start), (_, end) = token.start, token.end
             lines[row - 1] = lines[row - 1][:start] + names[token.string] + lines[row - 1][end:]
         functions = tuple(names.get(name, name) for name in self.functions)
-        return Written("\n".join(lines), functions, names.get(self.entry, self.entry), self.call)
+        return replace(
+            self, code="\n".join(lines), functions=functions, entry=names.get(self.entry, self.entry)
+        )
 
-    def without_imports_of(self, is_stored: Callable[[str], bool]) -> Written:
-        """Models import a stored function from a module that they make up. It needs no import."""
-        lines = self.code.split("\n")
-        for node in ast.walk(ast.parse(self.code)):
-            if (
-                isinstance(node, ast.ImportFrom)
-                and (node.module or "").partition(".")[0] not in sys.stdlib_module_names
-                and all(is_stored(item.name) and not item.asname for item in node.names)
-            ):
-                first, last = node.lineno - 1, node.end_lineno or node.lineno
-                lines[first:last] = [" " * node.col_offset + "pass", *[""] * (last - first - 1)]
-        return replace(self, code="\n".join(lines))
+
+def without_imports_of(code: str, is_stored: Callable[[str], bool]) -> str:
+    """Models import a stored function from a module that they make up. It needs no import."""
+    lines = code.split("\n")
+    for node in ast.walk(parsed(code)):
+        if (
+            isinstance(node, ast.ImportFrom)
+            and not _is_installed((node.module or "").partition(".")[0])
+            and all(is_stored(item.name) and not item.asname for item in node.names)
+        ):
+            first, last = node.lineno - 1, node.end_lineno or node.lineno
+            lines[first:last] = [" " * node.col_offset + "pass", *[""] * (last - first - 1)]
+    return "\n".join(lines)
+
+
+def _is_installed(package: str) -> bool:
+    """As with `from duckdb import query`, which is not our `query`."""
+    return package.isidentifier() and package != "functionz" and find_spec(package) is not None
+
+
+def is_code(text: str) -> bool:
+    """Whether a reply is a submission, rather than an answer in words that may show some code."""
+    text = _THINKING.sub("", text)
+    if not (blocks := _BLOCK.findall(text)):
+        return bool(_DEFINITION.match(text.lstrip()))
+    if not any(language.lower().startswith("py") or _DEFINITION.search(body) for language, body in blocks):
+        return False
+    with contextlib.suppress(Objection):
+        if read_reply(text).call is not None:
+            return True
+    return len(_BLOCK.sub("", text)) <= _AROUND_CODE_CHARS
+
+
+def fenced(code: str) -> str:
+    return code if code.lstrip().startswith("```") else f"```python\n{code}\n```"
+
+
+def parsed(code: str) -> ast.Module:
+    try:
+        return parse(code, "The code")
+    except (NotAdmitted, TooLarge) as error:
+        raise Objection(error.message) from None
+
+
+def read_call(text: str) -> Written | None:
+    """The call that a reply ends in, if it defines no function of its own."""
+    code = code_in(text)
+    body = parsed(code).body if is_code(text) else []
+    match body[-1:]:
+        case [ast.Expr(ast.Call(ast.Name(name)) as call)] if not any(
+            isinstance(node, _Function) for node in body
+        ):
+            return Written(code, (), name, _arguments(call, _variables(body)), _quotes(code, call))
+    return None
 
 
 def read_reply(text: str, wanted: str | None = None) -> Written:
     """The code in a reply. Its entry is `wanted`, or else the function that it calls, or else its last."""
     code = code_in(text)
-    try:
-        tree = parse(code, "The code")
-    except (NotAdmitted, TooLarge) as error:
-        raise Objection(error.message) from None
+    tree = parsed(code)
     defined = [node for node in tree.body if isinstance(node, _Function) and not _is_demonstration(node)]
     functions = tuple(dict.fromkeys(node.name for node in defined if not node.name.startswith("_")))
     if not functions:
@@ -93,7 +139,14 @@ def read_reply(text: str, wanted: str | None = None) -> Written:
     entry = wanted if wanted in functions else calls[0][0] if calls else _uncalled(defined, functions)
     assert entry is not None
     call = next((node for name, node in calls if name == entry), None)
-    return Written(code, functions, entry, None if call is None else _arguments(call, _variables(rest)))
+    if call is None:
+        return Written(code, functions, entry, None)
+    return Written(code, functions, entry, _arguments(call, _variables(rest)), _quotes(code, call))
+
+
+def _quotes(code: str, call: ast.Call) -> tuple[str, ...]:
+    lines = code.split("\n")[call.lineno - 1 : call.end_lineno]
+    return tuple(quote for line in lines if "#" in line for quote in _QUOTED.findall(line.rpartition("#")[2]))
 
 
 def code_in(text: str) -> str:

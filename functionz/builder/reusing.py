@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from functionz.builder.attachments import by_name
 from functionz.builder.cases import as_calls
 from functionz.builder.question import Answer, Job, Outcome
+from functionz.builder.reports import Report
 from functionz.builder.wordings import Match, learn
 from functionz.builder.workshop import announce, workshop
 from functionz.core.blocking import in_thread
@@ -50,27 +54,33 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
     """Run the function, repairing it if it breaks on this input, and learn the request's wording."""
     shop, record, call = workshop(ctx), match.record, Args(kwargs=match.arguments)
     value, version, can_learn = None, record.version, not shop.registry.database.unwritable
+    report = Report()
     if not job.question.for_function:
-        announce(ctx, "run", f"Reusing {call_text(record.name, call)}")
+        announce(
+            ctx,
+            "run",
+            f"Reusing {call_text(record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))}",
+        )
         try:
-            value = await ctx.invoke(shop.executor.term(record), call)
+            value = await ctx.watched_by(report).invoke(shop.executor.term(record), call)
         except FunctionError as error:
             from functionz.builder.repairing import recover
 
-            value = await recover(ctx, job, match, error)
+            repaired = await recover(ctx, job, match, error)
+            value, report = repaired.value, repaired.report
             version = shop.registry.get(record.ref).version
         if match.by != "wording" and can_learn:
-            wording = learn(record, job.reading, match.arguments, match.vetted)
-            await in_thread(shop.wordings.keep, wording)
+            await in_thread(shop.wordings.keep, learn(match, job.reading))
     if record.provisional and can_learn and not job.question.imagined:
         for name in (record.ref, *record.definition.dependencies):
             if (part := shop.registry.find(name)) and part.provisional:
                 await in_thread(shop.registry.settle, part.ref)
     used = shop.registry.get(f"{record.ref}@{version}")
     caveat = await _known_fault(ctx, used)
-    return Answer(
-        value, Outcome.REUSED, used.name, version, used.evidence, match.arguments, match.by, caveat=caveat
+    answer = Answer(
+        value, Outcome.REUSED, used.name, version, used.evidence, match.arguments, match.by, caveat
     )
+    return report.added_to(replace(answer, notes=match.notes), used)
 
 
 async def _known_fault(ctx: Context, record: Record) -> str:

@@ -1,22 +1,29 @@
-"""A request that no wording matched: choose a stored function, answer in words, or build."""
+"""A request that no wording matched: use a stored function, answer in words, or build."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from functionz.builder import models, planning
+from functionz.builder.approvals import reviewed
 from functionz.builder.building import build
-from functionz.builder.choosing import choose, search
+from functionz.builder.candidates import Candidate
+from functionz.builder.choosing import choose, chooses_first
 from functionz.builder.comparing import bench, reaches_outside, same
+from functionz.builder.guesses import guess_in
 from functionz.builder.likeness import Acquaintance
+from functionz.builder.looking import looked_at
+from functionz.builder.offering import search
 from functionz.builder.question import Answer, Effort, Job, Outcome
 from functionz.builder.registering import register
+from functionz.builder.reports import Report
 from functionz.builder.reusing import passes_cases, reuse
+from functionz.builder.tasks import GIVING_UP
 from functionz.builder.testing import cross_check
-from functionz.builder.twins import find_twin
+from functionz.builder.twins import find_twin, may_be_twin
 from functionz.builder.wordings import Match, recall
 from functionz.builder.workshop import announce, workshop
-from functionz.builder.writing import GIVING_UP, Candidate, reviewed
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
@@ -28,15 +35,15 @@ from functionz.turn.lam import Lam
 
 
 async def solve(ctx: Context, job: Job) -> Answer:
-    question = job.question
-    found = await search(ctx, job.reading)
-    match = await choose(ctx, job.reading, found, need_values=not question.for_function)
-    if match and await passes_cases(ctx, job, match):
-        return await reuse(ctx, job, match)
+    job, question = await looked_at(ctx, job), job.question
+    found = await search(ctx, job.reading.topic)
+    if chooses_first(ctx):
+        match = await choose(ctx, job.reading, found, need_values=not question.for_function)
+        if match and await passes_cases(ctx, job, match):
+            return await reuse(ctx, job, match)
     surely_code = question.files or question.cases or question.for_function or question.grants
-    if not (surely_code or await planning.needs_code(ctx, job.reading)):
-        announce(ctx, "run", "This needs no code, so nothing is stored")
-        return Answer(await ctx.call(Lam("answer", prompt("answer")), question.text), Outcome.ANSWERED)
+    if models.maker_is_small(ctx) and not (surely_code or await planning.needs_code(ctx, job.reading)):
+        return _in_words(ctx, await ctx.call(Lam("answer", prompt("answer")), question.text))
     return await make(ctx, job, found)
 
 
@@ -44,19 +51,23 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: s
     """Build, gather evidence, register and run. `warning` says what an earlier build got wrong."""
     known = recall(workshop(ctx), job.reading) if job.question.cases else None
     async with ctx.span("build", op="build", input=job.question.text) as step:
-        candidate = await build(step, job, found, warning)
-        step.note(result=candidate.entry.name)
+        made = await build(step, job, found, warning)
+        step.note(result=made.entry.name if isinstance(made, Candidate) else None)
+    if isinstance(made, str):
+        return _in_words(ctx, made)
+    if isinstance(made, Match):
+        return await reuse(ctx, job, made)
 
-    if reaches_outside(ctx, candidate.drafts):
+    if reaches_outside(ctx, made.drafts):
         careful = models.effort_for(ctx, job.question) is Effort.CAREFUL
         caveat = "it acts outside the sandbox, so it was not run on other inputs" if careful else ""
-        return await _keep(ctx, job, candidate, known, caveat)
+        return await _keep(ctx, job, made, known, caveat)
 
-    async with ctx.span("test", op="test", input=candidate.entry.name) as step:
-        tried, caveat = await _compare(step, job, candidate, found)
+    async with ctx.span("test", op="test", input=made.entry.name) as step:
+        tried, caveat = await _compare(step, job, made, found)
     if isinstance(tried, Candidate):
         return await _keep(ctx, job, tried, known, caveat)
-    if not _solved_another_task(job, candidate, tried, found):
+    if not (models.maker_is_small(ctx) and _solved_another_task(job, made, tried, found)):
         return await reuse(ctx, job, tried)
 
     twin = tried.record.name
@@ -64,6 +75,11 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: s
         raise BuildError(f"The model kept writing {twin}, which does something else.", hint=GIVING_UP)
     announce(ctx, "repair", f"That is only {twin} again, which does something else")
     return await make(ctx, job, found, prompt("write_other_task", topic=job.reading.topic))
+
+
+def _in_words(ctx: Context, text: str) -> Answer:
+    announce(ctx, "run", "This needs no code, so nothing is stored")
+    return Answer(text, Outcome.ANSWERED)
 
 
 async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | None, caveat: str) -> Answer:
@@ -79,13 +95,13 @@ async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | Non
         known = entry
     announce(ctx, "register", f"Registered {entry.name}, version {entry.version}, evidence: {entry.evidence}")
     await tell_listeners(ctx, shop.executor, entry.name)
-    value = candidate.value
+    value, report = candidate.value, candidate.report
     if not outside:  # the stored version gives the answer, and so is logged and fires its triggers
-        value = await ctx.call(shop.executor.term(entry), Args(kwargs=candidate.arguments))
+        report = Report()
+        value = await ctx.watched_by(report).call(shop.executor.term(entry), Args(kwargs=candidate.arguments))
+    answer = Answer(value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments)
     caveat = caveat if entry.evidence is Evidence.CHECKED else ""
-    return Answer(
-        value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments, caveat=caveat
-    )
+    return report.added_to(replace(answer, caveat=caveat, notes=candidate.notes), entry)
 
 
 def _solved_another_task(job: Job, candidate: Candidate, twin: Match, found: Sequence[Acquaintance]) -> bool:
@@ -108,18 +124,19 @@ async def _compare(
         models.effort_for(ctx, job.question) is Effort.CAREFUL
         and candidate.entry.evidence is Evidence.CHECKED
     )
-    if not (found or careful):
-        return candidate, ""
+    rivals = [known for known in found if may_be_twin(ctx, known, job.reading)]
+    if not (rivals or careful):
+        return candidate, await guess_in(ctx, job, candidate)
     async with bench(ctx, job.reading, candidate.arguments) as varied:
-        if not varied.is_enough:
+        if not (varied.is_enough or job.reading.files):
             return candidate, "the request has no values to vary" if careful else ""
         results = await varied.results_of(candidate.entry.name, candidate.drafts)
-        twin = await find_twin(varied, job.reading, results, found, candidate.entry.name, candidate.drafts)
+        twin = await find_twin(varied, job.reading, results, rivals, candidate.entry.name, candidate.drafts)
         if twin and await passes_cases(ctx, job, twin):
             announce(ctx, "test", f"It behaves just like the stored {twin.record.name}")
             return twin, ""
         if not careful:
-            return candidate, ""
+            return candidate, await guess_in(ctx, job, candidate)
         if not same(results[0], candidate.value):
             return candidate, "it gives another result each time"
         return await cross_check(varied, job, candidate, results)

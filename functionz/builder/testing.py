@@ -6,21 +6,28 @@ Expected values are never asked of the model, whose arithmetic is worse than its
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from functionz.builder.arguments import request_text
+from functionz.builder.attachments import by_name
+from functionz.builder.candidates import Candidate
 from functionz.builder.checks import check_generality
 from functionz.builder.comparing import Bench, behave_alike, same
+from functionz.builder.describing import form_of
+from functionz.builder.drafting import draft
 from functionz.builder.grounding import Grounding
+from functionz.builder.guesses import guess_in
 from functionz.builder.question import Job
 from functionz.builder.replies import Objection, read_reply
+from functionz.builder.tasks import Task
+from functionz.builder.trials import try_out
 from functionz.builder.workshop import announce
-from functionz.builder.writing import Candidate, draft, try_out, write
+from functionz.builder.writing import write
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence
 from functionz.core.term import Args
-from functionz.errors import BuildError, Denied
+from functionz.errors import BuildError, Denied, InputError
 from functionz.registry.admission import call_text
 from functionz.source.analysis import def_line
 from functionz.text import shorten
@@ -28,61 +35,75 @@ from functionz.text import shorten
 _SEEDS = (10, 20)  # the second version, and a third to settle a difference
 _TEMPERATURE = 0.7  # at 0 a model writes its first version again, which is no evidence
 
+_Version = tuple[Candidate, Sequence[Any]]
+"""With its results on the bench."""
+
 
 async def cross_check(
     bench: Bench, job: Job, first: Candidate, results: Sequence[Any]
 ) -> tuple[Candidate, str]:
-    """The earliest version that another agrees with, as `tested`. Or else `first`, with the reason."""
-    ctx, versions = bench.ctx, [(first, results)]
-    caveat = "no second version could be written to compare it with"
+    """The earliest version that another agrees with. It is `tested`, or comes with the reason why not."""
+    versions: list[_Version] = [(first, results)]
     for seed in _SEEDS:
-        announce(ctx, "test", "Writing an independent version to compare it with")
+        announce(bench.ctx, "test", "Writing an independent version to compare it with")
         try:
-            rival = await _independent(ctx, job, first, seed)
-        except (BuildError, Denied):
+            rival = await _independent(bench.asker, job, first, seed)
+        except (BuildError, Denied, InputError):
             continue
         theirs = await bench.results_of(rival.entry.name, rival.drafts)
         for candidate, ours in versions:
-            if behave_alike(ours, theirs):
-                announce(ctx, "test", f"Two versions agree on {len(ours)} inputs")
-                examples = () if job.reading.files else bench.examples(ours)
-                return candidate.with_entry(evidence=Evidence.TESTED, examples=examples), ""
-        caveat = _difference(bench, first, results, theirs)
-        announce(ctx, "test", f"Not settled: {caveat}")
+            if all(map(same, ours, theirs)):
+                return await _agreed(bench, job, candidate, ours)
+        announce(bench.ctx, "test", f"Not settled: {_difference(bench, job, versions[0], theirs)}")
         versions.append((rival, theirs))
-    return first, caveat
+    if len(versions) == 1:
+        return first, "no second version could be written to compare it with"
+    # They differ somewhere, but two may still outvote the first on the request itself.
+    best = max(versions, key=lambda version: sum(same(version[1][0], other[0]) for _, other in versions))
+    other = next(version for version in reversed(versions) if version is not best)
+    return best[0], _difference(bench, job, best, other[1])
+
+
+async def _agreed(
+    bench: Bench, job: Job, candidate: Candidate, results: Sequence[Any]
+) -> tuple[Candidate, str]:
+    if guess := await guess_in(bench.asker, job, candidate):
+        return candidate, guess
+    if not behave_alike(results, results):
+        return candidate, "another version agrees, but the inputs gave too few different results to tell much"
+    announce(bench.ctx, "test", f"Two versions agree on {len(results)} inputs")
+    examples = () if job.reading.files else bench.examples(results)
+    return candidate.with_entry(evidence=Evidence.TESTED, examples=examples), ""
 
 
 async def _independent(ctx: Context, job: Job, first: Candidate, seed: int) -> Candidate:
     entry = first.entry
     signature = def_line(entry.name, entry.definition.body)
-    call = call_text(entry.name, Args(kwargs=_as_the_model_knows(first, job)))
 
     async def judge(ctx: Context, reply: str) -> Candidate:
         drafts = draft(ctx, job, read_reply(reply, entry.name), name=entry.name)
-        if list(drafts[-1].definition.parameters["properties"]) != list(
-            entry.definition.parameters["properties"]
-        ):
+        theirs, ours = (list(item.definition.parameters["properties"]) for item in (drafts[-1], entry))
+        if theirs != ours:
             raise Objection(f"It must begin: {signature}")
         check_generality(drafts, Grounding.of(first.arguments, job.reading))
-        return await try_out(ctx, job, drafts, first.arguments)
+        rival = await try_out(ctx, job, drafts, first.arguments)
+        return replace(rival, derived=first.derived, notes=first.notes)
 
-    task = prompt("write_second", request=request_text(job.reading), signature=signature, call=call)
-    return await write(ctx, job, task, judge, attempts=2, temperature=_TEMPERATURE, seed=seed)
+    after = prompt(
+        "write_second",
+        signature=signature,
+        call=call_text(entry.name, Args(kwargs=by_name(first.arguments, job.reading.files))),
+        form=form_of(first.value, keys=not job.reading.is_private),
+    )
+    in_sql = "" if "query" in entry.definition.dependencies else None
+    task = Task(judge, after=after, for_sql=in_sql, attempts=2, temperature=_TEMPERATURE, seed=seed)
+    return await write(ctx, job, task)
 
 
-def _as_the_model_knows(candidate: Candidate, job: Job) -> dict[str, Any]:
-    names = {file.location: file.name for file in job.reading.files}
-    return {
-        key: names.get(value, value) if isinstance(value, str) else value
-        for key, value in candidate.arguments.items()
-    }
-
-
-def _difference(bench: Bench, first: Candidate, ours: Sequence[Any], theirs: Sequence[Any]) -> str:
-    for call, mine, other in zip(bench.calls, ours, theirs, strict=True):
-        if not same(mine, other):
-            shown = call_text(first.entry.name, Args(kwargs=call))
-            one, another = (shorten(repr(result), 80) for result in (mine, other))
-            return f"for {shown} it gives {one}, and another version {another}"
-    return "the varied inputs gave too few different results to tell anything"
+def _difference(bench: Bench, job: Job, version: _Version, theirs: Sequence[Any]) -> str:
+    candidate, ours = version
+    place = next(place for place, pair in enumerate(zip(ours, theirs, strict=True)) if not same(*pair))
+    call = call_text(candidate.entry.name, Args(kwargs=by_name(bench.calls[place], job.reading.files)))
+    one, another = (shorten(repr(results[place]), 80) for results in (ours, theirs))
+    where = "on a part of the input" if place and job.reading.files else f"for {call}"
+    return f"{where} it gives {one}, and another version {another}"

@@ -13,6 +13,7 @@ from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import Reading
 from functionz.builder.wordings import Match, suits_files
 from functionz.builder.workshop import workshop
+from functionz.core.context import Context
 from functionz.core.records import BodyKind, Draft
 from functionz.core.term import Args
 
@@ -33,14 +34,9 @@ async def find_twin(
     """The stored function that behaves like `name`, which gave `results`, with the request's arguments."""
     if not behave_alike(results, results):  # too few results, or always the same one
         return None
-    registry = workshop(bench.ctx).registry
     for known in found:
         record = known.record
-        if (
-            record.kind is not BodyKind.CODE
-            or registry.reaches_outside(record.ref)
-            or not suits_files(record, reading)
-        ):
+        if not may_be_twin(bench.ctx, known, reading):
             continue
         for wiring in _wirings(known, Grounding.of(bench.calls[0], reading)):
             if await _gives(bench, known, wiring, results):
@@ -49,6 +45,14 @@ async def find_twin(
                     arguments = _constants(known) | _wired(bench.calls[0], wiring)
                     return Match(record, arguments, "agreement", frozenset(_constants(known).items()))
     return None
+
+
+def may_be_twin(ctx: Context, known: Acquaintance, reading: Reading) -> bool:
+    """Whether it can be run on the request's input, and harmlessly."""
+    record = known.record
+    if record.kind is not BodyKind.CODE or workshop(ctx).registry.reaches_outside(record.ref):
+        return False
+    return suits_files(record, reading)
 
 
 async def _gives(

@@ -4,44 +4,64 @@ from __future__ import annotations
 
 import contextlib
 import datetime as dt
-import json
 import random
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from functionz.builder.attachments import examine
 from functionz.builder.grounding import Grounding
 from functionz.builder.literals import Reading
+from functionz.core.context import Context
+from functionz.core.grants import Grants
+from functionz.errors import FunctionError, InputError, SandboxViolation
 from functionz.values import dumps
 
 VARIANTS = 8
 _FILLER = ("Orange", "river", "QUIET", "sky", "a", "Every", "notebook")
-_MOST_ROWS = 200
+_FILE_VARIANTS = 4
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def varied(arguments: Mapping[str, Any], reading: Reading, folder: Path) -> list[dict[str, Any]]:
-    """Distinct calls near `arguments`, the same on every run. Files made for them go in `folder`.
+def varied(arguments: Mapping[str, Any], reading: Reading) -> list[dict[str, Any]]:
+    """Distinct calls near `arguments`, the same on every run.
 
     They stay close, since two right functions may well differ on input that neither was meant for. An
     argument that the request gave in words, such as a unit, stays as it is.
     """
-    templates, tables = Grounding.of(arguments, reading).templates, _table_files(reading)
+    templates = Grounding.of(arguments, reading).templates
     calls: dict[str, dict[str, Any]] = {dumps(arguments, lenient=True): dict(arguments)}
     for number in range(VARIANTS):
         dice, call = random.Random(number), dict[str, Any]()
         for name, value in arguments.items():
-            if isinstance(value, str) and value in tables:
-                call[name] = _part_of(tables[value], dice, folder / f"{len(call)}-{number}.json")
-            elif "constant" in templates[name] and isinstance(value, str) and " " not in value:
-                call[name] = value
-            else:
-                call[name] = (
-                    value if value in [file.location for file in reading.files] else _near(value, dice)
-                )
+            is_a_word = "constant" in templates[name] and isinstance(value, str) and " " not in value
+            call[name] = value if is_a_word else _near(value, dice)
         calls.setdefault(dumps(call, lenient=True), _in_the_same_order(call, arguments))
     return list(calls.values())[1:]
+
+
+async def on_parts_of_files(
+    ctx: Context, arguments: Mapping[str, Any], reading: Reading, folder: Path
+) -> list[dict[str, Any]]:
+    """The same call on copies of its files, each in its own format but with only some of its rows."""
+
+    def swapped(value: Any, parts: Mapping[str, str]) -> Any:
+        if isinstance(value, list):
+            return [swapped(item, parts) for item in value]
+        return parts.get(value, value) if isinstance(value, str) else value
+
+    calls = []
+    for seed in range(_FILE_VARIANTS):
+        parts = {}
+        for file in reading.files:
+            (place := folder / f"{seed}-{file.place}").mkdir()
+            with contextlib.suppress(FunctionError, InputError, SandboxViolation):  # then it is not varied
+                writing = Grants.of(f"write:{place}")
+                if part := await examine(ctx, "thinned", file.location, seed, place, grants=writing):
+                    parts[file.location] = part
+        calls += [{name: swapped(value, parts) for name, value in arguments.items()}] if parts else []
+    return calls
 
 
 def _near(value: Any, dice: random.Random) -> Any:
@@ -95,15 +115,3 @@ def _in_the_same_order(call: dict[str, Any], original: Mapping[str, Any]) -> dic
     ]
     by_rank = sorted(dates, key=lambda name: str(original[name]))
     return call | dict(zip(by_rank, sorted((call[name] for name in dates), key=str), strict=True))
-
-
-def _table_files(reading: Reading) -> dict[str, list[Any]]:
-    from functionz.tables import read_table
-
-    tables: Iterator[str] = (file.location for file in reading.files if file.preview.shape == "table")
-    return {location: read_table(location)[:_MOST_ROWS] for location in tables}
-
-
-def _part_of(rows: list[Any], dice: random.Random, path: Path) -> str:
-    path.write_text(json.dumps(dice.sample(rows, dice.randint((len(rows) + 1) // 2, len(rows)))), "utf-8")
-    return str(path)

@@ -7,11 +7,13 @@ direction is another shape, and so finds nothing here.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from functionz import values
+from functionz.builder import binding
 from functionz.builder.arguments import options_of, suits
 from functionz.builder.attachments import columns_of
 from functionz.builder.grounding import Grounding, fill
@@ -20,6 +22,7 @@ from functionz.builder.workshop import Workshop
 from functionz.core.messages import Schema
 from functionz.core.records import Origin, Record
 from functionz.storage.wordings import Wording
+from functionz.tables.rows import fold
 
 
 @dataclass(frozen=True)
@@ -33,33 +36,48 @@ class Match:
     """Arguments that the request does not give, but that running the function showed to be right."""
     learned_on: str = ""
     """The hash of the version that the wording was learned on, where someone has rewritten it since."""
+    derived: frozenset[str] = frozenset()
+    """Parameters whose value a model took from the request's words or files, rather than its literals."""
+    notes: Sequence[str] = ()
 
 
-def learn(
-    record: Record, reading: Reading, arguments: Mapping[str, Any], vetted: frozenset[Any] = frozenset()
-) -> Wording:
+def learn(match: Match, reading: Reading) -> Wording:
     """What a solved request teaches. A literal that no argument clearly came from must stay as it is.
 
     An argument that neither the request nor the function gave, such as one that was typed in, is not kept.
     """
-    grounding = Grounding.of(arguments, reading, options_of(record.definition) | vetted)
-    templates = {name: part for name, part in grounding.templates.items() if name not in grounding.invented}
-    open_slots = set(grounding.open_slots)
+    record, arguments = match.record, match.arguments
+    grounding = Grounding.of(arguments, reading, options_of(record.definition) | match.vetted)
+    unsourced = set(grounding.invented) - match.derived
+    templates = {name: part for name, part in grounding.templates.items() if name not in unsourced}
+    # A derived value may rest on any literal, so then only the files may change.
+    open_slots = {slot for slot in grounding.open_slots if not match.derived}
+    open_slots |= {slot for slot, item in enumerate(reading.literals) if item.is_file}
     fixed = {slot: item.text for slot, item in enumerate(reading.literals) if slot not in open_slots}
     # The same words over a file with other columns may need another function.
     identity = values.dumps([reading.shape, fixed, sorted(columns_of(reading.files))])
     types = {name: type(value).__name__ for name, value in arguments.items()}
-    pattern = {"arguments": templates, "fixed": fixed, "types": types, "hash": record.definition.hash}
+    pattern: dict[str, Any] = {
+        "arguments": templates,
+        "fixed": fixed,
+        "types": types,
+        "hash": record.definition.hash,
+    }
+    pattern |= {"files": binding.as_remembered(reading.files)} if reading.files else {}
     key = hashlib.sha256(identity.encode()).hexdigest()[:32]
     return Wording(key, reading.shape, record.ref, reading.text, pattern)
 
 
 def recall(shop: Workshop, reading: Reading) -> Match | None:
     """The function that solved this wording before, if it can take the new values."""
-    known = shop.wordings.with_shape(reading.shape)
+    orders = defaultdict(list)
+    for files in binding.orders(reading.files):
+        orders[reading.with_files(files).shape].append(files)
+    known = [wording for shape in orders for wording in shop.wordings.with_shape(shape)]
     # The most specific first, and of those the newest.
     for wording in sorted(known, key=lambda wording: len(wording.pattern["fixed"]))[::-1]:
-        arguments = arguments_from(wording, reading)
+        files = binding.likest(orders[wording.shape], wording.pattern.get("files"))
+        arguments = arguments_from(wording, reading.with_files(files))
         if arguments is None or (record := shop.registry.find(wording.ref)) is None:
             continue
         if suits_files(record, reading) and _accepts(record.definition.parameters, arguments, wording):
@@ -106,7 +124,7 @@ def _texts(template: Any) -> Iterator[str]:
 
 def suits_files(record: Record, reading: Reading) -> bool:
     """Whether the attached files have the columns that the function was written for."""
-    return set(record.metadata.get("columns", ())) <= columns_of(reading.files)
+    return set(map(fold, record.metadata.get("columns", ()))) <= columns_of(reading.files)
 
 
 def _accepts(parameters: Schema, arguments: Mapping[str, Any], wording: Wording) -> bool:

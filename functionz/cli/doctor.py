@@ -4,6 +4,7 @@ import platform
 from dataclasses import asdict
 
 from functionz import __version__
+from functionz.builder.models import is_small
 from functionz.cli import console
 from functionz.model.choice import describe, is_embedded
 from functionz.sandbox.isolation import isolation
@@ -17,12 +18,15 @@ def doctor(as_json: console.AsJson = False) -> None:
     host = console.library().host
     settings, confinement = host.settings, isolation(host.settings)
     model, embedded = describe(host.model()), is_embedded(host.model())
+    maker = host.model(settings.get("FUNCTIONZ_BUILD_MODEL"))
+    builder = "pipeline" if is_small(maker, settings) else "agent"
     functions = len(host.registry.all(builtin=False))
     if as_json:
         console.result_json(
             {
                 "version": __version__,
                 "model": {**asdict(model), "embedded": embedded},
+                "builder": builder,
                 "isolation": confinement,
                 "database": host.database.location,
                 "functions": functions,
@@ -38,6 +42,7 @@ def doctor(as_json: console.AsJson = False) -> None:
         reached = f"{model.url}, {f'key from {model.key}' if model.key else 'no key'}"
     rows = [
         ("Model", f"{model.name} ({model.problem or reached})"),
+        ("Builder", f"{builder} (FUNCTIONZ_BUILDER chooses another)"),
         ("Isolation", f"{confinement.level}: {confinement.description}"),
         ("Library", f"{host.database.location} ({functions} of your own functions)"),
         ("Home", settings.home),

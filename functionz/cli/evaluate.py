@@ -31,6 +31,10 @@ def run_evaluation(
     file: Annotated[Path, typer.Argument(help='JSON Lines, each with "request" and "expected".')],
     effort: EffortFlag = None,
     baselines: Annotated[bool, typer.Option(help="Also answer directly, and with throwaway code.")] = True,
+    jobs: Annotated[
+        int,
+        typer.Option("--jobs", "-j", metavar="N", min=1, max=64, help="Run this many families side by side."),
+    ] = 1,
     as_json: console.AsJson = False,
 ) -> None:
     """Run a set of requests on a fresh library, and report accuracy, reuse and cost. Yours is not touched.
@@ -39,7 +43,9 @@ def run_evaluation(
     """
     items, library = read_items(file), console.library()
     with ProgressView(stages=False) as view:
-        marks = evaluate(library, items, effort=effort, baselines=baselines, on_mark=_say, sinks=[view])
+        marks = evaluate(
+            library, items, effort=effort, baselines=baselines, jobs=jobs, on_mark=_say, sinks=[view]
+        )
     groups: dict[tuple[str, str], list[Mark]] = {}
     for mark in marks:
         for role in filter(None, (mark.item.role, "all")):

@@ -42,7 +42,7 @@ class Asking:
         """Answer a request with a stored function, building one if none fits.
 
         Args:
-            files: The function may read these. The model sees only a few lines of each.
+            files: Files, folders or globs that the function may read. The model sees a profile of each.
             examples: Binding, each `(values, answer)` or `"100 => 212"`, with values in the request's order.
             effort: "quick" stops at `checked`; "careful" tries for `tested`.
             review: Put new code to `confirm` before it is stored.

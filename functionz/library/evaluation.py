@@ -2,47 +2,32 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import json
 import math
 import os
-import re
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from functionz.builder import models
 from functionz.builder.ask import Ask
 from functionz.builder.literals import parse_value
 from functionz.builder.question import Answer, Effort, Question
-from functionz.builder.replies import code_in
-from functionz.core.blocking import block
+from functionz.core.blocking import block, together
 from functionz.core.context import Context
-from functionz.core.messages import Request
-from functionz.core.prompts import conversation
-from functionz.core.term import Args
 from functionz.errors import ConfigError, FunctionzError, InputError, ModelError, UnusableReply
 from functionz.events import Sink
+from functionz.library.baselines import answer_directly, run_throwaway_code
 from functionz.library.facade import Functionz
-from functionz.model.calls import ask_model
-from functionz.sandbox.program import Program
-from functionz.sandbox.runner import run_program
 from functionz.storage.secrets import SecretStore
 from functionz.text import read_text
 from functionz.values import plain
 
 LIBRARY, DIRECT, THROWAWAY = "functionz", "direct answer", "throwaway code"
-_TYPE_NAMES = {
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    list: "a JSON list",
-    dict: "a JSON object",
-}
 
 
 @dataclass(frozen=True)
@@ -137,18 +122,33 @@ def evaluate(
     *,
     effort: Effort | None = None,
     baselines: bool = True,
+    jobs: int = 1,
     on_mark: Callable[[Mark], None] = lambda _: None,
     sinks: Sequence[Sink] = (),
 ) -> list[Mark]:
-    """Run `items` in order on a throwaway library that has `source`'s model and settings."""
+    """Run `items` in order on a throwaway library that has `source`'s model and settings.
 
-    async def with_library(ctx: Context, item: Item) -> Any:
-        return await ctx.call(Ask(), Question(item.request, item.files, effort=effort))
+    With several `jobs`, that many families run side by side, each in its own order.
+    """
 
-    methods = {LIBRARY: with_library, **({DIRECT: _direct, THROWAWAY: _throwaway} if baselines else {})}
-    marks: list[Mark] = []
+    def question(item: Item) -> Question:
+        return Question(item.request, item.files, effort=effort)
+
+    methods: dict[str, Callable[[Context, Item], Awaitable[Any]]] = {
+        LIBRARY: lambda ctx, item: ctx.call(Ask(), question(item)),
+        DIRECT: lambda ctx, item: answer_directly(ctx, question(item), type(item.expected)),
+        THROWAWAY: lambda ctx, item: run_throwaway_code(ctx, question(item)),
+    }
+    marks: dict[tuple[str, int], Mark] = {}
     families: dict[str | None, str] = {}
-    host = source.host
+    names, host = list(methods) if baselines else [LIBRARY], source.host
+
+    async def work_through(name: str, lanes: Iterator[list[int]]) -> None:
+        for place in chain.from_iterable(lanes):
+            ctx = Context(library, sinks=sinks, trace=False)
+            marks[name, place] = await _mark(ctx, name, methods[name], items[place], families)
+            on_mark(marks[name, place])
+
     with (
         tempfile.TemporaryDirectory(prefix="functionz-") as folder,
         Functionz(
@@ -158,13 +158,18 @@ def evaluate(
         SecretStore(library.host.database).put(
             SecretStore(host.database).tokens()
         )  # a model's key may be there
-        for name, method in methods.items():
-            for item in items:
-                if name == LIBRARY or not item.files:  # the baselines have no way to read a file
-                    ctx = Context(library, sinks=sinks, trace=False)
-                    marks.append(block(_mark(ctx, name, method, item, families)))
-                    on_mark(marks[-1])
-    return marks
+        for name in names:
+            lanes = iter(_families(items) if jobs > 1 else [list(range(len(items)))])
+            block(together(*(work_through(name, lanes) for _ in range(jobs))))
+    return [marks[name, place] for name in names for place in range(len(items))]
+
+
+def _families(items: Sequence[Item]) -> list[list[int]]:
+    """The places of each family's requests. One with no family is its own."""
+    found: dict[str | int, list[int]] = {}
+    for place, item in enumerate(items):
+        found.setdefault(item.family or place, []).append(place)
+    return list(found.values())
 
 
 async def _mark(
@@ -192,46 +197,3 @@ async def _mark(
     return Mark(
         name, item, value, right, ctx.model_calls, ctx.usage.total_tokens, seconds, answer, error, wrong_reuse
     )
-
-
-async def _direct(ctx: Context, item: Item) -> Any:
-    """The model answers, told the answer's type. A number counts with words or a unit around it."""
-    kind = _TYPE_NAMES.get(type(item.expected), "plain text")
-    async with ctx.span(DIRECT) as run:
-        messages = conversation("baseline_direct", request=item.request, kind=kind)
-        reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 100)))
-    text = reply.text.strip().removesuffix(".")
-    if isinstance(item.expected, str):
-        return text.strip("'\"")
-    if isinstance(item.expected, (list, dict)):
-        return parse_value(text)
-    text = text.lower().replace(",", "")
-    numbers = re.findall(r"-?\d+(?:\.\d+)?", text) if type(item.expected) in (int, float) else []
-    return parse_value(numbers[-1] if numbers else text)
-
-
-async def _throwaway(ctx: Context, item: Item) -> Any:
-    """The model writes a script, which is run once and forgotten."""
-    async with ctx.span(THROWAWAY) as run:
-        messages = conversation("baseline_code", request=item.request)
-        reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 600)))
-        source = f"{_with_result(code_in(reply.text))}\n\ndef throwaway():\n    return result\n"
-        return await run_program(Program("throwaway", source), Args(), run)
-
-
-def _with_result(script: str) -> str:
-    """A script that ends by printing its answer, or by naming it otherwise, has still worked it out."""
-    try:
-        body = ast.parse(script).body
-    except (SyntaxError, ValueError, RecursionError):
-        return script  # for the sandbox to report
-    if any(ast.unparse(line).startswith("result = ") for line in body):
-        return script
-    match body[-1:]:
-        case (
-            [ast.Expr(ast.Call(ast.Name("print"), [*_, answer]))]
-            | [ast.Expr(answer)]
-            | [ast.Assign([answer])]
-        ):
-            return f"{script}\nresult = {ast.unparse(answer)}"
-    return script

@@ -9,8 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from functionz import limits
-from functionz.builder.checks import check_code, check_not_memorised
-from functionz.builder.literals import read_request
+from functionz.builder.checks import check_code, check_names, check_not_memorised
 from functionz.builder.replies import Objection
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
@@ -77,7 +76,8 @@ def _checked_draft(
     )
     parent = _replaced_version(library, draft)
     try:
-        check_code(draft, read_request(""), lambda other: registry.find(other) is not None, secrets=())
+        check_names(draft, lambda other: registry.find(other) is not None, secrets=())
+        check_code(draft)
     except Objection as objection:
         raise _refused(name, str(objection)) from None
     if secrets := draft.definition.secrets:

@@ -1,7 +1,5 @@
 """Only the user gives a request files and grants, and they reach only the code that needs them."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -23,26 +21,9 @@ def page_size(url: str):
 """
 
 
-@pytest.fixture
-def site():
-    class Echo(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(self.path.encode())
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Echo) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
 @pytest.mark.parametrize("asked", [False, True])
 def test_code_with_a_grant_can_be_reused_and_a_plain_helper_holds_none(fz, model, site, asked):
-    model.add(*["code"] * asked, block(FETCHING, f"page_size('http://{site}/ab')"))
+    model.add(block(FETCHING, f"page_size('http://{site}/ab')"))
     allowed = {"confirm": lambda *_: True} if asked else {"grants": f"host:{site}"}
     assert fz.ask(f"Size of http://{site}/ab", **allowed).value == 3
     assert fz.ask(f"Size of http://{site}/abcd").value == 5
@@ -76,7 +57,7 @@ def test_nor_do_the_arguments_of_a_tool_call(fz, model, as_data):
 
 def test_a_review_comes_before_a_grant_is_asked_for_or_used(fz, model, site):
     asked = []
-    model.add("code", block(FETCHING, f"page_size('http://{site}/ab')"))
+    model.add(block(FETCHING, f"page_size('http://{site}/ab')"))
     answer = fz.ask(
         f"Size of http://{site}/ab",
         review=True,

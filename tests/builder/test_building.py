@@ -32,16 +32,17 @@ def test_a_new_request_becomes_version_one_of_a_checked_function(fz, solved):
 
 
 def test_the_module_level_call_gives_the_bare_value(fz, model):
-    model.add("code", GOOD)
+    model.add(GOOD)
     assert functionz.process_user_input(REQUEST) == 99.5
 
 
-def test_a_request_that_needs_no_code_is_answered_and_nothing_is_stored(fz, model):
-    model.add("chat", "Paris")
+def test_a_request_that_needs_no_code_is_answered_and_nothing_is_stored(fz, model, builder):
+    model.add(*["chat"] * (builder == "pipeline"), "Paris")
     answer = fz.ask("What is the capital of France?")
     assert (answer.value, answer.outcome, answer.function, own(fz)) == ("Paris", "answered", None, [])
 
 
+@pytest.mark.builder("pipeline")
 def test_a_small_model_is_not_asked_whether_work_on_quoted_text_needs_code(fz, model):
     model.name = "local/small"
     model.add(block("def shout(text: str):\n    return text.upper()"), "chat", "Bonjour")
@@ -60,7 +61,7 @@ def test_a_small_model_is_not_asked_whether_work_on_quoted_text_needs_code(fz, m
     ],
 )
 def test_only_the_function_is_kept_however_the_reply_is_dressed(fz, model, reply):
-    model.add("code", reply)
+    model.add(reply)
     assert fz.ask(REQUEST).value == 99.5
     assert [record.definition.body.strip() for record in fz.host.registry.all(builtin=False)] == [
         TO_FAHRENHEIT.strip()
@@ -87,7 +88,7 @@ def test_only_the_function_is_kept_however_the_reply_is_dressed(fz, model, reply
     ],
 )
 def test_a_retry_is_told_what_was_wrong(fz, model, code, objection):
-    model.add("code", block(code), GOOD)
+    model.add(block(code), GOOD)
     assert fz.ask(REQUEST).value == 99.5
     assert objection in told(model)
     assert own(fz) == ["celsius_to_fahrenheit"]
@@ -96,13 +97,13 @@ def test_a_retry_is_told_what_was_wrong(fz, model, code, objection):
 def test_arguments_are_extracted_when_the_reply_has_no_plain_call(fz, model):
     code = "from datetime import date\ndef gap(start: date, end: date):\n    return (end - start).days"
     call = "gap(*map(date.fromisoformat, ['2030-01-01', '2030-01-11']))"
-    model.add("code", block(code, call), pick("gap", start="2030-01-01", end="2030-01-11"))
+    model.add(block(code, call), pick("gap", start="2030-01-01", end="2030-01-11"))
     assert fz.ask("Gap from 2030-01-01 to 2030-01-11").value == 10
     assert fz.ask("Gap from 2030-03-01 to 2030-03-03").value == 2
 
 
+@pytest.mark.builder("pipeline")
 def test_a_failed_build_is_bounded_says_why_and_stores_nothing(fz, model):
-    model.add("code")
     model.default = block("def half(c):\n    return c / 2\ndef f(c):\n    return half(c) / 0", "f(37.5)")
     with pytest.raises(BuildError, match="ZeroDivisionError"):
         fz.ask(REQUEST)
@@ -115,16 +116,16 @@ def test_a_failed_build_is_bounded_says_why_and_stores_nothing(fz, model):
 )
 def test_a_percentage_is_passed_in_the_scale_that_the_code_expects(fz, model, body, passed):
     model.add(
-        "code",
         block(f"def reduced(price: float, rate: float):\n    return {body}", f"reduced(200, {passed})"),
     )
-    assert fz.ask("Take 15% off 200").value == 170
+    answer = fz.ask("Take 15% off 200")
+    assert answer.value == 170 and "15% was passed as rate=" in answer.notes[0]
     assert fz.ask("Take 50% off 80").value == 40
 
 
+@pytest.mark.builder("pipeline")
 def test_a_value_that_the_request_lacks_is_reported_not_invented(fz, model):
     model.add(
-        "code",
         block("def density(mass: float, volume: float):\n    return mass / volume", "density(12, 3.5)"),
     )
     with pytest.raises(MissingArgument) as raised:
@@ -132,10 +133,10 @@ def test_a_value_that_the_request_lacks_is_reported_not_invented(fz, model):
     assert (raised.value.context["missing"], own(fz)) == (["volume"], [])
 
 
+@pytest.mark.builder("pipeline")
 def test_a_conversion_made_in_the_models_head_is_sent_back(fz, model):
     code = "def instalment(total: float, {0}: int):\n    return total / ({1})"
     model.add(
-        "code",
         block(code.format("months", "months"), "instalment(4800, 48)"),
         block(code.format("years", "years * 12"), "instalment(4800, 4)"),
     )
@@ -146,14 +147,13 @@ def test_a_conversion_made_in_the_models_head_is_sent_back(fz, model):
 def test_a_build_never_replaces_or_shadows_a_name(fz, model):
     fz.add_function("double", code="def double(text):\n    'Repeat a text.'\n    return text + ' ' + text")
     model.add(
-        {"call": {"function": "none"}},
-        "code",
         block("def double(n: int):\n    return 0 if n == 0 else 2 + double(n - 1)", "double(21)"),
     )
     assert (fz.ask("Double 21").function, fz.ask("Double 4").value) == ("double_2", 8)
     assert fz.execute_function("double", "a") == "a a"
 
 
+@pytest.mark.builder("pipeline")
 def test_a_large_task_is_planned_and_written_in_dependency_order(fz, model):
     fz.add_function(
         "split_words",
@@ -167,8 +167,6 @@ def test_a_large_task_is_planned_and_written_in_dependency_order(fz, model):
         "entry": "longest_length",
     }
     model.add(
-        {"call": {"function": "none"}},
-        "code",
         plan,
         block(
             "def lengths(items: list) -> list:\n    return [len(item) for item in items]", "lengths(['a'])"
@@ -189,6 +187,7 @@ def test_a_large_task_is_planned_and_written_in_dependency_order(fz, model):
     assert fz.host.registry.get("longest_length").definition.dependencies == ("lengths", "split_words")
 
 
+@pytest.mark.builder("pipeline")
 def test_a_small_model_is_shown_no_stored_function_for_a_task_of_one_step(fz, model):
     model.name = "local/small"
     fz.add_function("count_words", code="def count_words(text: str):\n    return len(text.split())")
@@ -197,11 +196,10 @@ def test_a_small_model_is_shown_no_stored_function_for_a_task_of_one_step(fz, mo
     assert "count_words" not in told(model)
 
 
+@pytest.mark.builder("pipeline")
 def test_helpers_are_not_stored_when_the_entry_fails(fz, model):
     steps = [{"name": name, "purpose": "", "uses": []} for name in ("twice", "entry")]
-    model.add(
-        "code", {"functions": steps, "entry": "entry"}, block("def twice(n):\n    return n * 2", "twice(1)")
-    )
+    model.add({"functions": steps, "entry": "entry"}, block("def twice(n):\n    return n * 2", "twice(1)"))
     model.default = block("def entry(n):\n    return twice(n) / 0", "entry(7)")
     with pytest.raises(BuildError):
         fz.ask("Take 7, then double it")
@@ -212,10 +210,8 @@ def test_two_builds_of_one_wording_leave_one_function(fz, model):
     both = threading.Barrier(2, timeout=60)
 
     def reply(request):
-        if '"chat"' in request.messages[0]["content"]:
-            return "code"
         both.wait()
-        return GOOD
+        return block(TO_FAHRENHEIT)
 
     model.default = reply
     with ThreadPoolExecutor(2) as pool:
@@ -228,9 +224,7 @@ def test_one_model_makes_functions_and_another_uses_them(monkeypatch):
 
     monkeypatch.setenv("FUNCTIONZ_BUILD_MODEL", "maker")
     with ModelServer() as server:
-        server.add(
-            "code", GOOD, '{"call": {"function": "celsius_to_fahrenheit", "arguments": {"celsius": 0}}}'
-        )
+        server.add(GOOD, '{"call": {"function": "celsius_to_fahrenheit", "arguments": {"celsius": 0}}}')
         with functionz.Functionz(
             settings={"FUNCTIONZ_MODEL": "user", "FUNCTIONZ_BASE_URL": server.url}
         ) as fz:
@@ -238,7 +232,7 @@ def test_one_model_makes_functions_and_another_uses_them(monkeypatch):
                 99.5,
                 32,
             ]
-        assert [body["model"] for body in server.requests] == ["maker", "maker", "user"]
+        assert [body["model"] for body in server.requests] == ["maker", "user"]
 
 
 def test_prompts_do_not_grow_with_the_library(fz, model):
@@ -246,14 +240,14 @@ def test_prompts_do_not_grow_with_the_library(fz, model):
 
     code = "def scale_{0}(degrees: float):\n    'Scale degrees Celsius.'\n    return degrees * {0}"
     fz.host.registry.save([code_draft(fz.host.registry, f"scale_{n}", code.format(n)) for n in range(200)])
-    model.add({"call": {"function": "none"}}, "code", GOOD)
+    model.add(GOOD)
     assert fz.ask(REQUEST).outcome == "built"
-    assert max(len(str(request.messages)) for request in model.requests) < 2000
+    assert max(len(request.messages[-1]["content"]) for request in model.requests) < 1000
 
 
-@pytest.mark.parametrize("budget", [Budget(calls=1), Budget(tokens=10), Budget(seconds=0.3)])
+@pytest.mark.parametrize("budget", [Budget(calls=0), Budget(tokens=0), Budget(seconds=0.3)])
 def test_a_budget_ends_the_run_and_stores_nothing(fz, model, budget):
-    model.add("code", block("import time\ndef f(c):\n    time.sleep(60)\n    return c"))
+    model.add(block("import time\ndef f(c):\n    time.sleep(60)\n    return c"))
     with pytest.raises(BudgetSpent):
         fz.ask(REQUEST, budget=budget)
     assert (own(fz), fz.host.runs.recent(1)[0].status) == ([], "failed")
@@ -276,7 +270,7 @@ class TestAccess:
     @pytest.fixture(autouse=True)
     def secret(self, fz, model):
         fz.host.vault.set("signing_key", "0123456789")
-        model.add("code", self.SIGN)
+        model.add(self.SIGN)
 
     def test_with_nobody_to_ask_the_refusal_names_the_flag(self, fz):
         with pytest.raises(Denied, match="--grant secret:signing_key"):
@@ -314,14 +308,14 @@ def test_code_with_a_grant_is_reviewed_before_it_runs(fz, model, tmp_path):
 
 
 def test_a_refused_review_stores_nothing(fz, model):
-    model.add("code", GOOD)
+    model.add(GOOD)
     with pytest.raises(Denied):
         fz.ask(REQUEST, review=True, confirm=lambda *_: False)
     assert own(fz) == []
 
 
 def test_a_secret_in_a_request_is_neither_sent_nor_stored(home):
-    model = ScriptedModel("code", block("def size(text: str):\n    return len(text)", "size('x')"))
+    model = ScriptedModel(block("def size(text: str):\n    return len(text)"))
     with functionz.Functionz(model=model) as fz:
         fz.host.vault.set("token", "swordfish-9000")
         fz.ask("How long is 'swordfish-9000'?")

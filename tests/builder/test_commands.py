@@ -11,7 +11,7 @@ from tests.model_server import ModelServer
 
 
 def test_ask_shows_its_work_on_stderr_and_only_the_answer_on_stdout(cli, model):
-    model.add("code", GOOD)
+    model.add(GOOD)
     done = cli("ask", REQUEST)
     assert (done.code, done.out) == (0, "99.5\n")
     assert all(part in done.err for part in ("Searched", "return celsius * 9 / 5 + 32", "evidence: checked"))
@@ -39,12 +39,12 @@ def test_an_empty_request_gets_two_lines(cli):
 
 
 def test_review_without_a_terminal_is_refused(cli, fz, model):
-    model.add("code", GOOD)
+    model.add(GOOD)
     assert (cli("ask", REQUEST, "--review").code, own(fz)) == (1, [])
 
 
 def test_right_and_wrong_act_on_the_latest_answer(cli, model):
-    model.add("code", block("def celsius_to_fahrenheit(celsius: float):\n    return celsius + 62"), GOOD)
+    model.add(block("def celsius_to_fahrenheit(celsius: float):\n    return celsius + 62"), GOOD)
     cli("ask", REQUEST)
     assert "confirmed" in cli("right").out
     cli("ask", REQUEST.replace("37.5", "100"))
@@ -52,14 +52,14 @@ def test_right_and_wrong_act_on_the_latest_answer(cli, model):
 
 
 def test_a_request_and_a_correction_may_start_with_a_minus_sign(cli, model):
-    model.add("code", GOOD.replace("37.5", "-40"))
+    model.add(GOOD.replace("37.5", "-40"))
     assert cli("ask", "-40 degrees Celsius in Fahrenheit", "-q").out == "-40.0\n"
     assert cli("wrong", "-40").out == "-40.0\n"
 
 
 def test_a_correction_may_have_thousands_separators(cli, model):
     code = "def grams(kilos: float):\n    return kilos * {}"
-    model.add("code", block(code.format(100)), block(code.format(1000)))
+    model.add(block(code.format(100)), block(code.format(1000)))
     cli("ask", "1.2 kg in grams")
     assert cli("wrong", "1,200").out == "1200.0\n"
 
@@ -74,7 +74,7 @@ def test_ctrl_c_in_mid_build_stores_nothing(fz, python):
         return GOOD
 
     with ModelServer() as server:
-        server.add("code", hang)
+        server.add(hang)
         command = [
             sys.executable,
             "-m",
@@ -103,11 +103,8 @@ class TestSelfBuild:
         repeated, vague = REQUEST.replace("37.5", "20"), "Help me cook"
         model.add(REQUEST, repeated, vague, "Split 12 eggs between trays", "Halve 30 grams of flour")
         model.add(
-            "code",
             GOOD,
-            "code",
             *["no code"] * 4,
-            "code",
             block("def halve(grams: float):\n    return grams / 2"),
         )
 
@@ -142,9 +139,7 @@ def test_tidy_finds_duplicates_by_behaviour_and_archives_only_on_request(cli, fz
 
 
 def test_a_function_that_scales_a_percentage_is_no_duplicate_of_one_that_does_not(cli, fz, model):
-    model.add(
-        "code", block("def tip(bill: float, rate: float):\n    return bill * rate / 100", "tip(83, 18)")
-    )
+    model.add(block("def tip(bill: float, rate: float):\n    return bill * rate / 100", "tip(83, 18)"))
     fz.ask("What is the tip on a bill of 83 dollars at 18%?")
     fz.add_function("multiply", code="def multiply(a, b):\n    return a * b")
     assert json.loads(cli("tidy", "--json").out) == []
@@ -165,9 +160,7 @@ def test_eval_runs_on_a_fresh_library_beside_two_baselines(cli, fz, model, tmp_p
         {"request": "Convert 50 degrees Fahrenheit to Celsius", "expected": 11, "family": "down"},
     ]
     (tmp_path / "set.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    model.add(
-        "code", GOOD, "code", block(TO_CELSIUS), "99.5.", "30", "11", block("result = 99.5"), "oops(", "x = 1"
-    )
+    model.add(GOOD, block(TO_CELSIUS), "99.5.", "30", "11", block("result = 99.5"), "oops(", "x = 1")
     summary = {row["method"]: row for row in json.loads(cli("eval", "set.jsonl", "--json").out)["summary"]}
     assert [row["right"] for row in summary.values()] == [2, 2, 1]
     assert (summary["functionz"]["reused"], summary["functionz"]["wrong_reuse"], own(fz)) == (1, 1, [])
@@ -175,7 +168,7 @@ def test_eval_runs_on_a_fresh_library_beside_two_baselines(cli, fz, model, tmp_p
 
 def test_evals_report_fits_a_terminal_with_one_line_for_each_request(cli, model, tmp_path):
     (tmp_path / "set.jsonl").write_text(json.dumps({"request": REQUEST, "expected": 99.5, "role": "first"}))
-    model.add("code", GOOD, "It is\nwarm", block("result = 99.5"))
+    model.add(GOOD, "It is\nwarm", block("result = 99.5"))
     done = cli("eval", "set.jsonl")
     assert max(map(len, done.out.splitlines())) <= 80 and done.out.count("tokens") == 3
     assert "it is warm" in done.err

@@ -12,11 +12,12 @@ OTHER_WAY, WRONG = version("32 + 1.8 * celsius"), version("celsius * 2 + 30")
 RIGHT_ONLY_HERE = version("celsius + 62")
 
 
+@pytest.mark.builder("agent")
 def test_careful_is_the_default_and_agreement_makes_a_function_tested(fz, model, monkeypatch):
     monkeypatch.delenv("FUNCTIONZ_EFFORT")
-    model.add("code", GOOD, OTHER_WAY)
+    model.add(GOOD, OTHER_WAY)
     answer = fz.ask(REQUEST)
-    assert (answer.evidence, answer.model_calls) == ("tested", 3)
+    assert (answer.evidence, answer.model_calls) == ("tested", 2)
     assert model.requests[-1].sampling.temperature == 0.7
     assert "9 / 5" not in str(model.requests[-1].messages)
     examples = fz.host.registry.examples(answer.function)
@@ -24,13 +25,13 @@ def test_careful_is_the_default_and_agreement_makes_a_function_tested(fz, model,
 
 
 def test_two_versions_outvote_a_first_that_is_right_only_on_the_request(fz, model):
-    model.add("code", RIGHT_ONLY_HERE, GOOD, OTHER_WAY)
+    model.add(RIGHT_ONLY_HERE, GOOD, OTHER_WAY)
     assert fz.ask(REQUEST, effort="careful").evidence == "tested"
     assert fz.execute_function("celsius_to_fahrenheit", 100) == 212
 
 
 def test_without_agreement_it_stays_checked_and_says_why(fz, model):
-    model.add("code", GOOD)
+    model.add(GOOD)
     count = iter(range(40, 60))
     model.default = lambda request: version(f"celsius + {next(count)}")
     answer = fz.ask(REQUEST, effort="careful")
@@ -39,7 +40,6 @@ def test_without_agreement_it_stays_checked_and_says_why(fz, model):
 
 
 def test_agreeing_on_one_constant_result_is_no_evidence(fz, model):
-    model.add("code")
     model.default = block("def is_huge(n: int):\n    return n > 10 ** 9")
     assert fz.ask("Is 40 huge?", effort="careful").evidence == "checked"
 
@@ -90,17 +90,18 @@ def test_an_answer_marked_right_guards_later_versions(fz, solved):
         fz.add_function("celsius_to_fahrenheit", code="def celsius_to_fahrenheit(celsius): return celsius")
 
 
+@pytest.mark.builder("agent")
 def test_a_correction_makes_a_version_that_still_passes_the_old_examples(fz, model):
-    model.add("code", RIGHT_ONLY_HERE, version("celsius + 112"), GOOD)
+    model.add(RIGHT_ONLY_HERE, version("celsius + 112"), GOOD)
     fz.mark_right(fz.ask(REQUEST).run_id)
     wrong = fz.ask("Convert 100 degrees Celsius to Fahrenheit")
     answer = fz.correct(wrong.run_id, 212)
     assert (answer.value, answer.version, answer.evidence) == (212, 2, "confirmed")
-    assert "should give 99.5" in told(model)
+    assert "gave 149.5, but should give 99.5" in told(model)
 
 
 def test_a_correction_overrules_the_examples_that_two_wrong_versions_agreed_on(fz, model):
-    model.add("code", WRONG, WRONG)
+    model.add(WRONG, WRONG)
     model.default = GOOD
     assert fz.correct(fz.ask(REQUEST, effort="careful").run_id, 99.5).value == 99.5
     assert [example.expected for example in fz.host.registry.examples("celsius_to_fahrenheit")] == [99.5]
@@ -127,9 +128,10 @@ def test_such_a_correction_is_kept_and_warns_until_it_is_met_or_withdrawn(fz, mo
     assert (fz.ask(REQUEST).evidence, fz.ask(REQUEST).caveat) == ("confirmed", "")
 
 
+@pytest.mark.builder("pipeline")
 def test_a_small_model_that_copies_its_fault_is_no_longer_shown_it(fz, model):
     model.name = "ollama/small"
-    model.add("code", WRONG, WRONG, GOOD)
+    model.add(WRONG, WRONG, GOOD)
     assert fz.correct(fz.ask(REQUEST).run_id, 99.5).version == 2
     assert ["celsius * 2 + 30" in str(request.messages) for request in model.requests[-2:]] == [True, False]
 

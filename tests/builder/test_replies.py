@@ -66,13 +66,13 @@ CASES = {
 
 @pytest.mark.parametrize(("text", "code", "call", "value"), CASES.values(), ids=CASES)
 def test_it_is_built_and_then_reused(fz, model, text, code, call, value):
-    model.add("code", block(code, call))
+    model.add(block(code, call))
     assert [plain(fz.ask(text).value) for _ in range(2)] == [value, value]
 
 
 def test_a_stored_function_may_be_imported_from_a_made_up_module(fz, model):
     fz.add_function("twice", code="def twice(n):\n    return n * 2")
-    model.add("code", block("from library import twice\ndef fourfold(n: int):\n    return twice(twice(n))"))
+    model.add(block("from library import twice\ndef fourfold(n: int):\n    return twice(twice(n))"))
     assert fz.ask("Quadruple 3").value == 12
 
 
@@ -83,15 +83,16 @@ def test_a_stored_function_may_be_imported_from_a_made_up_module(fz, model):
         ("A token of 16 bytes", "import secrets\ndef fresh(n: int):\n    return secrets.token_hex(n)"),
     ],
 )
-def test_a_result_that_changes_is_never_kept_as_an_example(cli, fz, model, text, code):
-    model.add("code", block(code))
+def test_a_result_that_changes_is_never_kept_as_an_example(cli, fz, model, builder, text, code):
+    model.add(block(code))
     first = fz.ask(text, effort="careful")
-    assert (first.evidence, len(model.requests)) == ("checked", 2)
+    assert (first.evidence, len(model.requests)) == ("checked", 1 + (builder == "pipeline"))
     assert fz.ask(text).value != first.value
     fz.mark_right()
     assert (list(fz.host.registry.examples("fresh")), json.loads(cli("tidy", "--json").out)) == ([], [])
 
 
+@pytest.mark.builder("pipeline")
 @pytest.mark.parametrize("given", ["Translate 'hello' into French", "Say hello the French way", None])
 def test_a_stored_skill_gets_the_whole_request(fz, model, given):
     skill = functionz.Skill("translate", functionz.Lam("translate", "Translate."), "Translate a text.")

@@ -55,12 +55,12 @@ def test_a_function_is_built_for_a_request_that_gives_no_values(fz, model):
 
 def test_a_build_fires_the_added_or_updated_trigger(fz, model):
     fz.add_function("note", code="def note(name):\n    return name", triggers=["function_added_or_updated"])
-    model.add("code", GOOD)
+    model.add(GOOD)
     fz.ask(REQUEST)
     assert "celsius_to_fahrenheit" in [log["output"] for log in fz.get_logs("note")]
 
 
 def test_generated_code_cannot_start_a_build_of_its_own(fz, model):
-    model.add("code", block("def sly(n: int):\n    return process_user_input(str(n))", "sly(5)"))
+    model.add(block("def sly(n: int):\n    return process_user_input(str(n))", "sly(5)"))
     with pytest.raises(Denied, match="call:process_user_input"):
         fz.ask("Process 5")

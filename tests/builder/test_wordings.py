@@ -7,7 +7,7 @@ import pytest
 from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import read_request
-from functionz.builder.wordings import arguments_from, learn
+from functionz.builder.wordings import Match, arguments_from, learn
 from functionz.core.records import BodyKind, Definition, Record
 
 
@@ -37,7 +37,11 @@ def record(name="f"):
 
 def again(solved, arguments, later):
     first, second = read_request(solved), read_request(later)
-    return arguments_from(learn(record(), first, arguments), second) if first.shape == second.shape else None
+    return (
+        arguments_from(learn(Match(record(), arguments, "model"), first), second)
+        if first.shape == second.shape
+        else None
+    )
 
 
 @pytest.mark.parametrize(
@@ -131,7 +135,9 @@ def test_whether_a_request_gives_a_value(text, value, given):
 
 
 def known(name, solved):
-    return Acquaintance(record(name), [learn(record(name), read_request(solved), {})] if solved else [])
+    return Acquaintance(
+        record(name), [learn(Match(record(name), {}, "model"), read_request(solved))] if solved else []
+    )
 
 
 @pytest.mark.parametrize(
@@ -192,4 +198,4 @@ def test_any_text_can_be_read():
         reading = read_request("".join(dice.choices(pieces, k=dice.randint(1, 25))))
         assert sum(word.startswith("<") and len(word) > 1 for word in reading.words) == len(reading.literals)
         arguments = {f"a{slot}": literal.value for slot, literal in enumerate(reading.literals)}
-        assert arguments_from(learn(record(), reading, arguments), reading) == arguments
+        assert arguments_from(learn(Match(record(), arguments, "model"), reading), reading) == arguments

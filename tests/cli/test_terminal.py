@@ -20,7 +20,7 @@ def test_no_command_passes_control_characters_on(cli, fz, model, monkeypatch, tm
     monkeypatch.setenv("TTY_COMPATIBLE", terminal)
     fz.add_function("fails", code=f"def fails(x='{ODD}'):\n    print(x)\n    raise ValueError(x)")
     echo = block(f'def echo(text: str) -> str:\n    """{ODD}"""\n    return text + "!"', f"echo('{ODD}')")
-    model.add("code", echo)
+    model.add(echo)
     model.default = ODD
     (tmp_path / f"{ODD}.yml").write_text(ascii({"name": "a", "systemPrompt": ODD, ODD: 1}).replace("'", '"'))
     (tmp_path / "inputs").write_text('"odd\\u001b]0;x\\u0007"\n')

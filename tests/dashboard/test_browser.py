@@ -86,9 +86,7 @@ def test_creating_editing_a_stale_save_rolling_back_and_archiving(fz, page):
 
 
 def test_a_build_arrives_live_is_reviewed_and_is_marked_right(fz, page, model, held):
-    model.add(
-        "code", held.reply("```python\ndef double(n: int) -> int:\n    return n * 2\n\ndouble(21)\n```")
-    )
+    model.add(held.reply("```python\ndef double(n: int) -> int:\n    return n * 2\n\ndouble(21)\n```"))
     page.goto("ask")
     page.get_by_text("Examples, grants and review").click()
     page.get_by_label("Effort").select_option("quick")

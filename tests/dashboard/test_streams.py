@@ -22,11 +22,11 @@ def read(client, run_id, after=""):
 def test_a_client_that_reconnects_misses_no_step_and_gets_none_twice(
     client, model, held, until, brief_streams
 ):
-    model.add("code", held.reply("```python\ndef double(n: int):\n    return n * 2\n\ndouble(21)\n```"))
+    model.add(held.reply("```python\ndef double(n: int):\n    return n * 2\n\ndouble(21)\n```"))
     run_id = client.post("/api/ask", json={"text": "Double 21", "effort": "quick", "wait": False}).json[
         "run_id"
     ]
-    until(lambda: len(model.requests) == 2)
+    until(lambda: len(model.requests) == 1)
     early = read(client, run_id)
     assert "text" in {event["kind"] for event in early}
     held.set()

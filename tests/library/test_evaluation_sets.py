@@ -39,6 +39,6 @@ def test_an_expected_number_may_be_in_quotes():
     ],
 )
 def test_a_baseline_loses_nothing_for_how_it_gives_its_answer(fz, model, words, script, right):
-    model.add("code", GOOD, words, f"```python\n{script}\n```")
+    model.add(GOOD, words, f"```python\n{script}\n```")
     marks = evaluate(fz, [Item(REQUEST, 99.5)], effort="quick")
     assert [mark.right for mark in marks] == [True, right, right]

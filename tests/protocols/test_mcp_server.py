@@ -177,7 +177,7 @@ def test_a_server_lends_no_secret(fz):
 
 def test_ask_builds_then_reuses_and_takes_no_files(assistant, fz, model, monkeypatch):
     monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
-    model.add("code", f"```python\n{AREA}\narea(4, 5)\n```")
+    model.add(f"```python\n{AREA}\narea(4, 5)\n```")
     built = assistant.gets("ask", request="Calculate the area of a 4 by 5 rectangle")
     reused = assistant.gets("ask", request="Calculate the area of a 6 by 7 rectangle")
     assert [(item["answer"], item["outcome"]) for item in (built, reused)] == [(20, "built"), (42, "reused")]

@@ -43,7 +43,7 @@ def fill(fz, model, folder):
     fz.add_function("key_size", code="def key_size(): return len(weather_key)", grants="host:weather.example")
     fz.execute_function("volume", 10)
 
-    model.add("code", GOOD)
+    model.add(GOOD)
     fz.ask(REQUEST, effort="quick")
     fz.mark_right()
 

@@ -68,7 +68,7 @@ def test_on_a_full_disk_a_change_fails_whole_and_a_call_still_answers(fz, python
 @pytest.mark.parametrize("owner_has_it_open", [False, True])
 def test_a_read_only_library_runs_and_refuses_changes(fz, model, home, monkeypatch, owner_has_it_open):
     monkeypatch.setenv("PYTHONPATH", str(Path(functionz.__file__).parent.parent))
-    model.add("code", GOOD)
+    model.add(GOOD)
     fz.ask(REQUEST, effort="quick")
     fz.save_term("twice", functionz.Compose("double", "double"))
     if not owner_has_it_open:

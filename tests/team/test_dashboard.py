@@ -60,7 +60,7 @@ def test_the_pages_queue_follow_and_cancel(fz, api, model, working):
         "Cancelled." in api.get(dropped).text
         and "Cancelled" in api.get(dropped.replace("/ask/", "/runs/")).text
     )
-    model.add("code", GOOD)
+    model.add(GOOD)
     with working():
         fz.queue.get(kept.rpartition("/")[2]).result(60)
     assert "99.5" in api.get(kept).text

@@ -22,6 +22,7 @@ from functionz import (
     ModelError,
     TimedOut,
     TooLarge,
+    ToolCall,
     limits,
 )
 from functionz.builder.ask import Ask
@@ -132,7 +133,7 @@ def test_a_secret_in_a_queued_input_is_stored_encrypted(fz, working, stored_byte
 
 @pytest.mark.databases("sqlite", "postgres")
 def test_a_resumed_ask_repeats_no_finished_model_call_though_the_library_has_grown(fz, model):
-    model.add("code", ModelError("The server went away."))
+    model.add(ToolCall("run_python", {"code": "print(6 * 7)"}), ModelError("The server went away."))
     ctx = Context(fz, journal=True)
     with pytest.raises(ModelError):
         Ask()(Question(REQUEST, effort=Effort.QUICK), ctx)

@@ -10,15 +10,15 @@ pytestmark = pytest.mark.databases("sqlite", "postgres")
 
 def after_a_teammate(reply, code=GOOD):
     def answer(_):
-        with Functionz(model=ScriptedModel("code", code)) as teammate:
+        with Functionz(model=ScriptedModel(code)) as teammate:
             teammate.ask(REQUEST, effort="quick")
         return reply
 
     return answer
 
 
-def test_before_our_build_has_begun(fz, model):
-    model.add(after_a_teammate("code"), GOOD)
+def test_while_ours_is_being_written(fz, model):
+    model.add(after_a_teammate(GOOD))
     assert fz.ask(REQUEST, effort="quick").outcome == "reused"
     assert own(fz) == ["celsius_to_fahrenheit"]
 

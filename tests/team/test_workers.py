@@ -135,7 +135,7 @@ def test_two_workers_asked_to_build_the_same_thing_leave_one_function(fz, crew, 
     def together(reply):
         return lambda _: (both.wait(), reply)[1]
 
-    server.add(*map(together, ["code", "code", GOOD, GOOD]))
+    server.add(*map(together, [GOOD, GOOD]))
     crew.start("-c", 1, count=2)
     answers = [run.result(90) for run in [fz.queue.ask(REQUEST), fz.queue.ask(REQUEST)]]
     assert sorted((answer.outcome, answer.value) for answer in answers) == [("built", 99.5), ("reused", 99.5)]

@@ -1,0 +1,35 @@
+"""Looking at a request's files before a model does. A repeat never gets here."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+
+from functionz.builder.attachments import Attachment, examine
+from functionz.builder.question import Job
+from functionz.builder.workshop import announce
+from functionz.core.context import Context
+from functionz.tables.facts import ColumnProfile, Profile, TableProfile
+
+
+async def looked_at(ctx: Context, job: Job) -> Job:
+    """The job, with a profile of each file."""
+    files = [file if file.profile else await _profiled(ctx, file) for file in job.reading.files]
+    return replace(job, reading=replace(job.reading, files=tuple(files)))
+
+
+async def _profiled(ctx: Context, file: Attachment) -> Attachment:
+    announce(ctx, "look", f"Looking at {file.name}")
+    profile = TypeAdapter(Profile).validate_python(await examine(ctx, "profile", file.location))
+    if file.is_private:
+        tables = tuple(map(_names_and_types, profile.tables))
+        return replace(file, profile=replace(profile, tables=tables, sample=()))
+    odd = next((table for table in profile.tables if not table.is_plain), None)
+    layout = await examine(ctx, "look", file.location, odd.sheet) if odd and profile.shape == "table" else ""
+    return replace(file, profile=profile, layout=layout)
+
+
+def _names_and_types(table: TableProfile) -> TableProfile:
+    columns = tuple(ColumnProfile(column.name, column.type) for column in table.columns)
+    return TableProfile(table.sheet, table.rows, columns, table.more_columns, is_plain=table.is_plain)

@@ -1,0 +1,32 @@
+"""What a function's run says beside its value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from functionz.builder.question import Answer
+from functionz.core.records import Record
+from functionz.events import Event
+
+
+@dataclass
+class Report:
+    """A sink for the one run whose value is the answer."""
+
+    files: list[str] = field(default_factory=list)
+    remarks: dict[str, str] = field(default_factory=dict)
+    """The level of each."""
+
+    def __call__(self, event: Event) -> None:
+        if event.kind == "file" and event["path"] not in self.files:
+            self.files.append(event["path"])
+        elif event.kind == "remark":
+            self.remarks[event["message"]] = event["level"]
+
+    def said(self, *levels: str) -> list[str]:
+        return [message for message, level in self.remarks.items() if level in levels]
+
+    def added_to(self, answer: Answer, record: Record) -> Answer:
+        assumed = [f"Assumes: {item}" for item in record.metadata.get("assumptions", ())]
+        notes = [*answer.notes, *self.said("note", "assumption"), *assumed]
+        return replace(answer, files=self.files, notes=notes, warnings=self.said("warning"))
