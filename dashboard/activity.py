@@ -13,7 +13,7 @@ from functionz.storage.runs import RunSummary
 
 
 @dataclass(frozen=True)
-class Step:
+class ActivityLine:
     stage: str
     message: str
     seconds: float
@@ -71,7 +71,7 @@ class Activity:
         )
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[ActivityLine]:
         return list(self._steps())
 
     @property
@@ -79,11 +79,13 @@ class Activity:
         """The functions that it called."""
         return [event for event in self.events if event.path and event.get("op") in ("code", "native")]
 
-    def _steps(self) -> Iterator[Step]:
+    def _steps(self) -> Iterator[ActivityLine]:
         for event in self.events:
             at = max(0, event.time - self.run.started)
             if event.kind in ("stage", "notice"):
-                yield Step(event.get("stage", "note"), event.get("message", ""), at, event.get("code", ""))
+                yield ActivityLine(
+                    event.get("stage", "note"), event.get("message", ""), at, event.get("code", "")
+                )
             elif event.kind == "gate" and event.get("verdict") != "allow":
                 word = "Allowed" if event.get("allowed") else "Refused"
-                yield Step("gate", f"{word}: {event.get('grant') or event.get('tool')}", at)
+                yield ActivityLine("gate", f"{word}: {event.get('grant') or event.get('tool')}", at)

@@ -8,7 +8,7 @@ from itertools import islice
 from functionz.core.records import BUILTIN, BodyKind, Evidence
 from functionz.dashboard import queries
 from functionz.dashboard.site import Site
-from functionz.storage.shelves import Order, Scope, Shelf
+from functionz.storage.shelves import Portion, Shelf, Sorting
 
 # An embedder ranks every record. Below this cosine, one has nothing to do with the query.
 _FAR = 0.2
@@ -20,10 +20,10 @@ class Found:
     score: float
 
 
-def asked_shelf(default: Scope) -> Shelf:
+def asked_shelf(default: Portion) -> Shelf:
     """The filters in the request's query."""
     return Shelf(
-        queries.choice("scope", Scope) or default,
+        queries.choice("scope", Portion) or default,
         queries.choice("kind", BodyKind),
         queries.choice("evidence", Evidence),
         queries.text("tag"),
@@ -34,22 +34,22 @@ def count(site: Site, shelf: Shelf) -> int:
     return site.host.registry.cached((count, shelf), lambda: site.shelves.count(shelf))
 
 
-def browse(site: Site, shelf: Shelf, order: Order, limit: int, offset: int) -> list[str]:
+def browse(site: Site, shelf: Shelf, order: Sorting, limit: int, offset: int) -> list[str]:
     def load() -> list[str]:
         return site.shelves.refs(shelf, order, limit, offset)
 
     # Use is not a change to the library, so nothing would tell a cache of it.
-    return load() if order is Order.USED else site.host.registry.cached((shelf, order, limit, offset), load)
+    return load() if order is Sorting.USED else site.host.registry.cached((shelf, order, limit, offset), load)
 
 
 def search(site: Site, shelf: Shelf, query: str, limit: int, *, rerank: bool) -> list[Found]:
     """The near matches on the shelf, best first, and then any other whose name holds `query`."""
 
     def names() -> dict[str, str]:
-        return {ref: ref.removeprefix(BUILTIN).casefold() for ref in site.shelves.refs(shelf, Order.NAME)}
+        return {ref: ref.removeprefix(BUILTIN).casefold() for ref in site.shelves.refs(shelf, Sorting.NAME)}
 
     on_shelf, found = site.host.registry.cached((search, shelf), names), dict[str, float]()
-    if on_shelf and shelf.scope is not Scope.ARCHIVED:  # which the index leaves out
+    if on_shelf and shelf.scope is not Portion.ARCHIVED:  # which the index leaves out
         hits = site.host.index.search(query, limit, where=lambda entry: entry.ref in on_shelf, rerank=rerank)
         found = {
             hit.ref: hit.score

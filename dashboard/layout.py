@@ -9,13 +9,13 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
 
-from functionz.storage.shelves import Link
+from functionz.storage.shelves import Edge
 
 WIDTH, HEIGHT = 188, 34
 _COLUMN, _ROW, _MARGIN = 252, 46, 4
 _SWEEPS = 4
 
-Slot = str | tuple[Link, int]
+Slot = str | tuple[Edge, int]
 """A name, or the place that a long link keeps free in a column that it crosses."""
 
 
@@ -25,13 +25,13 @@ class Drawing:
     height: float
     nodes: dict[str, tuple[float, float]]
     """Each name's top left corner."""
-    paths: dict[Link, str]
+    paths: dict[Edge, str]
     """SVG path data."""
 
 
-def groups(links: Iterable[Link]) -> list[list[Link]]:
+def groups(links: Iterable[Edge]) -> list[list[Edge]]:
     """The connected parts, largest first."""
-    touching: dict[str, list[Link]] = defaultdict(list)
+    touching: dict[str, list[Edge]] = defaultdict(list)
     for link in links:
         touching[link.start].append(link)
         touching[link.end].append(link)
@@ -46,7 +46,7 @@ def groups(links: Iterable[Link]) -> list[list[Link]]:
     return sorted(parts, key=len, reverse=True)
 
 
-def draw(links: Sequence[Link]) -> Drawing:
+def draw(links: Sequence[Edge]) -> Drawing:
     column = _columns(links)
     chains = {link: list(_chain(link, column)) for link in links if link.start != link.end}
     columns: list[list[Slot]] = [[] for _ in range(max(column.values()) + 1)]
@@ -74,7 +74,7 @@ def draw(links: Sequence[Link]) -> Drawing:
     )
 
 
-def _columns(links: Sequence[Link]) -> dict[str, int]:
+def _columns(links: Sequence[Edge]) -> dict[str, int]:
     before: dict[str, list[str]] = {name: [] for link in links for name in (link.start, link.end)}
     for link in links:
         before[link.end].append(link.start)
@@ -94,7 +94,7 @@ def _columns(links: Sequence[Link]) -> dict[str, int]:
     return column
 
 
-def _chain(link: Link, column: dict[str, int]) -> Iterator[Slot]:
+def _chain(link: Edge, column: dict[str, int]) -> Iterator[Slot]:
     first, last = column[link.start], column[link.end]
     step = 1 if first < last else -1
     yield link.start

@@ -14,14 +14,6 @@ from functionz.text import shorten
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
-class Status(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    OK = "ok"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-
 def text(name: str) -> str | None:
     """`None` when it is absent or blank. Browsers send a line end as CRLF, which is undone."""
     return request.values.get(name, "").replace("\r\n", "\n").strip() or None

@@ -17,7 +17,7 @@ from functionz.storage.tables import dependencies, records, tags, tallies, trigg
 _SHIPPED = sa.func.substr(records.c.ref, 1, len(BUILTIN)) == BUILTIN
 
 
-class Scope(StrEnum):
+class Portion(StrEnum):
     OWN = "own"
     BUILTIN = "builtin"
     ARCHIVED = "archived"
@@ -25,7 +25,7 @@ class Scope(StrEnum):
     """What can be run by its short name: the user's, and the built-ins that none of those shadows."""
 
 
-class Order(StrEnum):
+class Sorting(StrEnum):
     NEWEST = "newest"
     NAME = "name"
     USED = "used"
@@ -35,14 +35,14 @@ class Order(StrEnum):
 class Shelf:
     """A part of the library. A filter left `None` matches anything."""
 
-    scope: Scope = Scope.OWN
+    scope: Portion = Portion.OWN
     kind: BodyKind | None = None
     evidence: Evidence | None = None
     tag: str | None = None
 
 
 @dataclass(frozen=True, order=True)
-class Link:
+class Edge:
     """`start` calls `end` or, for a trigger, sets it off. Either may name what does not exist yet."""
 
     start: str
@@ -54,14 +54,14 @@ class ShelfStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def refs(self, shelf: Shelf, order: Order, limit: int | None = None, offset: int = 0) -> list[str]:
+    def refs(self, shelf: Shelf, order: Sorting, limit: int | None = None, offset: int = 0) -> list[str]:
         query = _narrowed(sa.select(records.c.ref), shelf)
-        if order is Order.USED:
+        if order is Sorting.USED:
             query = query.outerjoin(tallies, tallies.c.ref == records.c.ref)
             query = query.order_by(sa.func.coalesce(tallies.c.calls, 0).desc())
-        elif order is Order.NEWEST:
+        elif order is Sorting.NEWEST:
             query = query.order_by(records.c.created.desc())
-        elif shelf.scope is Scope.ALL:
+        elif shelf.scope is Portion.ALL:
             query = query.order_by(_SHIPPED)
         return self._column(query.order_by(records.c.ref).limit(limit).offset(offset))
 
@@ -105,7 +105,7 @@ class ShelfStore:
                     holders.setdefault(name, []).append(ref)
         return holders
 
-    def links(self) -> list[Link]:
+    def links(self) -> list[Edge]:
         """The calls and triggers that the user's records declare. A pinned dependency counts as its name."""
         found = []
         with self._database.read() as connection:
@@ -114,7 +114,7 @@ class ShelfStore:
                 query = query.where(~records.c.archived, ~_SHIPPED).order_by(records.c.ref, other)
                 for ref, name in connection.execute(query):
                     is_call = other.table is dependencies
-                    found.append(Link(ref, name.partition("@")[0]) if is_call else Link(name, ref, True))
+                    found.append(Edge(ref, name.partition("@")[0]) if is_call else Edge(name, ref, True))
         return found
 
     def _column(self, query: sa.Select[Any]) -> list[Any]:
@@ -123,15 +123,15 @@ class ShelfStore:
 
 
 def _narrowed(query: sa.Select[Any], shelf: Shelf) -> sa.Select[Any]:
-    query = query.where(records.c.archived == (shelf.scope is Scope.ARCHIVED))
-    if shelf.scope is Scope.ALL:
+    query = query.where(records.c.archived == (shelf.scope is Portion.ARCHIVED))
+    if shelf.scope is Portion.ALL:
         own = records.alias()
         shadowed = sa.exists().where(
             own.c.ref == sa.func.substr(records.c.ref, len(BUILTIN) + 1), ~own.c.archived
         )
         query = query.where(~_SHIPPED | ~shadowed)
     else:
-        query = query.where(_SHIPPED if shelf.scope is Scope.BUILTIN else ~_SHIPPED)
+        query = query.where(_SHIPPED if shelf.scope is Portion.BUILTIN else ~_SHIPPED)
     wanted = {"kind": shelf.kind, "evidence": shelf.evidence}
     if filters := [versions.c[name] == value.value for name, value in wanted.items() if value]:
         active = (versions.c.ref == records.c.ref) & (versions.c.number == records.c.active)

@@ -12,7 +12,7 @@ from functionz.dashboard.api.messages import body, contract, page, reply
 from functionz.dashboard.site import Site
 from functionz.errors import InputError
 from functionz.registry.shapes import function_shape, version_shape
-from functionz.storage.shelves import Order, Scope
+from functionz.storage.shelves import Portion, Sorting
 
 routes: Blueprint = Blueprint("functions", __name__)
 
@@ -26,9 +26,9 @@ def openapi() -> Response:
 
 @routes.get("/functions")
 def listed() -> Response:
-    site, shelf = Site.current(), finding.asked_shelf(Scope.ALL)
+    site, shelf = Site.current(), finding.asked_shelf(Portion.ALL)
     limit, offset = queries.number("limit", _PAGE, 1, _LARGEST_PAGE), queries.number("offset", 0)
-    records = site.shelves.load(finding.browse(site, shelf, Order.NAME, limit, offset))
+    records = site.shelves.load(finding.browse(site, shelf, Sorting.NAME, limit, offset))
     total = finding.count(site, shelf)
     following = {"offset": offset + limit} if offset + limit < total else None
     response = page(list(map(_shape, records)), following)
@@ -51,7 +51,7 @@ def search() -> Response:
     if (query := queries.text("q")) is None:
         raise InputError("There is nothing to search for.", hint="Give it as ?q=TEXT.")
     site, limit = Site.current(), queries.number("limit", 10, 1, 100)
-    found = finding.search(site, finding.asked_shelf(Scope.ALL), query, limit, rerank=True)
+    found = finding.search(site, finding.asked_shelf(Portion.ALL), query, limit, rerank=True)
     scores = {item.ref: item.score for item in found}
     return reply(
         [

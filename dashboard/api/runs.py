@@ -10,6 +10,7 @@ from flask import Blueprint, Response, request, url_for
 from functionz.builder.ask import Ask
 from functionz.builder.cases import as_case
 from functionz.builder.question import Answer, Effort, Question
+from functionz.core.run import RunStatus
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Term
 from functionz.dashboard import queries, streams, uploads
@@ -78,7 +79,7 @@ def listed() -> Response:
     found = Site.current().log.runs(
         limit + 1,
         name=queries.text("name"),
-        status=queries.choice("status", queries.Status),
+        status=queries.choice("status", RunStatus),
         before=queries.text("before"),
     )
     return page(found[:limit], {"before": found[limit - 1].id} if len(found) > limit else None)

@@ -22,7 +22,7 @@ from functionz.dashboard.chatting import Chat
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 from functionz.errors import InputError, NotFound
-from functionz.storage.shelves import Order, Shelf
+from functionz.storage.shelves import Shelf, Sorting
 
 routes = Blueprint("ask", __name__)
 
@@ -105,7 +105,7 @@ def chat(run_id: str | None = None) -> ResponseReturnValue:
         return render("chat", activity=activity, chat=so_far)
     agents, offered = (
         finding.browse(site, Shelf(kind=kind), order, _OFFERED, 0)
-        for kind, order in ((BodyKind.TERM, Order.NEWEST), (BodyKind.CODE, Order.USED))
+        for kind, order in ((BodyKind.TERM, Sorting.NEWEST), (BodyKind.CODE, Sorting.USED))
     )
     return render(
         "ask",

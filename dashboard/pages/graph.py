@@ -10,7 +10,7 @@ from flask import Blueprint, Response
 from functionz.dashboard import layout, queries
 from functionz.dashboard.rendering import render
 from functionz.dashboard.site import Site
-from functionz.storage.shelves import Link
+from functionz.storage.shelves import Edge
 
 routes = Blueprint("graph", __name__)
 
@@ -47,11 +47,11 @@ def show() -> Response:
     )
 
 
-def _degrees(links: Iterable[Link]) -> Counter[str]:
+def _degrees(links: Iterable[Edge]) -> Counter[str]:
     return Counter(name for link in links for name in (link.start, link.end))
 
 
-def _neighbourhood(links: list[Link], focus: str, depth: int) -> tuple[list[Link], int]:
+def _neighbourhood(links: list[Edge], focus: str, depth: int) -> tuple[list[Edge], int]:
     """The links among what leads to `focus` and what it leads to, and how many names did not fit."""
     shown, left_out = {focus}, set[str]()
     after = before = {focus}

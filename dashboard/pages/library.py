@@ -7,7 +7,7 @@ from flask import Blueprint, Response
 from functionz.dashboard import finding, queries
 from functionz.dashboard.rendering import render
 from functionz.dashboard.site import Site
-from functionz.storage.shelves import Order, Scope, Shelf
+from functionz.storage.shelves import Portion, Shelf, Sorting
 
 routes = Blueprint("library", __name__)
 
@@ -18,8 +18,8 @@ _TAGS = 200
 
 @routes.get("/", strict_slashes=False)
 def show() -> Response:
-    site, shelf, query = Site.current(), finding.asked_shelf(Scope.OWN), queries.text("q")
-    page, order = queries.number("page", 1, 1, 10**7), queries.choice("order", Order) or Order.NEWEST
+    site, shelf, query = Site.current(), finding.asked_shelf(Portion.OWN), queries.text("q")
+    page, order = queries.number("page", 1, 1, 10**7), queries.choice("order", Sorting) or Sorting.NEWEST
     start = (page - 1) * _PAGE
     if query:
         found = finding.search(site, shelf, query, _MATCHES, rerank=False)
@@ -31,7 +31,8 @@ def show() -> Response:
         records=site.shelves.load(refs),
         tallies=site.host.runs.tallies(refs),
         counts={
-            scope: finding.count(site, Shelf(scope)) for scope in (Scope.OWN, Scope.BUILTIN, Scope.ARCHIVED)
+            scope: finding.count(site, Shelf(scope))
+            for scope in (Portion.OWN, Portion.BUILTIN, Portion.ARCHIVED)
         },
         tags=site.host.registry.cached(show, lambda: site.shelves.tags(_TAGS)),
         shelf=shelf,

@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime
 from flask import Blueprint, Response, redirect, request
 from flask.typing import ResponseReturnValue
 
+from functionz.core.run import RunStatus
 from functionz.dashboard import queries
 from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import link, render
@@ -24,7 +25,7 @@ _SPANS = 300
 
 
 @dataclass(frozen=True)
-class Row:
+class TreeRow:
     span: Event
     left: float
     width: float
@@ -38,7 +39,7 @@ def listed() -> Response:
     found = Site.current().log.runs(
         _PAGE + 1,
         name=queries.text("name"),
-        status=queries.choice("status", queries.Status),
+        status=queries.choice("status", RunStatus),
         until=_end_of(queries.text("until")),
         before=queries.text("before"),
     )
@@ -57,13 +58,13 @@ def one(run_id: str) -> Response:
     latest = time.time() if activity.is_here else max((event.time for event in activity.events), default=0)
     whole = max(latest - run.started, 1e-6)
 
-    def row(span: Event) -> Row:
+    def row(span: Event) -> TreeRow:
         began, ended = (
             (span.time, latest) if span.kind == START else (span.time - span.get("seconds", 0), span.time)
         )
         left = min(max(0, 100 * (began - run.started) / whole), 99)
         width = min(max(100 * (ended - began) / whole, 1), 100 - left)
-        return Row(span, round(left, 1), round(width, 1), notes[span.path], span.path not in parents)
+        return TreeRow(span, round(left, 1), round(width, 1), notes[span.path], span.path not in parents)
 
     rows = list(map(row, spans[start : start + _SPANS]))
     return render("run", activity=activity, rows=rows, start=start, total=len(spans))

@@ -8,7 +8,7 @@ import typer
 
 from functionz.cli import console
 from functionz.config import linting
-from functionz.config.findings import Level
+from functionz.config.findings import Severity
 from functionz.config.schema import json_schema
 from functionz.text import printable
 
@@ -35,7 +35,7 @@ def lint(
     paths = [path for given in files for path in _configs(given)]
     findings = linting.lint(*paths)
     counts = Counter(finding.level for finding in findings)
-    shown = [finding for finding in findings if not (quiet and finding.level is Level.INFO)]
+    shown = [finding for finding in findings if not (quiet and finding.level is Severity.INFO)]
     if as_json:
         console.result_json([finding.to_dict() for finding in shown])
     else:
@@ -44,9 +44,9 @@ def lint(
             end="",
             flush=True,
         )
-        totals = {"file": len(paths), "error": counts[Level.ERROR], "warning": counts[Level.WARN]}
+        totals = {"file": len(paths), "error": counts[Severity.ERROR], "warning": counts[Severity.WARN]}
         console.say(", ".join(f"{count:,} {what}{'s' * (count != 1)}" for what, count in totals.items()))
-    if counts[Level.ERROR] or (strict and counts[Level.WARN]):
+    if counts[Severity.ERROR] or (strict and counts[Severity.WARN]):
         raise typer.Exit(1)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from functionz.cli import console
-from functionz.exchange.adding import Added, Choices, add_path
+from functionz.exchange.adding import Added, Choices
 
 Force = Annotated[bool, typer.Option("--force", help="Save even if an example fails.")]
 
@@ -26,6 +26,8 @@ def add(
 
     functionz add exported/ --approve
     """
+    from functionz.exchange.paths import add_path
+
     report = add_path(console.library(), path, Choices(approve, force))
     if as_json:
         console.result_json(report)

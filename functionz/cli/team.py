@@ -6,13 +6,13 @@ import signal
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
+from functionz.core.run import RunStatus
 from functionz.errors import Conflict
 from functionz.team.jobs import unfinished
 
@@ -22,14 +22,6 @@ if TYPE_CHECKING:
     from functionz.team.worker import Worker
 
 _STOPS = (signal.SIGTERM, signal.SIGINT)
-
-
-class RunStatus(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    OK = "ok"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
 
 
 def worker(

@@ -15,7 +15,7 @@ from functionz.storage.savings import Use, savings
 _TOP = 10
 
 
-class Kind(StrEnum):
+class Concern(StrEnum):
     DUPLICATE = "duplicate"
     FAILING = "failing"
     UNUSED = "unused"
@@ -49,7 +49,7 @@ def tidy(
     archive: Annotated[
         bool, typer.Option("--archive", help="Archive what is found, unless something calls it.")
     ] = False,
-    only: Annotated[list[Kind] | None, typer.Option(help="Only findings of this kind.")] = None,
+    only: Annotated[list[Concern] | None, typer.Option(help="Only findings of this kind.")] = None,
     days: Annotated[float, typer.Option(metavar="N", min=0, help="Unused means not run for this long.")] = 30,
     as_json: console.AsJson = False,
 ) -> None:
@@ -62,7 +62,7 @@ def tidy(
     library = console.library()
     with ProgressView() as view:
         everything = block(Context(library, sinks=[view], log=False, trace=False).call(Tidy(days), None))
-    findings = [finding for finding in everything if finding.kind in (only or list(Kind))]
+    findings = [finding for finding in everything if finding.kind in (only or list(Concern))]
     spare = [finding.name for finding in findings if not finding.needed_by]
     for name in spare if archive else ():
         library.archive_function(name)

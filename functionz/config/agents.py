@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, cast
 from functionz.config import TEXT_KEY, foreign
 from functionz.config.compiler import Compiler, Overrides
 from functionz.config.document import Document, Source, read_document
-from functionz.config.findings import Finding, Level, Report, SchemaError
+from functionz.config.findings import Finding, Report, SchemaError, Severity
 from functionz.config.outline import outline
 from functionz.config.schema import AgentConfig
 from functionz.config.validation import validate
@@ -136,7 +136,7 @@ def _checked(document: Document) -> tuple[AgentConfig, list[Finding]]:
     report = Report(document.file)
     scopes = validate(document, report)
     findings = report.findings()
-    if errors := [finding for finding in findings if finding.level is Level.ERROR]:
+    if errors := [finding for finding in findings if finding.level is Severity.ERROR]:
         raise SchemaError(errors)
     return scopes[0].agent, findings
 

@@ -50,7 +50,7 @@ class Bare(str):
     __slots__ = ()
 
 
-class Table(dict[str, Any]):
+class KeyTable(dict[str, Any]):
     """A mapping, with the line on which it starts and that of each key."""
 
     __slots__ = ("line", "lines")
@@ -83,7 +83,7 @@ class Oddity:
 class Document:
     file: str
     text: str
-    data: Table | Items
+    data: KeyTable | Items
     oddities: tuple[Oddity, ...] = ()
     path: Path | None = None
     """Where it was read from, if it was."""
@@ -122,7 +122,7 @@ def parse(text: str, file: str = "<config>", path: Path | None = None) -> Docume
             _read_yaml(text, tree)
         except yaml.YAMLError as error:
             raise _syntax_error(error, text, file) from None
-    if not isinstance(tree.root, (Table, Items)):
+    if not isinstance(tree.root, (KeyTable, Items)):
         cause = "The file is empty." if tree.root is None else "The file holds one value, not keys."
         raise _unreadable(file, 1, cause, "Start with the lines `type: simple` and `systemPrompt: ...`.")
     return Document(file, text, tree.root, tuple(tree.oddities), path)
@@ -141,16 +141,16 @@ def typed(value: Any) -> Any:
     return _BOOLEANS.get(value.lower(), str(value))
 
 
-def tables(value: Any, name: str = "") -> Iterator[tuple[str, Table]]:
+def tables(value: Any, name: str = "") -> Iterator[tuple[str, KeyTable]]:
     """Every mapping in `value`, parents first and once each, with the key that it is under."""
     seen: set[int] = set()
     waiting = [(name, value)]
     while waiting:
         name, value = waiting.pop()
-        if not isinstance(value, (Table, Items)) or id(value) in seen:
+        if not isinstance(value, (KeyTable, Items)) or id(value) in seen:
             continue
         seen.add(id(value))
-        if isinstance(value, Table):
+        if isinstance(value, KeyTable):
             yield name, value
             waiting += reversed(value.items())
         else:
@@ -182,7 +182,7 @@ class _Tree:
         self._anchors: dict[str, tuple[Any, int, int, int]] = {}
         self._values = self._chars = 0
 
-    def begin(self, value: Table | Items, line: int, anchor: str | None = None) -> None:
+    def begin(self, value: KeyTable | Items, line: int, anchor: str | None = None) -> None:
         value.line, value.lines = line, {}
         self._open.append(_Open(value, anchor, self._values, self._chars))
         self._count(1, 0, 0, line)
@@ -199,7 +199,7 @@ class _Tree:
     def scalar(self, text: str, bare: bool, line: int, anchor: str | None = None) -> None:
         self._count(1, len(text), 0, line)
         top = self._open[-1] if self._open else None
-        is_key = top is not None and top.key is None and type(top.value) is Table
+        is_key = top is not None and top.key is None and type(top.value) is KeyTable
         value = text if is_key or not bare else None if text in _NULLS else Bare(text)
         if anchor:
             self._anchors[anchor] = (value, 1, len(text), 0)
@@ -246,7 +246,7 @@ class _Tree:
         else:
             top.value[top.key], top.value.lines[top.key], top.key = value, top.key_line, None
 
-    def _key(self, key: Any, table: Table, line: int) -> str:
+    def _key(self, key: Any, table: KeyTable, line: int) -> str:
         if not isinstance(key, str):
             cause = "A key here is a list or a mapping."
             raise _unreadable(self._file, line, cause, "Put text that starts with { or [ in quotes.")
@@ -258,9 +258,9 @@ class _Tree:
             self.oddities.append(Oddity(line, message, "Indent with ordinary spaces."))
         return key
 
-    def _merge(self, table: Table, sources: list[Any]) -> None:
+    def _merge(self, table: KeyTable, sources: list[Any]) -> None:
         for source in sources:
-            if not isinstance(source, Table):
+            if not isinstance(source, KeyTable):
                 raise _unreadable(
                     self._file, table.line, "`<<` can only merge mappings.", "Write `<<: *name`."
                 )
@@ -277,7 +277,7 @@ def _read_yaml(text: str, tree: _Tree) -> None:
             bare = not event.style and not (event.tag or "").endswith(":str")
             tree.scalar(event.value, bare, line, event.anchor)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            tree.begin(Table() if kind is yaml.MappingStartEvent else Items(), line, event.anchor)
+            tree.begin(KeyTable() if kind is yaml.MappingStartEvent else Items(), line, event.anchor)
         else:
             if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 tree.end()
@@ -308,7 +308,7 @@ def _read_json(text: str, file: str, tree: _Tree) -> None:
         if token == "\n":
             line += 1
         elif token in ("{", "["):
-            tree.begin(Table() if token == "{" else Items(), line)
+            tree.begin(KeyTable() if token == "{" else Items(), line)
         elif token in ("}", "]"):
             tree.end()
         elif token[0] == '"':

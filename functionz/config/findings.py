@@ -8,17 +8,18 @@ from enum import StrEnum
 from functionz.errors import ConfigError
 
 
-class Level(StrEnum):
+class Severity(StrEnum):
     ERROR = "ERROR"
     WARN = "WARN"
     INFO = "INFO"
 
 
 _RULES = {
-    Level.ERROR: "S000 S001 S002 S003 S004 S005 S006 S007 S008 S010 S012 "
+    Severity.ERROR: "S000 S001 S002 S003 S004 S005 S006 S007 S008 S010 S012 "
     "L001 L002 L003 L004a L005 L006 L021 L023",
-    Level.WARN: "S009 S011 S013 S014 L004b L007 L008 L009 L010 L011 L012 L013 L017 L018 L020 L022 L024 L025",
-    Level.INFO: "L000 L004c L004d L014 L015 L016 L019 L026",
+    Severity.WARN: "S009 S011 S013 S014 L004b L007 L008 L009 L010 L011 L012 L013 "
+    "L017 L018 L020 L022 L024 L025",
+    Severity.INFO: "L000 L004c L004d L014 L015 L016 L019 L026",
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
 
@@ -32,7 +33,7 @@ class Finding:
     """One thing that a rule has to say about one line."""
 
     rule: str
-    level: Level
+    level: Severity
     message: str
     file: str
     line: int
@@ -66,7 +67,7 @@ class Report:
     file: str
     _found: dict[Finding, None] = field(default_factory=dict)  # an aliased block is reported once
 
-    def add(self, rule: str, line: int, message: str, fix: str, level: Level | None = None) -> None:
+    def add(self, rule: str, line: int, message: str, fix: str, level: Severity | None = None) -> None:
         """`level` is for a framework in which the fault is less grave than the rule says."""
         self._found[Finding(rule, level or LEVELS[rule], message, self.file, line, fix)] = None
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from functionz.config import foreign
 from functionz.config.document import Document, Source, parse, read_document
-from functionz.config.findings import Finding, Level, Report
+from functionz.config.findings import Finding, Report, Severity
 from functionz.config.schema import ReactSection, ToolsSection
-from functionz.config.validation import Scope, validate
+from functionz.config.validation import PlacedAgent, validate
 from functionz.errors import FunctionzError
 
 
@@ -31,13 +31,15 @@ def _lint(file: str, read: Callable[[], Document]) -> list[Finding]:
         document = read()
     except FunctionzError as error:
         cause, line = error.context.get("cause", error.message), error.context.get("line", 1)
-        return [Finding("S000", Level.ERROR, cause, file, line, error.hint or "Check the file and its path.")]
+        return [
+            Finding("S000", Severity.ERROR, cause, file, line, error.hint or "Check the file and its path.")
+        ]
     report = Report(document.file)
     if framework := foreign.recognise(document):
         fix = "Only the lint rules that fit it are applied."
         report.add("L000", 1, f"The framework is {framework.name}.", fix)
         for oddity in document.oddities:
-            report.add("S000", oddity.line, oddity.message, oddity.fix, Level.WARN)
+            report.add("S000", oddity.line, oddity.message, oddity.fix, Severity.WARN)
         framework.check(document, report)
     else:
         report.add("L000", 1, "The framework is functionz.", "The schema and lint rules are applied.")
@@ -47,7 +49,7 @@ def _lint(file: str, read: Callable[[], Document]) -> list[Finding]:
     return report.findings()
 
 
-def _model(scope: Scope) -> None:
+def _model(scope: PlacedAgent) -> None:
     agent = scope.agent
     if scope.lacks_prompt and agent.model_fields_set:
         key = "prompt" if agent.given("prompt") else "systemPrompt"
@@ -55,12 +57,12 @@ def _model(scope: Scope) -> None:
     if not scope.has_model and scope.has_type and agent.kind in ("simple", "react", "kernel"):
         message = "No model is named, so the library's default answers."
         line = scope.document.line(("model",))  # once for the file, however many agents lack one
-        scope.report.add("L002", line, message, "Set model.name to choose one.", Level.WARN)
+        scope.report.add("L002", line, message, "Set model.name to choose one.", Severity.WARN)
     if agent.model and agent.model.temperature is not None:
         scope.report.temperature(agent.model.temperature, scope.line("model", "temperature"))
 
 
-def _react(scope: Scope) -> None:
+def _react(scope: PlacedAgent) -> None:
     if scope.agent.type != "react":
         return
     react, tools, say = scope.agent.react or ReactSection(), scope.agent.mcp or ToolsSection(), scope.say
@@ -91,7 +93,7 @@ def _react(scope: Scope) -> None:
         scope.report.remote(f"the MCP server {server}", scope.line("mcp", "onlineTool", server))
 
 
-def _branches(scope: Scope) -> None:
+def _branches(scope: PlacedAgent) -> None:
     agent, say = scope.agent, scope.say
     if agent.type == "router":
         routes = agent.router.routes if agent.router else {}
@@ -119,7 +121,7 @@ def _branches(scope: Scope) -> None:
                 say("L024", ("chain", "steps", at, "name"), message, "Rename one, or remove it.")
 
 
-def _kernel(scope: Scope) -> None:
+def _kernel(scope: PlacedAgent) -> None:
     kernel = scope.agent.kernel
     if scope.agent.type != "kernel" or not kernel or not kernel.nodes:
         return
@@ -143,7 +145,7 @@ def _kernel(scope: Scope) -> None:
             scope.say("S013", ("kernel", "nodes", name), f"No edge leads to the node {name}.", fix)
 
 
-def _wrappers(scope: Scope) -> None:
+def _wrappers(scope: PlacedAgent) -> None:
     memory, guard, rag, say = scope.agent.memory, scope.agent.guard, scope.agent.rag, scope.say
     if memory and memory.enabled:
         message = f"Memory is on: {memory.strategy}, size {memory.size}, ttl {memory.ttl:g} s."

@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 from functionz import limits
 from functionz.config import schema
 from functionz.config.document import Document, Place
-from functionz.config.findings import Level, Report
+from functionz.config.findings import Report, Severity
 from functionz.config.schema import AGENT_TYPES, AgentConfig, Section, ServerSection
 from functionz.errors import FunctionzError, did_you_mean
 from functionz.model.providers import PROVIDERS
@@ -49,7 +49,7 @@ _ANY_TYPE = f"Write one of: {', '.join(AGENT_TYPES)}."
 
 
 @dataclass(frozen=True)
-class Scope:
+class PlacedAgent:
     """One agent, where it stands in its file."""
 
     agent: AgentConfig
@@ -65,7 +65,7 @@ class Scope:
     def line(self, *keys: str | int) -> int:
         return self.document.line((*self.place, *keys))
 
-    def say(self, rule: str, keys: Place, message: str, fix: str, level: Level | None = None) -> None:
+    def say(self, rule: str, keys: Place, message: str, fix: str, level: Severity | None = None) -> None:
         place = (*self.place, *keys)
         if not any(place[:length] in self.refused for length in range(len(place) + 1)):
             self.report.add(rule, self.document.line(place), message, fix, level)
@@ -82,7 +82,7 @@ class Scope:
         needs_one = self.has_type and agent.kind in ("simple", "react") and not is_classifier
         return needs_one and not agent.instructions.strip() and (*self.place, "prompt") not in self.refused
 
-    def walk(self) -> Iterator[Scope]:
+    def walk(self) -> Iterator[PlacedAgent]:
         """This agent and all inside it, each knowing what it inherits."""
         agent = self.agent
         named = bool(agent.model and (agent.model.name or agent.model.provider or agent.model.base_url))
@@ -92,7 +92,7 @@ class Scope:
             yield from replace(here, agent=inner, place=(*self.place, *keys), depth=self.depth + 1).walk()
 
 
-def validate(document: Document, report: Report) -> list[Scope]:
+def validate(document: Document, report: Report) -> list[PlacedAgent]:
     """Report what is wrong, and give every agent in the document, the outermost first."""
     for oddity in document.oddities:
         report.add("S000", oddity.line, oddity.message, oddity.fix)
@@ -101,7 +101,7 @@ def validate(document: Document, report: Report) -> list[Scope]:
         return []
     agent, refused = _read(document, report)
     _unknown_keys(agent, (), document, report)
-    scopes = list(Scope(agent, document, report, refused=refused).walk())
+    scopes = list(PlacedAgent(agent, document, report, refused=refused).walk())
     for scope in scopes:
         for check in (_type, _model, _tools, _kernel, _wrappers):
             check(scope)
@@ -197,7 +197,7 @@ _HOMES: dict[str, type[Section]] = {
 }
 
 
-def _type(scope: Scope) -> None:
+def _type(scope: PlacedAgent) -> None:
     agent, say = scope.agent, scope.say
     if scope.depth == limits.AGENT_DEPTH + 1:
         message = f"Agents are nested more than {limits.AGENT_DEPTH} deep, which is the limit."
@@ -240,7 +240,7 @@ def _type(scope: Scope) -> None:
                 say("S013", ("parallel", "mergePrompt"), message, "Write `merge: custom`.")
 
 
-def _model(scope: Scope) -> None:
+def _model(scope: PlacedAgent) -> None:
     if not (model := scope.agent.model):
         return
     if model.temperature is not None and not 0 <= model.temperature <= 2:
@@ -255,7 +255,7 @@ def _model(scope: Scope) -> None:
         _secret(scope, ("model", "apiKey"))
 
 
-def _tools(scope: Scope) -> None:
+def _tools(scope: PlacedAgent) -> None:
     for name, server in scope.agent.servers.items():
         keys = ("app", "mcp", "custom", "nodes", name)
         if not server.url:
@@ -268,10 +268,10 @@ def _tools(scope: Scope) -> None:
         if name not in scope.servers:
             message = f"The MCP server {name} is not defined, so its tools have to be injected."
             fix = did_you_mean(name[:80], scope.servers) or f"Add app.mcp.custom.nodes.{name}.url."
-            scope.say("S012", ("mcp", "onlineTool", name), message, fix, Level.WARN)
+            scope.say("S012", ("mcp", "onlineTool", name), message, fix, Severity.WARN)
 
 
-def _kernel(scope: Scope) -> None:
+def _kernel(scope: PlacedAgent) -> None:
     if scope.agent.type != "kernel":
         return
     kernel, say = scope.agent.kernel or schema.KernelSection(), scope.say
@@ -303,7 +303,7 @@ def _kernel(scope: Scope) -> None:
             say("S010", place, f"{dotted(place)} leads to {shorten(target, 60)!r}, which is not a node.", fix)
 
 
-def _wrappers(scope: Scope) -> None:
+def _wrappers(scope: PlacedAgent) -> None:
     agent, say = scope.agent, scope.say
     for name, section in (("memory", agent.memory), ("rag", agent.rag)):
         if section and section.model_fields_set and not section.given("enabled"):
@@ -325,13 +325,13 @@ def _wrappers(scope: Scope) -> None:
             say("S010", ("guard", "validator"), error.message, error.hint or "Shorten it.")
 
 
-def _address(scope: Scope, keys: Place, url: str, schemes: tuple[str, ...]) -> None:
+def _address(scope: PlacedAgent, keys: Place, url: str, schemes: tuple[str, ...]) -> None:
     if url and not url.startswith("${") and url.partition("://")[0].lower() not in schemes:
         scope.say("S010", keys, f"{dotted(keys)} is not a full URL.", f"Start it with {schemes[0]}://")
     if _PASSWORD_IN_URL.search(url):
         _secret(scope, keys)
 
 
-def _secret(scope: Scope, keys: Place) -> None:
+def _secret(scope: PlacedAgent, keys: Place) -> None:
     fix = "Write ${NAME} there, and set NAME in the environment or in .env."
     scope.say("S014", keys, f"{dotted(keys)} holds a secret in the clear.", fix)

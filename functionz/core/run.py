@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from functionz import limits
@@ -39,6 +40,14 @@ def spent(amount: float, unit: str) -> BudgetSpent:
     return BudgetSpent(
         f"The run used up its budget of {amount:g} {unit}.", hint="Raise it to go further.", unit=unit
     )
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    OK = "ok"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
 
 
 def new_run_id() -> str:

@@ -1,32 +1,17 @@
-"""`functionz add PATH`: which kinds of path there are, and what adding one reports."""
+"""Adding drafts to a library, and reporting what became of each."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from shlex import quote
 from typing import Literal
 
-from functionz.config import is_config_path
 from functionz.core.records import Draft, Record
-from functionz.errors import InputError, did_you_mean
 from functionz.library import Functionz
 from functionz.registry.admission import save_drafts
-
-# What it is called -> how to recognise it, and the `module:function` that adds it. The first match wins.
-# Each function takes the library, the path and `Choices`, and gives a `Report`: see `add_drafts`.
-KINDS: dict[str, tuple[Callable[[Path], bool], str]] = {
-    "a .py file": (lambda path: path.suffix.lower() == ".py", "functionz.exchange.adding:add_python"),
-    "an agent config": (is_config_path, "functionz.exchange.adding:add_config"),
-    "an exported library": (
-        lambda path: (path / "functionz.json").is_file(),
-        "functionz.exchange.folder:add_folder",
-    ),
-    "a skill folder": (lambda path: bool(skill_files(path)), "functionz.exchange.skill_import:add_skills"),
-}
 
 
 @dataclass(frozen=True)
@@ -48,40 +33,9 @@ class Added:
 
 
 @dataclass(frozen=True)
-class Report:
+class Additions:
     functions: list[Added]
     notes: list[str] = field(default_factory=list)
-
-
-def add_path(library: Functionz, path: Path, choices: Choices = Choices()) -> Report:
-    """Add whatever `path` is: all of it, or nothing."""
-    try:
-        if not path.exists():
-            beside = [item.name for item in path.parent.iterdir()] if path.parent.is_dir() else []
-            raise InputError(f"There is no file or folder {path}.", hint=did_you_mean(path.name, beside))
-        place = next((place for matches, place in KINDS.values() if matches(path)), None)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if place is None:
-        hint = f"For a BabyAGI database: functionz import {quote(str(path))}" if path.suffix == ".db" else ""
-        raise InputError(f"{path} is not one of: {', '.join(KINDS)}.", hint=hint)
-    module, _, function = place.partition(":")
-    report: Report = getattr(import_module(module), function)(library, path, choices)
-    return report
-
-
-def add_python(library: Functionz, path: Path, choices: Choices) -> Report:
-    from functionz.registry.files import file_drafts
-
-    found = file_drafts(library.host.registry, path, approve=choices.approve)
-    return add_drafts(library, found.drafts, choices, found.remarks)
-
-
-def add_config(library: Functionz, path: Path, choices: Choices) -> Report:
-    from functionz.config.agents import config_drafts
-
-    drafts, remarks = config_drafts(library.host.registry, path)
-    return add_drafts(library, drafts, choices, remarks)
 
 
 def skill_files(path: Path) -> list[Path]:
@@ -94,11 +48,13 @@ def skill_files(path: Path) -> list[Path]:
 
 def add_drafts(
     library: Functionz, drafts: Sequence[Draft], choices: Choices, notes: Iterable[str] = ()
-) -> Report:
+) -> Additions:
     """Admit and save `drafts`, and say what became of each."""
     before = [library.host.registry.store.get(draft.ref) for draft in drafts]
     saved = save_drafts(library, drafts, force=choices.force)
-    return Report([outcome(library, old, new) for old, new in zip(before, saved, strict=True)], list(notes))
+    return Additions(
+        [outcome(library, old, new) for old, new in zip(before, saved, strict=True)], list(notes)
+    )
 
 
 def outcome(library: Functionz, old: Record | None, new: Record, notes: Iterable[str] = ()) -> Added:

@@ -24,7 +24,7 @@ from functionz.core.grants import Grants
 from functionz.core.masking import MASK, Masker
 from functionz.core.records import BodyKind, Definition, Evidence, Provenance, Record
 from functionz.errors import Conflict, FunctionzError, InputError
-from functionz.exchange.adding import Choices, Report
+from functionz.exchange.adding import Additions, Choices
 from functionz.exchange.histories import History, history_of, merge, without_secrets
 from functionz.exchange.manifest import Manifest, VersionEntry
 from functionz.library import Functionz
@@ -82,7 +82,7 @@ def export_folder(library: Functionz, folder: Path, *, force: bool = False) -> E
     return Exported(exported, notes)
 
 
-def add_folder(library: Functionz, folder: Path, choices: Choices) -> Report:
+def add_folder(library: Functionz, folder: Path, choices: Choices) -> Additions:
     """Merge an exported folder into the library. What it was granted elsewhere is only a request here."""
     marker = _read_json(folder / _MARKER)
     if marker != {"format": FORMAT}:
@@ -95,7 +95,7 @@ def add_folder(library: Functionz, folder: Path, choices: Choices) -> Report:
             )
     if not choices.approve:
         histories = [_as_requests(library, history) for history in histories]
-    return Report(merge(library, histories, force=choices.force))
+    return Additions(merge(library, histories, force=choices.force))
 
 
 def _places(names: list[str]) -> dict[str, str]:

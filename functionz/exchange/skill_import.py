@@ -14,7 +14,7 @@ import yaml
 from functionz import limits
 from functionz.core.records import Draft, Provenance
 from functionz.errors import Conflict, FunctionzError, InputError
-from functionz.exchange.adding import Choices, Report, add_drafts, skill_files
+from functionz.exchange.adding import Additions, Choices, add_drafts, skill_files
 from functionz.library import Functionz
 from functionz.registry.term_drafts import term_drafts
 from functionz.skills.instructions import SkillInstructions, is_inside
@@ -32,7 +32,7 @@ _CLUTTER = {"__pycache__", "__MACOSX", "node_modules", "Thumbs.db"}
 _FRONT_CHARS = 20_000
 
 
-def add_skills(library: Functionz, path: Path, choices: Choices) -> Report:
+def add_skills(library: Functionz, path: Path, choices: Choices) -> Additions:
     """Add a SKILL.md, its folder, or a folder of such folders."""
     drafts: list[Draft] = []
     notes: list[str] = []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from functionz.core.ports import Model, ModelLike
 from functionz.core.term import Term
-from functionz.library.journals import Journals
+from functionz.library.journals import LibraryJournals
 from functionz.packs import catalog
 from functionz.registry.execution import Executor
 from functionz.registry.registry import Registry
@@ -43,7 +43,7 @@ class LibraryHost:
         self.runs = RunStore(self.database)
         days = settings.number("FUNCTIONZ_LOG_DAYS", 0)
         self.log = LogWriter(self.database, partial(self.keep_days, days) if days else None)
-        self.journals = Journals(self.database, self.vault)
+        self.journals = LibraryJournals(self.database, self.vault)
         self.wordings = WordingStore(self.database)
         self.default_model = model
         catalog.install(self.registry)

@@ -59,7 +59,7 @@ class Launch:
         )
 
 
-class Journals:
+class LibraryJournals:
     """Blocking, apart from `begin`. Whatever holds one of the library's secrets is stored encrypted."""
 
     def __init__(self, database: Database, vault: Vault) -> None:

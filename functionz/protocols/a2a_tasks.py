@@ -28,7 +28,7 @@ from functionz.errors import FunctionzError, InputError
 from functionz.events import Event
 from functionz.peers import AgentCard, a2a_messages as messages
 from functionz.protocols.clients import Clients
-from functionz.protocols.publication import Publication, Request
+from functionz.protocols.publication import ClientMessage, Publication
 from functionz.sandbox.runner import warm_up
 
 CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
@@ -90,7 +90,7 @@ class _Worker(AgentExecutor):
         """The SDK then cancels `execute`, which stops the run and its sandbox."""
         await _updater(context, event_queue).cancel()
 
-    async def _run(self, request: Request, task: TaskUpdater) -> Any:
+    async def _run(self, request: ClientMessage, task: TaskUpdater) -> Any:
         loop = asyncio.get_running_loop()
         steps: asyncio.Queue[str | None] = asyncio.Queue()
 
@@ -121,7 +121,7 @@ def _updater(context: RequestContext, queue: EventQueue) -> TaskUpdater:
     return TaskUpdater(queue, context.task_id or "", context.context_id or "")
 
 
-def _request(context: RequestContext) -> Request:
+def _request(context: RequestContext) -> ClientMessage:
     message = context.message or types.Message()
     if any(part.HasField("url") or part.HasField("raw") for part in message.parts):
         raise InputError("This agent takes text and data, but no files.")
@@ -129,7 +129,7 @@ def _request(context: RequestContext) -> Request:
     data = [
         part for part in message.parts if part.HasField("data")
     ]  # text beside arguments only introduces them
-    return Request(messages.value_of(data or message.parts), str(metadata.get("skill") or ""))
+    return ClientMessage(messages.value_of(data or message.parts), str(metadata.get("skill") or ""))
 
 
 class _RecentTasks(InMemoryTaskStore):

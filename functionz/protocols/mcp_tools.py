@@ -18,7 +18,7 @@ from functionz.core.schemas import checked_arguments
 from functionz.errors import ConfigError, NotFound, did_you_mean
 from functionz.library import Functionz
 from functionz.protocols.clients import checked_call
-from functionz.retrieval.entries import Entry
+from functionz.retrieval.entries import Searchable
 from functionz.source.signatures import signature_of
 from functionz.text import shorten
 
@@ -93,7 +93,7 @@ class LibraryTools:
             limit: How many to return.
         """
 
-        def usable(entry: Entry) -> bool:
+        def usable(entry: Searchable) -> bool:
             return entry.kind is not BodyKind.NATIVE and PART not in entry.tags
 
         host = self.library.host

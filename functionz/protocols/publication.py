@@ -34,7 +34,7 @@ _DESCRIPTION_CHARS = 200
 
 
 @dataclass(frozen=True)
-class Request:
+class ClientMessage:
     """A client's message."""
 
     input: Any
@@ -43,7 +43,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Publication(Term):
-    """Takes a `Request`, and gives the result of the skill that it is for."""
+    """Takes a `ClientMessage`, and gives the result of the skill that it is for."""
 
     library: Functionz = field(repr=False)
     items: tuple[Term | str, ...]
@@ -112,7 +112,7 @@ class Publication(Term):
         term = await self._skill_for(x, ctx)
         return await ctx.call(term, await _input_for(term, x.input, ctx))
 
-    async def _skill_for(self, request: Request, ctx: Context) -> Term:
+    async def _skill_for(self, request: ClientMessage, ctx: Context) -> Term:
         skills = self.skills()
         listed = f"Its skills are: {shorten(', '.join(skills), 500) or 'none'}."
         if request.skill:

@@ -9,7 +9,7 @@ import numpy as np
 
 from functionz.core.records import BUILTIN
 from functionz.retrieval.encoders import Floats
-from functionz.retrieval.entries import Entry
+from functionz.retrieval.entries import Searchable
 from functionz.retrieval.keywords import Keywords
 from functionz.retrieval.vectors import Vectors
 from functionz.retrieval.words import spaced, words
@@ -30,7 +30,7 @@ class Catalog:
         self._numbers: dict[str, int] = {}
         self._by_phrase: defaultdict[str, list[int]] = defaultdict(list)
         self.generation = -1
-        self.entries: list[Entry | None] = []
+        self.entries: list[Searchable | None] = []
         self._keywords = Keywords()
         self.vectors: Vectors | None = None
         self.priors: Floats = np.zeros(0, np.float32)
@@ -45,7 +45,7 @@ class Catalog:
         """`generation` was read before this call, so a change that lands meanwhile is seen again later."""
         changed = listings_since(self._database, self.generation)
         for listing in changed:
-            self._put(listing.ref, None if listing.archived else Entry.of(listing))
+            self._put(listing.ref, None if listing.archived else Searchable.of(listing))
         self.priors = np.pad(self.priors, (0, len(self.entries) - len(self.priors)), constant_values=-np.inf)
         for listing in changed:
             self._weigh(listing.ref.removeprefix(BUILTIN))
@@ -63,7 +63,7 @@ class Catalog:
         """The entries whose name is `query`, whatever its case and separators."""
         return self._by_phrase.get(spaced(query.removeprefix(BUILTIN)), [])
 
-    def _put(self, ref: str, entry: Entry | None) -> None:
+    def _put(self, ref: str, entry: Searchable | None) -> None:
         if (number := self._numbers.get(ref)) is not None and (old := self.entries[number]):
             if (old.name, old.passages) == (entry and (entry.name, entry.passages)):
                 self.entries[number] = entry
@@ -86,7 +86,7 @@ class Catalog:
             self.priors[shipped] = -_BUILTIN_HANDICAP if own is None else -np.inf
 
 
-def _terms(entry: Entry) -> list[str]:
+def _terms(entry: Searchable) -> list[str]:
     # Requests repeat each other's words, which must not count as emphasis.
     terms = words(entry.text)
     return [*terms, *set(words(" ".join(entry.requests))).difference(terms), *_pairs(words(entry.name))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from functionz.core.ports import Emit
-from functionz.retrieval.entries import Entry
+from functionz.retrieval.entries import Searchable
 from functionz.retrieval.index import SearchIndex
 from functionz.retrieval.words import words
 
@@ -15,8 +15,8 @@ _NEIGHBOURS = 10
 
 @dataclass(frozen=True)
 class Lookalikes:
-    first: Entry
-    second: Entry
+    first: Searchable
+    second: Searchable
     likeness: float
     """The higher of two cosines: of their TF-IDF vectors, and of their embeddings."""
 
@@ -40,7 +40,7 @@ def lookalikes(index: SearchIndex, *, at_least: float = 0.6, emit: Emit | None =
     return sorted(found, key=lambda pair: (-pair.likeness, pair.first.ref, pair.second.ref))
 
 
-def _neighbours(space: Any, entries: list[Entry]) -> list[tuple[int, int, float]]:
+def _neighbours(space: Any, entries: list[Searchable]) -> list[tuple[int, int, float]]:
     from sklearn.neighbors import NearestNeighbors
 
     own = [number for number, entry in enumerate(entries) if not entry.builtin]

@@ -49,7 +49,7 @@ class LocalEmbedder:
 
     def __init__(self, name: str, model: Path) -> None:
         with _running(name):
-            self._encoder = _Encoder(name, model, _EMBEDDED_TOKENS)
+            self._encoder = _TextEncoder(name, model, _EMBEDDED_TOKENS)
             pooling = self._encoder.config("1_Pooling/config.json")
             prompts = self._encoder.config("config_sentence_transformers.json").get("prompts") or {}
             if not any(prompts.values()) and re.search(r"\be5\b", Path(name).name):
@@ -82,7 +82,7 @@ class Reranker:
 
     def __init__(self, name: str, model: Path) -> None:
         with _running(name):
-            self._encoder = _Encoder(name, model, _RERANKED_TOKENS)
+            self._encoder = _TextEncoder(name, model, _RERANKED_TOKENS)
 
     def reads(self, text: str) -> bool:
         return self._encoder.reads(text)
@@ -103,7 +103,7 @@ def unit(vectors: NDArray[Any]) -> Floats:
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
-class _Encoder:
+class _TextEncoder:
     """Runs one text at a time: on a CPU, padding a batch costs more than batching saves."""
 
     def __init__(self, name: str, model: Path, tokens: int) -> None:

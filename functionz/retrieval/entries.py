@@ -18,7 +18,7 @@ _NESTING = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Searchable:
     """The active version of one name."""
 
     name: str
@@ -33,7 +33,7 @@ class Entry:
     """The last few requests that it solved."""
 
     @classmethod
-    def of(cls, listing: Listing) -> Entry:
+    def of(cls, listing: Listing) -> Searchable:
         name = listing.ref.removeprefix(BUILTIN)
         parts = [f"{spaced(name)}: {listing.description[:_TEXT_CHARS]}", ", ".join(listing.tags)]
         requests = dict.fromkeys(request[:_REQUEST_CHARS] for request in listing.requests if request.strip())
@@ -74,7 +74,7 @@ class Hit:
     """The cosine of the query and the record's nearest passage, or None when keywords alone served."""
 
     @classmethod
-    def of(cls, entry: Entry, score: float, similarity: float | None) -> Hit:
+    def of(cls, entry: Searchable, score: float, similarity: float | None) -> Hit:
         return cls(
             entry.name, entry.ref, score, entry.description, entry.kind, entry.builtin, entry.tags, similarity
         )

@@ -19,13 +19,13 @@ from functionz.model.endpoint import StoredSecret
 from functionz.retrieval.catalog import Catalog
 from functionz.retrieval.choice import Dispensable, load_embedder, load_reranker
 from functionz.retrieval.encoders import Embedder, Floats, Reranker
-from functionz.retrieval.entries import Entry, Hit
+from functionz.retrieval.entries import Hit, Searchable
 from functionz.retrieval.vectors import Vectors
 from functionz.retrieval.words import words
 from functionz.settings import Settings
 from functionz.storage.database import Database
 
-__all__ = ["Entry", "Hit", "SearchIndex"]
+__all__ = ["Hit", "SearchIndex", "Searchable"]
 
 # All in units of cosine.
 _KEYWORD_WEIGHT = 0.3
@@ -44,7 +44,7 @@ _log = logging.getLogger(__name__)
 class _Scores:
     """One query's scores, by entry number."""
 
-    entries: list[Entry | None]
+    entries: list[Searchable | None]
     fused: Floats
     similarities: Floats | None
 
@@ -81,7 +81,7 @@ class SearchIndex:
         k: int = 5,
         *,
         tags: Iterable[str] | str | None = None,
-        where: Callable[[Entry], bool] | None = None,
+        where: Callable[[Searchable], bool] | None = None,
         rerank: bool = True,
         emit: Emit | None = None,
     ) -> list[Hit]:
@@ -111,14 +111,14 @@ class SearchIndex:
             hits[: len(reranked)] = reranked
         return hits[:k]
 
-    def entries(self, emit: Emit | None = None) -> tuple[list[Entry], Floats | None]:
+    def entries(self, emit: Emit | None = None) -> tuple[list[Searchable], Floats | None]:
         """Everything that a search could return and, if there is an embedder, a vector for each.
 
         The vector is zero for an entry that the embedder cannot read.
         """
         emit = emit or _log_notice
 
-        def listed(embedder: Embedder | None) -> tuple[list[Entry], Floats | None]:
+        def listed(embedder: Embedder | None) -> tuple[list[Searchable], Floats | None]:
             with self._lock:
                 catalog = self._current()
                 shown = {n: e for n, e in enumerate(catalog.entries) if e and np.isfinite(catalog.priors[n])}
@@ -184,7 +184,7 @@ class SearchIndex:
         return catalog.vectors
 
 
-def _best_first(scores: _Scores) -> Iterator[tuple[Entry, Hit]]:
+def _best_first(scores: _Scores) -> Iterator[tuple[Searchable, Hit]]:
     """Sorts only as far as it is read. Equal scores go by name, so that every process agrees."""
     fused, above, count = scores.fused, np.inf, 32
     while len(fused) and above > -np.inf:
@@ -197,12 +197,12 @@ def _best_first(scores: _Scores) -> Iterator[tuple[Entry, Hit]]:
         above, count = floor, count * 16
 
 
-def _reranked(query: str, close: list[tuple[Entry, Hit]], reranker: Reranker) -> list[Hit] | None:
+def _reranked(query: str, close: list[tuple[Searchable, Hit]], reranker: Reranker) -> list[Hit] | None:
     if not reranker.reads(query):
         return None
     asked = set(words(query))
 
-    def passage(entry: Entry) -> str:
+    def passage(entry: Searchable) -> str:
         nearest = max(entry.requests, key=lambda text: len(asked.intersection(words(text))), default="")
         return f"{nearest} {entry.text}".strip()
 

@@ -11,7 +11,7 @@ import numpy as np
 from functionz.core.ports import Emit
 from functionz.errors import StorageError
 from functionz.retrieval.encoders import Embedder, Floats
-from functionz.retrieval.entries import Entry
+from functionz.retrieval.entries import Searchable
 from functionz.storage.database import Database
 from functionz.storage.embeddings import Embedding, EmbeddingStore
 
@@ -34,7 +34,7 @@ class Vectors:
         self._followed = 0
         self._storing = True
 
-    def follow(self, entries: Sequence[Entry | None], emit: Emit) -> None:
+    def follow(self, entries: Sequence[Searchable | None], emit: Emit) -> None:
         """Take in the entries added since the last call. What was stored before an interruption is kept."""
         new = [(n, entry) for n in range(self._followed, len(entries)) if (entry := entries[n])]
         self._reserve(sum(len(entry.passages) for _, entry in new))
@@ -57,7 +57,7 @@ class Vectors:
         first = dict(zip(*np.unique(self._owners[: self._rows], return_index=True), strict=True))
         return self._matrix[[first[number] for number in numbers]]
 
-    def _load(self, new: list[tuple[int, Entry]]) -> list[tuple[int, Entry]]:
+    def _load(self, new: list[tuple[int, Searchable]]) -> list[tuple[int, Searchable]]:
         """Returns those that have no stored vectors, or stale ones."""
         missing = []
         for start in range(0, len(new), _READ_BATCH):
@@ -71,7 +71,7 @@ class Vectors:
                     missing.append((number, entry))
         return missing
 
-    def _embed(self, missing: list[tuple[int, Entry]], emit: Emit) -> None:
+    def _embed(self, missing: list[tuple[int, Searchable]], emit: Emit) -> None:
         for start in range(0, len(missing), _EMBED_BATCH):
             batch, made = missing[start : start + _EMBED_BATCH], []
             vectors = self.embedder.passages([text for _, entry in batch for text in entry.passages])
@@ -105,5 +105,5 @@ class Vectors:
         self._rows = rows.stop
 
 
-def _digest(entry: Entry) -> str:
+def _digest(entry: Searchable) -> str:
     return hashlib.sha256("\0".join(entry.passages).encode(errors="surrogatepass")).hexdigest()[:32]

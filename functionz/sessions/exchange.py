@@ -23,7 +23,7 @@ from functionz.sessions.runnable import Inherited, Prompt, Response, elapsed_ms
 from functionz.sessions.streams import Deltas, Feed
 from functionz.turn.growth import find_functions
 from functionz.turn.loop import take_turn
-from functionz.turn.profile import Observation, Outcome, TurnProfile
+from functionz.turn.profile import Observation, TurnProfile, TurnResult
 from functionz.values import as_text, plain
 
 _SCALARS = (str, int, float, type(None))
@@ -76,7 +76,7 @@ class Speaker(Protocol):
 class Exchange:
     """Used once. The turn runs in a task of its own, so that stream hooks can be awaited meanwhile."""
 
-    _outcome: Outcome
+    _outcome: TurnResult
 
     def __init__(self, session: Speaker, prompt: Prompt, ctx: Context) -> None:
         self._session = session

@@ -20,7 +20,7 @@ from functionz.terms import Tool, walk
 from functionz.terms.fields import assign
 
 if TYPE_CHECKING:
-    from functionz.retrieval.entries import Entry
+    from functionz.retrieval.entries import Searchable
 
 
 class StoredSkill(Skill):
@@ -141,7 +141,7 @@ class SkillRegistry:
         return term_drafts(self.library.host.registry, skill.name, skill.term, **{**about, **declared})
 
 
-def _is_skill(record: Record | Entry) -> bool:
+def _is_skill(record: Record | Searchable) -> bool:
     return not record.builtin and PART not in record.tags
 
 

@@ -11,7 +11,7 @@ from functionz.core.briefing import Briefing
 from functionz.core.context import Context
 from functionz.core.messages import Message, Reply, Request, system
 from functionz.model.calls import ask_model
-from functionz.turn.profile import Ending, Observation, Outcome, TurnProfile
+from functionz.turn.profile import Ending, Observation, TurnProfile, TurnResult
 from functionz.turn.toolbox import Toolbox
 
 UNFINISHED = "Error: this call did not finish."
@@ -19,7 +19,7 @@ UNFINISHED = "Error: this call did not finish."
 
 async def take_turn(
     ctx: Context, history: list[Message], profile: TurnProfile | Callable[[], Awaitable[TurnProfile]]
-) -> Outcome:
+) -> TurnResult:
     """Carry `history` on to an answer. A `profile` that is a function is called before every request.
 
     `history` grows in place and holds no instructions. However the turn ends, even by an error or a
@@ -40,15 +40,15 @@ async def take_turn(
         reply = await ask_model(ctx, request, current.model)
         history.append(reply.message())
         if not reply.tool_calls:
-            return Outcome(Ending.ANSWERED, reply.text, reply, number)
+            return TurnResult(Ending.ANSWERED, reply.text, reply, number)
         for seen in await _act(toolbox, reply, number, history):
             if seen.final:
-                return Outcome(
+                return TurnResult(
                     Ending.TERMINATED, reply.text if seen.value == "" else seen.value, reply, number
                 )
         if number >= current.max_rounds:
             break
-    return Outcome(Ending.OUT_OF_ROUNDS, reply.text, reply, number)
+    return TurnResult(Ending.OUT_OF_ROUNDS, reply.text, reply, number)
 
 
 async def _messages(profile: TurnProfile, briefing: Briefing, history: list[Message]) -> list[Message]:

@@ -65,7 +65,7 @@ class Ending(StrEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TurnResult:
     ending: Ending
     value: Any
     """The reply's text, or what `terminate` was given."""

@@ -8,7 +8,7 @@ import pytest
 from functionz import ToolCall
 from functionz.dashboard import layout
 from functionz.registry.drafts import code_draft
-from functionz.storage.shelves import Link
+from functionz.storage.shelves import Edge
 
 PAGES = ("", "new", "ask", "persona", "chat", "graph", "runs", "overview", "secrets")
 
@@ -70,7 +70,7 @@ def test_a_large_library_is_paged_and_its_graph_is_a_neighbourhood(fz, client):
 
 @pytest.mark.parametrize("links", ["ab bc ac ad", "ab ba", "aa", "ab bc ca cd db", "ab cb db be ea"])
 def test_no_two_nodes_overlap_and_every_link_is_drawn_even_in_a_cycle(links):
-    given = [Link(*pair) for pair in links.split()]
+    given = [Edge(*pair) for pair in links.split()]
     drawing = layout.draw(given)
     assert set(drawing.paths) == {link for link in given if link.start != link.end}
     for (x, y), (other_x, other_y) in combinations(drawing.nodes.values(), 2):

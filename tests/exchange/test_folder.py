@@ -8,9 +8,10 @@ import pytest
 
 from functionz import Conflict, Denied, Evidence, Functionz, FunctionzError, InputError, Lam, NotAdmitted
 from functionz.core.records import Origin, Provenance
-from functionz.exchange.adding import Choices, add_path
+from functionz.exchange.adding import Choices
 from functionz.exchange.folder import export_folder
 from functionz.exchange.histories import history_of
+from functionz.exchange.paths import add_path
 from functionz.registry.drafts import code_draft
 from functionz.storage.wordings import Wording
 

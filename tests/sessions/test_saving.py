@@ -70,6 +70,7 @@ def test_a_state_that_would_not_come_back_is_not_saved(fz, value):
     assert saved_conversations() == []
 
 
+@pytest.mark.databases("sqlite", "postgres")
 def test_a_name_is_not_overwritten_by_accident(fz):
     session_with(number=1).save("chat")
     with pytest.raises(Conflict):

@@ -110,7 +110,7 @@ def normal_path(path: str, folder: str = "") -> str:
 
 def commands(text: str) -> list[Command]:
     """Every command in `text`: wrappers, what they wrap, and what substitutions run."""
-    return _Reader(0, {}, "", count()).read(text)
+    return _ShellReader(0, {}, "", count()).read(text)
 
 
 @dataclass
@@ -136,7 +136,7 @@ class _Draft:
 
 
 @dataclass
-class _Reader:
+class _ShellReader:
     depth: int
     variables: dict[str, str]
     folder: str
@@ -264,7 +264,9 @@ class _Reader:
                 self._nested(script)
 
     def _nested(self, text: str) -> list[Command]:
-        found = _Reader(self.depth + 1, self.variables, self.folder, self.tokens).read(text) if text else []
+        found = (
+            _ShellReader(self.depth + 1, self.variables, self.folder, self.tokens).read(text) if text else []
+        )
         self.found += found
         return found
 

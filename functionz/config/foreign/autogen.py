@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from functionz.config.document import Document, Table, tables
-from functionz.config.findings import Level, Report
+from functionz.config.document import Document, KeyTable, tables
+from functionz.config.findings import Report, Severity
 from functionz.config.foreign.fields import check_bound, check_temperatures, entries, is_on, text, title
 
 _OWN_KEYS = frozenset(
@@ -59,16 +59,16 @@ def check(document: Document, report: Report) -> None:
     check_temperatures(document, report)
 
 
-def _component(table: Table) -> tuple[str, Table]:
+def _component(table: KeyTable) -> tuple[str, KeyTable]:
     """A component's class and its settings, which early releases of 0.4 do not keep under `config`."""
     names = (text(table, key) for key in ("provider", "team_type", "agent_type", "termination_type"))
     settings = table.get("config")
     return next(filter(None, names), "").rpartition(".")[2], settings if isinstance(
-        settings, Table
+        settings, KeyTable
     ) else table
 
 
-def _check_team(kind: str, team: Table, line: int, report: Report) -> None:
+def _check_team(kind: str, team: KeyTable, line: int, report: Report) -> None:
     members = entries(team, "participants")
     if team.get("participants") == []:
         report.add("L006", team.lines["participants"], "The team has no participants.", "Add an agent.")
@@ -79,7 +79,7 @@ def _check_team(kind: str, team: Table, line: int, report: Report) -> None:
     elif members and kind not in _ENDS_BY_ITSELF:
         attended = any(_component(member)[0] == "UserProxyAgent" for member in members)
         message = "The team has neither a termination_condition nor max_turns, so it never stops by itself."
-        report.add("L021", line, message, "Add one of them.", Level.WARN if attended else None)
+        report.add("L021", line, message, "Add one of them.", Severity.WARN if attended else None)
     names = {text(_component(member)[1], "name") for member in members}
     for _, agent in map(_component, members):
         handoffs: Any = agent.get("handoffs")
@@ -89,7 +89,7 @@ def _check_team(kind: str, team: Table, line: int, report: Report) -> None:
                 report.add("L020", agent.lines["handoffs"], message, "Add that agent, or remove the handoff.")
 
 
-def _check_group_chat(chat: Table, can_stop: bool, report: Report) -> None:
+def _check_group_chat(chat: KeyTable, can_stop: bool, report: Report) -> None:
     for key in _ROUNDS:
         if check_bound(chat, key, report):
             _ends_itself(key, chat, report)
@@ -98,7 +98,7 @@ def _check_group_chat(chat: Table, can_stop: bool, report: Report) -> None:
         report.add("L021", chat.line, message, "Set max_round.")
 
 
-def _ends_itself(key: str, table: Table, report: Report) -> None:
+def _ends_itself(key: str, table: KeyTable, report: Report) -> None:
     report.add("L004d", table.lines[key], f"AutoGen ends the loop by {key}.", "No terminate tool is needed.")
 
 

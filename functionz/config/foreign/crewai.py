@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functionz.config.document import Document, Table, tables
+from functionz.config.document import Document, KeyTable, tables
 from functionz.config.findings import Report
 from functionz.config.foreign.fields import check_bound, check_temperatures, is_on, number, text, title
 
@@ -31,16 +31,16 @@ def check(document: Document, report: Report) -> None:
     check_temperatures(document, report)
 
 
-def _is_agent(table: Table) -> bool:
+def _is_agent(table: KeyTable) -> bool:
     present = sum(key in table for key in _PERSONA)
     return present >= 2 or (present == 1 and ("allow_delegation" in table or "max_iter" in table))
 
 
-def _is_task(table: Table) -> bool:
+def _is_task(table: KeyTable) -> bool:
     return "expected_output" in table or ("description" in table and bool(text(table, "agent")))
 
 
-def _check_agent(name: str, agent: Table, has_peers: bool, report: Report) -> None:
+def _check_agent(name: str, agent: KeyTable, has_peers: bool, report: Report) -> None:
     if not any(text(agent, key) or isinstance(agent.get(key), (dict, list)) for key in _PERSONA):
         report.add("L001", agent.line, f"{name} has no role, goal or backstory.", "Fill in all three.")
     if not check_bound(agent, "max_iter", report):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
-from functionz.config.document import Document, Table, tables
-from functionz.config.findings import Level, Report
+from functionz.config.document import Document, KeyTable, tables
+from functionz.config.findings import Report, Severity
 from functionz.config.foreign.fields import (
     at,
     check_bound,
@@ -29,18 +29,18 @@ def recognises(document: Document) -> bool:
 
 
 def check(document: Document, report: Report) -> None:
-    if isinstance(graph := at(document.data, "workflow", "graph"), Table):
+    if isinstance(graph := at(document.data, "workflow", "graph"), KeyTable):
         _check_graph(graph, report)
-    if isinstance(settings := at(document.data, "model_config"), Table):
+    if isinstance(settings := at(document.data, "model_config"), KeyTable):
         _check_app(settings, report)
     check_temperatures(document, report)
 
 
-def _check_app(settings: Table, report: Report) -> None:
+def _check_app(settings: KeyTable, report: Report) -> None:
     _check_model("The app", settings, None, report)
     if not text(settings, "pre_prompt") and text(settings, "prompt_type") != "advanced":
         line = settings.lines.get("pre_prompt", settings.line)
-        report.add("L001", line, "The app has no prompt.", "Say what it is to do.", Level.WARN)
+        report.add("L001", line, "The app has no prompt.", "Say what it is to do.", Severity.WARN)
     if is_on(settings, "agent_mode", "enabled"):
         agent = settings["agent_mode"]
         _ends_itself(agent.line, report)
@@ -52,7 +52,7 @@ def _check_app(settings: Table, report: Report) -> None:
         report.add("L016", settings.lines["dataset_configs"], "The app reads a knowledge base.", _KEEP_OUT)
 
 
-def _check_graph(graph: Table, report: Report) -> None:
+def _check_graph(graph: KeyTable, report: Report) -> None:
     nodes, edges = {text(node, "id"): node for node in entries(graph, "nodes")}, entries(graph, "edges")
     if not nodes:
         report.add("L006", graph.line, "The workflow has no nodes.", "Add a start node and what follows it.")
@@ -62,14 +62,14 @@ def _check_graph(graph: Table, report: Report) -> None:
         # The editor leaves such edges behind when a node is deleted, and the runtime skips them.
         if text(edge, "target") not in nodes:
             message = f"An edge leads to {title(edge, 'target')!r}, which is not a node."
-            report.add("L023", edge.line, message, "Remove the edge.", Level.WARN)
+            report.add("L023", edge.line, message, "Remove the edge.", Severity.WARN)
     entered = {text(edge, "target") for edge in edges}
     for id, node in nodes.items():
-        if isinstance(data := node.get("data"), Table):
-            _check_node(data, exits[id], None if id in entered else Level.WARN, report)
+        if isinstance(data := node.get("data"), KeyTable):
+            _check_node(data, exits[id], None if id in entered else Severity.WARN, report)
 
 
-def _check_node(node: Table, exits: set[str], level: Level | None, report: Report) -> None:
+def _check_node(node: KeyTable, exits: set[str], level: Severity | None, report: Report) -> None:
     """`level` softens the errors of a node that nothing leads to, since it never runs."""
     kind, line = text(node, "type"), node.lines.get("type", node.line)
     name = f"The node {title(node, 'title') or kind}"
@@ -91,7 +91,7 @@ def _check_node(node: Table, exits: set[str], level: Level | None, report: Repor
             for route in classes:
                 if text(route, "id") not in exits:
                     message = f"The class {title(route, 'name')!r} leads nowhere."
-                    report.add("L023", route.line, message, "Connect it to a node.", Level.WARN)
+                    report.add("L023", route.line, message, "Connect it to a node.", Severity.WARN)
         case "if-else" if "false" not in exits:
             report.add("L013", line, f"{name} has nothing after its ELSE.", "Connect it to a node.")
         case "agent":
@@ -108,10 +108,10 @@ def _check_node(node: Table, exits: set[str], level: Level | None, report: Repor
             report.remote(f"the tool provider {title(node, 'provider_name')}", line)
 
 
-def _check_model(name: str, owner: Table, level: Level | None, report: Report) -> None:
+def _check_model(name: str, owner: KeyTable, level: Severity | None, report: Report) -> None:
     if not text(owner, "model", "name"):
         # Shared templates leave the name blank on purpose, for whoever imports them to choose.
-        line, level = owner.lines.get("model", owner.line), Level.WARN if owner.get("model") else level
+        line, level = owner.lines.get("model", owner.line), Severity.WARN if owner.get("model") else level
         report.add("L002", line, f"{name} names no model.", "Choose one.", level)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from functionz.config.document import Document, Table, tables, typed
+from functionz.config.document import Document, KeyTable, tables, typed
 from functionz.config.findings import Report
 from functionz.text import shorten
 
@@ -38,10 +38,10 @@ def is_on(value: Any, *keys: str) -> bool:
     return bool(typed(at(value, *keys)))
 
 
-def entries(value: Any, *keys: str) -> list[Table]:
+def entries(value: Any, *keys: str) -> list[KeyTable]:
     """The mappings in a list."""
     found = at(value, *keys)
-    return [item for item in found if isinstance(item, Table)] if isinstance(found, list) else []
+    return [item for item in found if isinstance(item, KeyTable)] if isinstance(found, list) else []
 
 
 def check_temperatures(document: Document, report: Report) -> None:
@@ -50,7 +50,7 @@ def check_temperatures(document: Document, report: Report) -> None:
             report.temperature(value, table.lines["temperature"])
 
 
-def check_bound(table: Table, key: str, report: Report) -> bool:
+def check_bound(table: KeyTable, key: str, report: Report) -> bool:
     """Judge the step bound under `key`, and say whether there is one."""
     if (steps := number(table, key)) is not None:
         report.step_bound(key, steps, table.lines[key])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from functionz.config.document import Document, Table, tables
+from functionz.config.document import Document, KeyTable, tables
 from functionz.config.findings import Report
 from functionz.config.foreign.fields import at, check_bound, check_temperatures, text
 
@@ -47,15 +47,15 @@ def check(document: Document, report: Report) -> None:
     check_temperatures(document, report)
 
 
-def _object(table: Table) -> tuple[str, Table]:
+def _object(table: KeyTable) -> tuple[str, KeyTable]:
     """An object's class and its settings, in either saved form."""
     path, settings = table.get("id"), table.get("kwargs")
-    if "lc" in table and isinstance(path, list) and path and isinstance(settings, Table):
+    if "lc" in table and isinstance(path, list) and path and isinstance(settings, KeyTable):
         return text(path[-1]), settings
     return text(table, "_type") or text(table, "agent_type"), table
 
 
-def _check_parts(kind: str, settings: Table, report: Report) -> None:
+def _check_parts(kind: str, settings: KeyTable, report: Report) -> None:
     def line(key: str) -> int:
         return settings.lines.get(key, settings.line)
 
