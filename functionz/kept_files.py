@@ -43,7 +43,7 @@ class Arriving:
                 self._part.replace(path)
         return path
 
-    def discard(self) -> None:
+    def close(self) -> None:
         """Remove what has come, unless it was finished."""
         if self._part:
             with suppress(OSError):

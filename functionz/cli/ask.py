@@ -2,7 +2,7 @@
 
 import sys
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -10,7 +10,8 @@ from functionz import limits
 from functionz.builder.ask import Ask
 from functionz.builder.cases import as_case
 from functionz.builder.question import Answer, Effort, Interview, Question
-from functionz.cli import console
+from functionz.cli import console, lending
+from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
 from functionz.core.blocking import block
@@ -46,10 +47,9 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 
 def ask(
     text: Annotated[str, typer.Argument(help="What you want, in plain words. - reads it from stdin.")],
-    file: Annotated[
-        list[str] | None,
-        typer.Option("--file", "-f", metavar="PATH", help="A file that the function may read."),
-    ] = None,
+    file: lending.FileFlag = None,
+    out: OutFlag = None,
+    force: ForceFlag = False,
     example: Annotated[
         list[str] | None,
         typer.Option("--example", "-e", metavar="'VALUES => ANSWER'", help="An example that has to pass."),
@@ -69,10 +69,14 @@ def ask(
 
     functionz ask "Convert 37.5 degrees Celsius to Fahrenheit"
 
-    functionz ask "total revenue by region" --file sales.csv
+    functionz ask "total revenue by region" --file sales.csv --out revenue.xlsx
 
     functionz ask "Round 17 up to a multiple of 5" --example "21, 10 => 30"
     """
+    if detach and out is not None:
+        raise typer.BadParameter("--detach does not wait for a result to save.", param_hint="--out")
+    files = lending.locations(file, text)
+    destination = None if out is None else Destination.of(out, lending.paths(files), force=force)
     if text == "-":
         most = 4 * limits.REQUEST_CHARS + 4  # four bytes a character, and a byte-order mark
         data = sys.stdin.buffer.read(most + 1)
@@ -80,7 +84,7 @@ def ask(
             raise TooLarge(f"The request is longer than the limit of {limits.REQUEST_CHARS:,} characters.")
         text = decode(data, "The request")
     question = Question(
-        text, file or (), [as_case(item) for item in example or ()], effort, review, Grants.of(grant)
+        text, files, [as_case(item) for item in example or ()], effort, review, Grants.of(grant)
     )
     budget = Budget(max_calls, max_tokens, timeout)
     if queue or detach:
@@ -88,7 +92,14 @@ def ask(
             raise typer.BadParameter("nobody is at a worker to approve the code.", param_hint="--review")
         sent: dict[str, Any] = {"files": question.files, "budget": budget}
         answer, _ = on_worker(Ask(), question, detach=detach, as_json=as_json, quiet=quiet, **sent)
-        return show(answer, quiet=quiet, as_json=as_json)
+    else:
+        answer = _answer(question, budget, quiet)
+    show(answer, quiet=quiet, as_json=as_json)
+    if destination:
+        destination.receive(answer.value, answer.files, answer.function or "result")
+
+
+def _answer(question: Question, budget: Budget, quiet: bool) -> Answer:
     library = console.library()
     warm_up(library.host.settings)
     with ProgressView(quiet=quiet) as view:
@@ -100,8 +111,7 @@ def ask(
             environment=[Interview(cache(_ask_for))] if console.interactive() else [],
             trace=False,
         )
-        answer = block(ctx.call(Ask(), question))
-    show(answer, quiet=quiet, as_json=as_json)
+        return cast(Answer, block(ctx.call(Ask(), question)))
 
 
 def show(answer: Answer, *, quiet: bool, as_json: bool) -> None:
@@ -115,6 +125,7 @@ def show(answer: Answer, *, quiet: bool, as_json: bool) -> None:
         )
     if answer.caveat:
         console.say(f"Not tested: {answer.caveat}.")
+    console.remarks(() if quiet else answer.notes, answer.warnings, answer.files)
     if as_json:
         console.result_json(answer.to_dict())
     else:

@@ -86,8 +86,22 @@ def library() -> Functionz:
 
 
 def result(value: Any) -> None:
-    """Print a result for a person: text as it is, anything else as JSON."""
-    print(printable(as_text(value)))
+    """Print a result for a person: text as it is, rows as a table on a terminal, anything else as JSON."""
+    lines = None
+    if isinstance(value, (list, dict)) and sys.stdout is not None and sys.stdout.isatty():
+        from shutil import get_terminal_size
+
+        from functionz.cli.tabulating import tabulated
+
+        lines = tabulated(value, get_terminal_size().columns)
+    print("\n".join(lines) if lines else printable(as_text(value)))
+
+
+def remarks(notes: Sequence[str], warnings: Sequence[str], files: Sequence[str]) -> None:
+    """What a run has to say beside its value."""
+    for heading, lines in (("Note", notes), ("Warning", warnings), ("File", files)):
+        for line in lines:
+            say(f"{heading}: {line}")
 
 
 def result_json(data: Any) -> None:

@@ -5,25 +5,26 @@ from __future__ import annotations
 import json
 import os
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from functionz.cli import console
+from functionz.cli import console, lending
+from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
 from functionz.config import is_config_path, stored_config
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.grants import Grants
 from functionz.core.messages import ModelConfig
 from functionz.core.run import Budget
 from functionz.core.schemas import conform
 from functionz.core.term import Args, Term
 from functionz.errors import InputError
+from functionz.events import Report
 from functionz.registry.execution import Allowance, RecordTerm
-from functionz.tables import split_options
-from functionz.values import as_text, plain
+from functionz.values import plain
 
 if TYPE_CHECKING:
     from functionz.cli.streaming import AnswerStream
@@ -41,7 +42,9 @@ def run(
     args: Annotated[
         str | None, typer.Option(metavar="JSON", help="Arguments: an object by name, or a list in order.")
     ] = None,
-    file: Annotated[list[Path] | None, typer.Option(help="Let it read this file, in this run only.")] = None,
+    file: lending.FileFlag = None,
+    out: OutFlag = None,
+    force: ForceFlag = False,
     timeout: Annotated[
         float | None, typer.Option(metavar="S", min=0.001, help="Stop after this long.")
     ] = None,
@@ -56,26 +59,49 @@ def run(
 
     functionz run area --args '{"radius": 2}'
 
+    functionz run revenue_by_region --file sales.csv --out revenue.xlsx
+
     functionz run agent.yml "What is 17 times 23?"
     """
     library = console.library()
     term, is_agent = _find(name, library)
     chatting = is_agent and text is None and args is None
+    if out is not None and (chatting or detach):
+        raise typer.BadParameter("a chat or a detached run gives no result to save.", param_hint="--out")
+    files, arguments = lending.locations(file, text), arguments_for(term, text, args)
+    if not is_agent:
+        arguments = lending.with_files(arguments, term.signature().parameters, files)
+    destination = None if out is None else Destination.of(out, _inputs(term, files, arguments), force=force)
     environment: list[object] = [Allowance(timeout)]
     if conversation is not None:
         from functionz.config.conversations import ConversationId
 
         environment.append(ConversationId(conversation))
 
+    def finish(value: Any, run_id: str, report: Report, stream: AnswerStream | None = None) -> None:
+        console.remarks(report.notes, report.warnings, report.files)
+        data = {"result": value, "run_id": run_id, **vars(report)}
+        if stream:
+            stream.finish(value)
+        elif not as_json:
+            console.result(value)
+        elif chatting:  # a line for each answer
+            print(json.dumps(plain(data)), flush=True)
+        else:
+            console.result_json(data)
+        if destination:
+            destination.receive(value, report.files, term.label if term.label.isidentifier() else "result")
+
     def call(term: Term, x: Any) -> None:
+        report = Report()
         stream = _stream(term, library) if is_agent and not as_json else None
         with ProgressView() as view:
             ctx = Context(
                 library,
                 budget=Budget(seconds=timeout),
                 confirm=console.confirm,
-                grants={"read": [split_options(path)[0] for path in file or ()]},
-                sinks=[view, stream] if stream else [view],
+                grants=lending.read_grants(files),
+                sinks=[view, report, stream] if stream else [view, report],
                 environment=environment,
                 trace=False,
             )
@@ -85,14 +111,7 @@ def run(
                 if stream:
                     stream.end_line()
                 raise
-        if stream:
-            stream.finish(value)
-        elif not as_json:
-            console.result(value)
-        elif chatting:  # a line for each answer
-            print(json.dumps({"result": plain(value), "run_id": ctx.run_id}), flush=True)
-        else:
-            console.result_json({"result": value, "run_id": ctx.run_id})
+        finish(value, ctx.run_id, report, stream)
 
     if queue or detach:
         if chatting:
@@ -101,21 +120,29 @@ def run(
             )
         value, run_id = on_worker(
             term,
-            term.accept(arguments_for(term, text, args)),
+            term.accept(arguments),
             detach=detach,
             as_json=as_json,
-            files=file or (),
+            files=files,
             budget=Budget(seconds=timeout),
             sandbox_seconds=timeout,
             conversation=conversation,
         )
-        console.outcome({"result": value, "run_id": run_id}, as_text(value), as_json)
+        finish(value, run_id, Report.of(library.host.runs.remarks(run_id).values()))
     elif chatting:
         from functionz.cli.chat import chat
 
         chat(term, call)
     else:
-        call(term, term.accept(arguments_for(term, text, args)))
+        call(term, term.accept(arguments))
+
+
+def _inputs(term: Term, files: list[str], call: Args) -> list[str]:
+    """What was lent, and what the function is told to read under a grant of its own."""
+    granted = term.record.granted if isinstance(term, RecordTerm) else Grants()
+    named = (text.partition("::")[0] for text in lending.texts([call.args, call.kwargs]))
+    own = [path for path in filter(os.path.isfile, named) if granted.covers(f"read:{path}")]
+    return [*lending.paths(files), *own]
 
 
 def _find(name: str, library: Functionz) -> tuple[Term, bool]:

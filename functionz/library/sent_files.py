@@ -30,6 +30,7 @@ def read_for_sending(paths: Iterable[str | os.PathLike[str]], x: Any) -> dict[st
     try:
         for path in paths:
             name = os.path.normpath(split_options(path)[0])
+            _check_is_one_file(name)
             files[name] = read_bytes(Path(name).expanduser(), limits.QUEUED_FILE_BYTES)
             limits.check("What is sent", sum(map(len, files.values())), limits.QUEUED_FILE_BYTES, "bytes")
     except TooLarge as error:
@@ -44,6 +45,17 @@ def read_for_sending(paths: Iterable[str | os.PathLike[str]], x: Any) -> dict[st
             hint=f"Pass that path as an argument of its own. Or: {_SHARED_DISK}",
         )
     return files
+
+
+def _check_is_one_file(name: str) -> None:
+    from functionz.tables.formats import lent_paths
+
+    path = Path(name).expanduser()
+    if path.is_dir() or lent_paths(path) != [path.absolute()]:
+        raise InputError(
+            f"{name} is a folder, a glob or a database in use. A queued run takes along only single files.",
+            hint=f"Send it as a zip. Or: {_SHARED_DISK}",
+        )
 
 
 @contextmanager

@@ -36,7 +36,7 @@ class Hearing:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._file:
-            self._file.discard()
+            self._file.close()
         if not (text := self._printed.decode(errors="replace")):
             return
         self._ctx.note(output=shorten(text, limits.OUTPUT_CHARS))

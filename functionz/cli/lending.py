@@ -1,0 +1,91 @@
+"""`--file`: what it names, what has to be lent to read that, and which parameter gets it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from functionz import limits
+from functionz.cli import console
+from functionz.core.grants import Grants
+from functionz.core.messages import Schema
+from functionz.core.term import Args
+from functionz.errors import InputError
+
+FileFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--file", "-f", metavar="PATH", help="A file, folder or quoted glob to read. - is standard input."
+    ),
+]
+
+
+def locations(given: Sequence[str] | None, text: str | None) -> list[str]:
+    """`given`, with a file in place of `-`. That one is kept, since a correction reads it again."""
+    piped = [item for item in given or () if item.partition("::")[0] == "-"]
+    if piped and text == "-":
+        raise typer.BadParameter("standard input cannot be both TEXT and a file.", param_hint="--file")
+    kept = str(_kept_input()) if piped else ""
+    return [kept + item[1:] if item in piped else item for item in given or ()]
+
+
+def paths(locations: Sequence[str]) -> list[str]:
+    """Without their options."""
+    if not locations:  # a call with no file does not load the readers
+        return []
+    from functionz.tables import split_options
+
+    return [os.path.expanduser(split_options(item)[0]) for item in locations]  # noqa: PTH111
+
+
+def read_grants(locations: Sequence[str]) -> Grants:
+    if not locations:
+        return Grants()
+    from functionz.tables.formats import lent_paths
+
+    return Grants.of({"read": [lent for path in paths(locations) for lent in lent_paths(path)]})
+
+
+def with_files(call: Args, parameters: Schema, locations: Sequence[str]) -> Args:
+    """`call` with the files that it does not name in the required parameters that it lacks, in order."""
+    given, schemas = call.named(parameters), parameters.get("properties", {})
+    named = {os.path.realpath(text.partition("::")[0]) for text in texts(given)}
+    spare = [item for item in locations if os.path.realpath(item.partition("::")[0]) not in named]
+    filled: dict[str, Any] = {}
+    for name in parameters.get("required", ()):
+        if not spare or name in given:
+            continue
+        if (kind := schemas.get(name, {}).get("type", "string")) == "array":
+            filled[name], spare = spare, []
+        elif kind == "string":
+            filled[name] = spare.pop(0)
+    return Args(call.args, {**call.kwargs, **filled})
+
+
+def texts(value: Any) -> Iterator[str]:
+    """Whatever could be a path in some arguments."""
+    if isinstance(value, (dict, list, tuple)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts(item)
+    elif isinstance(value, str) and value.isprintable():
+        yield value
+
+
+def _kept_input() -> Path:
+    from functionz.kept_files import INPUTS, Arriving
+
+    if sys.stdin is None or sys.stdin.isatty():
+        raise InputError("--file - reads standard input, but nothing is piped to it.")
+    size = 0
+    with closing(Arriving(console.library().host.settings.home / INPUTS, "stdin")) as file:
+        while piece := sys.stdin.buffer.read(2**20):
+            size += len(piece)
+            limits.check("Standard input", size, limits.DATA_FILE_BYTES, "bytes or more")
+            file.write(piece)
+        return file.finish()
