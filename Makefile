@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-REQUEST ?= Convert 37.5 degrees Celsius to Fahrenheit
+CHORE := Total revenue by region
 
 # Through the environment and unexpanded, so that quotes and dollar signs in a request stay text.
 override REQUEST := $(value REQUEST)
@@ -9,7 +9,12 @@ export REQUEST
 .PHONY: ask test lint
 
 ask: .venv/installed
+ifeq ($(REQUEST),)
+	@$(BIN)/functionz ask "$(CHORE)" --file examples/orders-october.xlsx
+	@$(BIN)/functionz ask "$(CHORE)" --file examples/orders-november.xlsx
+else
 	@$(BIN)/functionz ask -- "$$REQUEST"
+endif
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto

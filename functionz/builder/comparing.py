@@ -20,8 +20,8 @@ from functionz.core.term import Args
 from functionz.errors import FunctionError, InvalidArguments, SandboxViolation, TooLarge
 from functionz.registry.admission import trying
 from functionz.registry.agreement import agrees
-from functionz.registry.execution import Allowance, Trial
 from functionz.registry.registry import Registry
+from functionz.sandbox.allowances import Allowance, Trial
 from functionz.values import dumps
 
 _FEWEST_INPUTS = 4

@@ -32,6 +32,7 @@ from functionz.errors import (
 )
 from functionz.events import Event
 from functionz.registry.admission import Result, call_text, trying
+from functionz.sandbox.allowances import Trial
 
 
 async def try_out(
@@ -58,10 +59,7 @@ async def try_out(
 
 async def review_if_it_acts(ctx: Context, job: Job, drafts: Sequence[Draft]) -> bool:
     """In review mode, code that can act outside the sandbox is approved before it runs."""
-    acts = (
-        job.question.grants or any(item.definition.wanted for item in drafts) or reaches_outside(ctx, drafts)
-    )
-    if needed := bool(job.question.review and acts):
+    if needed := job.question.review and _acts(ctx, job, drafts):
         await put_to_the_user(ctx, drafts, job.question.grants)
     return needed
 
@@ -70,7 +68,7 @@ async def run_drafts(
     ctx: Context, job: Job, drafts: Sequence[Draft], entry: str, arguments: Mapping[str, Any]
 ) -> Any:
     """The value, or an `Objection`. Any other error is the user's to settle."""
-    trial = trying(ctx, workshop(ctx).executor, drafts)
+    trial = trying(ctx, workshop(ctx).executor, drafts).providing(Trial(_acts(ctx, job, drafts)))
     try:
         return await trial.call(trial.resolve(entry), Args(kwargs=arguments))
     except FunctionzError as error:
@@ -100,6 +98,11 @@ def failing_line(error: FunctionError) -> str:
     lines = error.traceback.splitlines()
     own = [number for number, line in enumerate(lines[:-1]) if line.startswith('  File "<function ')]
     return lines[own[-1] + 1].strip() if own else ""
+
+
+def _acts(ctx: Context, job: Job, drafts: Sequence[Draft]) -> bool:
+    asks = job.question.grants or any(item.definition.wanted for item in drafts)
+    return bool(asks) or reaches_outside(ctx, drafts)
 
 
 def _for_the_user(ctx: Context, job: Job, error: FunctionzError) -> FunctionzError | None:

@@ -20,13 +20,15 @@ _SHARE_OF_MACHINE = 0.75
 class Trial:
     """In the environment while code is being tried out: nothing is triggered, counted as a use, or kept."""
 
+    keeps_files: bool = False
+    """For code that acts on the world, and so cannot be run again for its files."""
+
 
 @dataclass(frozen=True)
 class Allowance:
     """In the environment when one run sets the sandbox's time limit, whatever its files and policies."""
 
     timeout: float | None = None
-    extra_memory_mb: int = 0
 
 
 def allowed(policy: SandboxPolicy, ctx: Context) -> SandboxPolicy:

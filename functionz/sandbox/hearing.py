@@ -67,7 +67,8 @@ class Hearing:
         from functionz.kept_files import OUTPUTS, Arriving
         from functionz.tables.outputs import file_name
 
-        ctx, keep = self._ctx, self._ctx.find(Trial) is None
+        ctx, trial = self._ctx, self._ctx.find(Trial)
+        keep = trial is None or trial.keeps_files
         self._bytes += len(frame.piece)
         check_outputs(self._files + 1, self._bytes)
         file = self._file or Arriving(ctx.host.settings.home / OUTPUTS, file_name(frame.name), keep=keep)

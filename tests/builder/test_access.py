@@ -1,6 +1,5 @@
 """Only the user gives a request files and grants, and they reach only the code that needs them."""
 
-
 import pytest
 
 from functionz import Context, Denied, InputError
