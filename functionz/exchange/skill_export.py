@@ -165,7 +165,12 @@ def _own_imports(code: str) -> str:
 def _reader_files() -> Iterator[tuple[str, str]]:
     """They are written to run in the sandbox, so they need nothing else of ours."""
     package = files("functionz")
-    tables = [f"tables/{item.name}" for item in (package / "tables").iterdir() if item.name.endswith(".py")]
+    tables = [
+        f"{folder}/{item.name}"
+        for folder in ("tables", "tables/formats")
+        for item in package.joinpath(folder).iterdir()
+        if item.name.endswith(".py")
+    ]
     yield "scripts/readers/__init__.py", '"""The file readers of functionz (MIT licence)."""\n'
     for path in ("errors.py", "limits.py", "text.py", *sorted(tables)):
         yield f"scripts/readers/{path}", _own_imports(package.joinpath(path).read_text("utf-8"))

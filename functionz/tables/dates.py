@@ -11,7 +11,7 @@ _MONTHS = {
     name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)
 }
 _TIME = (
-    r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d{1,9})?)?"
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d{1,9})?)?"
     r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
 )
 _YEAR = r"(?P<year>\d{4}|\d\d)"
@@ -23,9 +23,13 @@ _FORMS = (
     r"(?P<first>\d\d?)-(?P<then>\d\d?)-(?P<year>\d{4})",
     rf"(?=\d\d\.\d\d\.|.*\.\d{{4}})(?P<first>\d\d?)\.(?P<then>\d\d?)\.{_YEAR}",
     rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ](?P<name>[a-z]{{3,9}})\.?,?[- ]{_YEAR}",
-    r"(?P<name>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+    r"(?P<name>[a-z]{3,9})\.? +(?P<day>\d\d?)(?:st|nd|rd|th)?,? +(?P<year>\d{4})",
 )
 _WRITTEN = [re.compile(form + _TIME, re.IGNORECASE) for form in _FORMS]
+_COMPACT = re.compile(
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
+    r"(?:[T ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?)?"
+)
 _SERIAL_EPOCH = dt.datetime(1899, 12, 30)
 SERIAL_DAYS = (25_569, 60_000)
 """1970 to 2064, as spreadsheets count days."""
@@ -59,6 +63,22 @@ def read_date(cell: str) -> Date | None:
     first, then = int(parts["first"]), int(parts["then"])
     date = Date(_iso(parts, then, first), _iso(parts, first, then))
     return date if any(date) else None
+
+
+def read_compact(cell: str) -> Date | None:
+    """20250301, which only its column's name can tell from a number."""
+    if not (found := _COMPACT.fullmatch(cell)):
+        return None
+    parts = found.groupdict() | {"half": "", "zone": "", "fraction": ""}
+    iso = _iso(parts, int(parts["month"]), int(parts["day"]))
+    return Date(iso, iso) if iso else None
+
+
+def in_utc(iso: str) -> str:
+    """ISO text without an offset, since a column of a frame or of SQL has one zone for all of its times."""
+    if len(iso) <= len("2024-01-31T12:00:00") or not (moment := dt.datetime.fromisoformat(iso)).tzinfo:
+        return iso
+    return moment.astimezone(dt.UTC).replace(tzinfo=None).isoformat()
 
 
 def from_serial(days: float) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from functionz import limits
@@ -18,11 +19,12 @@ _STRING = r'("(?:[^"\\]++|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 _SPACE = re.compile(r"\s*")
+_CELL_CHARS, _KEYS = 60, 12
 _WRAPPERS = 3  # how deep in wrapping objects the rows are looked for
 
 
 class NotATable(InputError):
-    """The file is sound JSON, but holds no one table."""
+    """The file is sound, but holds no one table."""
 
 
 def parse_json(text: str, source: str) -> Any:
@@ -58,8 +60,27 @@ def json_grid(document: Any, source: str, options: TableOptions) -> Grid:
         limits.check(source, len(names) * len(rows), limits.TABLE_CELLS, "cells")
         columns = [[row.get(name) for row in rows] for name in names]
     cleaned = [[tidy(cell) if type(cell) is str else cell for cell in column] for column in columns]
-    count = len(cleaned[0]) if cleaned else 0
-    return Grid(source, distinct_names(map(tidy, names)), cleaned, range(1, count + 1), "row")
+    return Grid(
+        source,
+        distinct_names(map(tidy, names)),
+        cleaned,
+        lambda row: f"{source}, row {row + 1}",
+        is_json=True,
+    )
+
+
+def outline(value: Any, depth: int) -> Any:
+    """The start of a value: short texts, two items of each list, and the first keys of each object."""
+    if isinstance(value, str):
+        return shorten(value, _CELL_CHARS)
+    if not isinstance(value, (list, dict)) or not value:
+        return value
+    if depth == 0:
+        return "…"
+    if isinstance(value, list):
+        return [outline(item, depth - 1) for item in value[:2]] + ["…"] * (len(value) > 2)
+    kept = {shorten(key, _CELL_CHARS): outline(item, depth - 1) for key, item in islice(value.items(), _KEYS)}
+    return kept | ({"…": "…"} if len(value) > _KEYS else {})
 
 
 def _documents(text: str) -> Iterator[Any]:

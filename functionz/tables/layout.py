@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from functionz import limits
 from functionz.errors import InputError
-from functionz.tables.columns import MISSING
-from functionz.tables.dates import read_date
-from functionz.tables.delimited import Line, split
-from functionz.tables.numbers import UNIT, read_number
-from functionz.tables.options import TableOptions, settle_with
+from functionz.tables.columns import kind_of
+from functionz.tables.delimited import Line
+from functionz.tables.numbers import UNIT
+from functionz.tables.options import TableOptions
 from functionz.tables.rows import Grid, distinct_names, fold
+from functionz.tables.totals import TOTAL, Totals, could_be_unlabelled_total, find_totals
 from functionz.text import shorten
 
 _REACH = 50  # how far down a header is looked for
-_TOTAL_WORD = (
-    r"(?:grand |sub-? ?|sous-)?tota(?:ls?|le|al)|sum|(?:gesamt|zwischen)?summe|gesamt"
-    r"|итого|всего|[合总總小][计計]|합계"
-)
-_TOTAL = re.compile(rf"(?:{_TOTAL_WORD}) ?:?", re.IGNORECASE)
-_NAMED_TOTAL = re.compile(rf"(?:{_TOTAL_WORD})\b.{{0,60}}|.{{1,60}} (?:{_TOTAL_WORD}):?", re.IGNORECASE)
 _FOOTER = re.compile(
     r"[#*©] |(?:sources?|notes?|quelle):|(?:generated|exported|printed)(?::| on| by| at| \d)|page \d"
     r"|end of (?:report|file|data)|\(?\d+ (?:rows?|records?)\b",
@@ -33,42 +27,114 @@ _DETAIL = re.compile(r"# [^:]*:.*|.*:")
 _UNIT_CELL = re.compile(rf"\(.{{1,20}}\)|\[.{{1,20}}\]|{UNIT}|[mhs-]|units?")
 
 
-def delimited_grid(text: str, source: str, options: TableOptions) -> Grid:
-    lines, delimiter = split(text, source, options.delimiter)
-    if not lines:
-        raise InputError(f"{source} is empty.")
-    if options.header == 0:
-        header, body = [""] * max(len(line.cells) for line in lines), lines
-    else:
-        start = _find_header(lines, source) if options.header is None else _at(lines, options.header, source)
-        header, body = lines[start].cells, lines[start + 1 :]
-        body = _without_repeats(header, _without_units(body))
-    width = len(header)
-    body = _without_footer(body, width)
-    limits.check(source, width * len(body), limits.TABLE_CELLS, "cells")
+def lay_out(lines: Sequence[Line], source: str, options: TableOptions, delimiter: str = "") -> Grid:
+    """The table among a text's lines, or among a sheet's, which has no `delimiter`."""
+    top = Top.of(lines, source, options)
+    body = [line for line in lines[top.body :] if not top.is_repeated(line)]
+    end = footer_start(body, top.width)
+    body, footer = body[:end], body[end:]
+    limits.check(source, top.width * len(body), limits.TABLE_CELLS, "cells")
     for line in body:
-        _fit(line, width, source, delimiter)
-    if options.totals != "keep":
-        body = _without_totals(body, source, sure=options.totals == "drop")
-    columns = list(zip(*(line.cells for line in body), strict=True)) or [()] * width
-    kept = [index for index in range(width) if header[index] or any(columns[index])]
+        fit(line, top.width, source, delimiter)
+    unlabelled = len(body) > 2 and could_be_unlabelled_total(body[-1])
+    totals = find_totals(body, options, unlabelled and all(line.cells[0] for line in body[:-1]))
+    body = [line for line in body if line.number not in totals.rows]
+    columns = list(zip(*(line.values or line.cells for line in body), strict=True)) or [()] * top.width
+    kept = [index for index, name in enumerate(top.header) if name or set(columns[index]) - {""}]
+    names, unit = top.names(kept), "line" if delimiter else "row"
+    numbers = [line.number for line in body]
     return Grid(
         source,
-        distinct_names(header[index] for index in kept),
+        list(names.values()),
         [columns[index] for index in kept],
-        [line.number for line in body],
-        points_expected=delimiter == ",",
+        lambda row: f"{source}, {unit} {numbers[row]}",
+        points_expected=delimiter in ("", ","),
+        notes=left_out(source, top, totals, footer),
+        doubts=totals.doubts(names, f"{source}, {unit}"),
+        positions=kept,
+        is_plain=top.is_plain(kept) and not _has_second_table(body),
     )
 
 
-def _kind(cell: str) -> str:
-    if cell.casefold() in MISSING:
-        return "gap"
-    return "number" if read_number(cell) else "date" if read_date(cell) else "text"
+@dataclass(frozen=True)
+class Top:
+    """What stands above a table's first row."""
+
+    header: list[str]
+    """All blank where there is none."""
+    body: int
+    """The index of the first line of data."""
+    titles: Sequence[Line] = ()
+    units: Line | None = None
+    guess: str = ""
+    """Why there is taken to be no header, unless the user said so."""
+
+    @classmethod
+    def of(cls, lines: Sequence[Line], source: str, options: TableOptions) -> Top:
+        if not lines:
+            raise InputError(f"{source} is empty.")
+        if options.header is None:
+            start = _find_header(lines[:_REACH])
+        else:
+            start = _at(lines, options.header, source) if options.header else 0
+        first, below, guess = lines[start], lines[start + 1 : start + 5], ""
+        if options.header is None and below and _is_data(first, below[0]):
+            guess = (
+                f"{source}: {_quoted(first)} looks like data, so the columns are named column_1, column_2 "
+                f"and so on. If it holds their names, add ::header={first.number} to the file's name."
+            )
+        if guess or options.header == 0:
+            return cls(
+                [""] * max(len(line.cells) for line in lines[start:]), start, lines[:start], guess=guess
+            )
+        units = below[0] if _starts_with_units(below) else None
+        return cls(first.cells, start + 1 + bool(units), lines[:start], units)
+
+    @property
+    def width(self) -> int:
+        return len(self.header)
+
+    def names(self, kept: Sequence[int]) -> dict[int, str]:
+        return dict(zip(kept, distinct_names(self.header[index] for index in kept), strict=True))
+
+    def is_repeated(self, line: Line) -> bool:
+        """Exports that were joined, or printed in pages, repeat their header."""
+        return (
+            line.cells[0].casefold() == self.header[0].casefold()
+            and self.width > 1
+            and list(map(fold, line.cells)) == list(map(fold, self.header))
+        )
+
+    def is_plain(self, kept: Sequence[int]) -> bool:
+        """Whether it names one block of columns. Programs leave the first, an index, without a name."""
+        side_by_side = any(after > before + 1 for before, after in pairwise(kept))
+        unnamed = sum(not self.header[index] for index in kept[1:])
+        above = any(line.filled > 2 for line in self.titles)
+        return any(self.header) and not side_by_side and not above and unnamed * 4 < len(kept)
+
+
+def left_out(source: str, top: Top, totals: Totals, footer: Sequence[Line]) -> list[str]:
+    """The notes that tell a user which lines were not taken for data."""
+    groups = {
+        "above the table": top.titles,
+        "of units": [top.units] if top.units else [],
+        "of totals": list(totals.rows.values()),
+        "below the table": footer,
+    }
+    parts = [
+        f"{len(lines):,} {'row' if len(lines) == 1 else 'rows'} {what} ({_quoted(lines[0])})"
+        for what, lines in groups.items()
+        if lines
+    ]
+    return [note for note in (top.guess, parts and f"{source}: left out {'; '.join(parts)}.") if note]
+
+
+def _quoted(line: Line) -> str:
+    return repr(shorten(", ".join(filter(None, line.cells)), 40))
 
 
 def _kinds(line: Line) -> list[str]:
-    return [_kind(cell) for cell in line.cells]
+    return [kind_of(cell) for cell in line.cells]
 
 
 def _at(lines: Sequence[Line], number: int, source: str) -> int:
@@ -78,16 +144,36 @@ def _at(lines: Sequence[Line], number: int, source: str) -> int:
     raise InputError(f"{source} has no column names on line {number}: no row starts there.")
 
 
-def _find_header(lines: Sequence[Line], source: str) -> int:
-    head = lines[:_REACH]
-    start = next((index for index in range(len(head)) if not _is_preamble(head[index:])), 0)
-    if start + 1 < len(lines) and _is_data(lines[start], lines[start + 1]):
-        number, shown = lines[start].number, shorten(", ".join(lines[start].cells), 60)
-        raise InputError(
-            f"{source}, line {number}: {shown!r} looks like data, not like column names.",
-            hint=settle_with("header=0", f"header={number}"),
-        )
-    return start
+def _find_header(head: Sequence[Line]) -> int:
+    start = next(index for index in range(len(head)) if not _is_preamble(head[index:]))
+    heading = next((index for index in range(start, len(head)) if _heads_rows(head[index:])), start)
+    return heading if heading > start and _are_details(head[start:heading], head[heading:]) else start
+
+
+def _value_columns(rows: Sequence[Line]) -> set[int]:
+    kinds = zip(*map(_kinds, rows), strict=False)
+    return {index for index, own in enumerate(kinds) if "text" not in own and set(own) != {"gap"}}
+
+
+def _heads_rows(lines: Sequence[Line]) -> bool:
+    """Whether the first of these is a full row of words, with one above each column of values."""
+    line, rows = lines[0], lines[1:4]
+    if not rows or line.filled < max(2, rows[0].filled) or len(line.cells) < len(rows[0].cells):
+        return False
+    kinds, values = _kinds(line), _value_columns(rows)
+    return bool(values) and set(kinds) <= {"text", "gap"} and all(kinds[index] == "text" for index in values)
+
+
+def _are_details(lines: Sequence[Line], table: Sequence[Line]) -> bool:
+    """Whether lines such as an account's name, number and balance are no part of the table below them."""
+    header, values = table[0], _value_columns(table[1:4])
+    for line in lines:
+        own = {index for index, kind in enumerate(_kinds(line)) if kind in ("number", "date")}
+        if len(line.cells) == len(header.cells) and own >= values:
+            return False  # a row of the same table
+    could_head = _are_names(lines[0]) and lines[0].filled >= header.filled
+    uneven = any(len(line.cells) != len(header.cells) for line in lines[1:])
+    return header.after_gap or uneven or not could_head
 
 
 def _is_preamble(lines: Sequence[Line]) -> bool:
@@ -121,7 +207,7 @@ def _is_over_values(line: Line, below: Sequence[Line]) -> bool:
 
 def _are_names(line: Line) -> bool:
     """Text, but for the years, dates or steps that head the columns of a cross table."""
-    numbers = [cell for cell in line.cells if _kind(cell) == "number"]
+    numbers = [cell for cell in line.cells if kind_of(cell) == "number"]
     if not all(cell.isdecimal() for cell in numbers):
         return False
     steps = [int(cell) for cell in numbers]
@@ -134,38 +220,32 @@ def _is_data(line: Line, following: Line) -> bool:
     return (both_dated or not _are_names(line)) and not _is_over_values(line, [following])
 
 
-def _without_units(body: list[Line]) -> list[Line]:
+def _starts_with_units(body: Sequence[Line]) -> bool:
     if len(body) < 2 or not all(_UNIT_CELL.fullmatch(cell) for cell in body[0].cells if cell):
-        return body
-    only_dashes = all(cell in ("", "-") for cell in body[0].cells)
-    return body[1:] if only_dashes or _is_over_values(body[0], body[1:4]) else body
+        return False
+    return all(cell in ("", "-") for cell in body[0].cells) or _is_over_values(body[0], body[1:4])
 
 
-def _without_repeats(header: list[str], body: list[Line]) -> list[Line]:
-    """Exports that were joined, or printed in pages, repeat their header."""
-    if len(header) == 1:
-        return body
-    first, names = header[0].casefold(), list(map(fold, header))
-    return [
-        line for line in body if line.cells[0].casefold() != first or list(map(fold, line.cells)) != names
-    ]
+def _has_second_table(body: Sequence[Line]) -> bool:
+    return any(line.after_gap and _heads_rows(body[at : at + 4]) for at, line in enumerate(body) if at)
 
 
-def _without_footer(body: list[Line], width: int) -> list[Line]:
+def footer_start(body: Sequence[Line], width: int) -> int:
     end = len(body)
     for index in reversed(range(len(body) if width > 1 else 0)):
         line = body[index]
         note = line.cells[0]
-        if not note or line.filled > (2 if note.endswith(":") else 1) or _TOTAL.fullmatch(note):
+        if not note or line.filled > (2 if note.endswith(":") else 1) or TOTAL.fullmatch(note):
             break
         # A row that has only its first cell is still a row, unless it reads as a remark.
         set_apart = line.after_gap + (len(line.cells) == 1)
         if _FOOTER.match(note) or (set_apart and len(note.split()) + set_apart > 3):
             end = index
-    return body[:end]
+    return end
 
 
-def _fit(line: Line, width: int, source: str, delimiter: str) -> None:
+def fit(line: Line, width: int, source: str, delimiter: str) -> None:
+    """Give the line as many cells as the header has, if that loses none."""
     cells = line.cells
     if len(cells) == width:
         return
@@ -177,80 +257,3 @@ def _fit(line: Line, width: int, source: str, delimiter: str) -> None:
             "or add ::header=LINE or ::delimiter=CHARACTER to the end of the file's name.",
         )
     cells[:] = cells[:width] + [""] * (width - len(cells))
-
-
-def _without_totals(body: list[Line], source: str, sure: bool) -> list[Line]:
-    """Drop rows that are labelled as totals and add up. Total is also a company, so a label is not enough."""
-    labels = {line.number: label for line in body if (label := _total_label(line))}
-    if len(body) > 2 and _is_unlabelled_total(body):
-        labels[body[-1].number] = ""
-    if not labels or len(body[0].cells) == 1:
-        return body
-    kept: list[Line] = []
-    whole, part = _Sums(), _Sums()
-    for line in body:
-        label = labels.get(line.number)
-        if label is not None and kept:
-            plainly = _TOTAL.fullmatch(label)
-            if (sure and label) or any(sums.match(line, not plainly) for sums in (whole, part)):
-                part = _Sums()
-                continue
-            if plainly and (line is body[-1] or "" in line.cells):
-                raise InputError(
-                    f"{source}, line {line.number}: {label!r} looks like a row of totals, "
-                    "but is not the sum of the rows above it.",
-                    hint=settle_with("totals=drop", "totals=keep"),
-                )
-        kept.append(line)
-        whole.add(line, part)
-    return kept
-
-
-def _total_label(line: Line) -> str | None:
-    label = next(filter(None, line.cells))
-    if not _NAMED_TOTAL.fullmatch(label) and not _TOTAL.fullmatch(label):
-        # A subtotal may follow its group's name: North, Total, 120.
-        label = line.cells[1] if len(line.cells) > 2 and line.cells[0] else ""
-        if not _TOTAL.fullmatch(label):
-            return None
-    after = line.cells[line.cells.index(label) + 1 :]
-    return (
-        label if all(_kind(cell) in ("gap", "number") or _TOTAL.fullmatch(cell) for cell in after) else None
-    )
-
-
-def _is_unlabelled_total(body: Sequence[Line]) -> bool:
-    last = body[-1]
-    only_numbers = set(_kinds(last)) == {"gap", "number"}
-    return only_numbers and not last.cells[0] and all(line.cells[0] for line in body[:-1])
-
-
-class _Sums:
-    """Running sums of each column, under both decimal marks, since the mark is not settled yet."""
-
-    def __init__(self) -> None:
-        self._sums: dict[tuple[int, str], float] = {}
-
-    def add(self, line: Line, also: _Sums) -> None:
-        for key, value in self._values(line).items():
-            for sums in (self._sums, also._sums):
-                sums[key] = sums.get(key, 0) + value
-
-    def match(self, line: Line, every_column: bool) -> bool:
-        values = {key: value for key, value in self._values(line).items() if value}
-        agreeing = {
-            key[0]
-            for key, value in values.items()
-            if math.isclose(value, self._sums.get(key, math.inf), abs_tol=0.011)  # a cent of rounding
-        }
-        return bool(agreeing) and (not every_column or agreeing == {column for column, _ in values})
-
-    @staticmethod
-    def _values(line: Line) -> dict[tuple[int, str], float]:
-        return {
-            (column, mark): value
-            for column, number in enumerate(map(read_number, line.cells))
-            if number is not None
-            for mark in ".,"
-            if (value := number.value(mark)) is not None
-        }

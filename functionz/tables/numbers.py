@@ -1,12 +1,12 @@
-"""Numbers as they are written: 1,234.5 and 1.234,5, (12), 12-, $5, 5 kg, 1e3."""
+"""Numbers as they are written: 1,234.5 and 1.234,5, (12), 12-, 12 DR, $5, 5 kg, 1e3."""
 
 from __future__ import annotations
 
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 UNIT = (
     r"(?:US|[ACR]|AU|CA|HK|NZ)?\$|[€£¥₹₩₽₺₪₫฿元円%‰]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL"
@@ -19,7 +19,7 @@ _WRITTEN = re.compile(
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<trailing>-?)(?: ?(?P<after>{UNIT})| (?P<spaced>{_SPACED_UNIT}))?"
 )
-_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.(?:[0-9]{1,2}|[0-9]{4,30}))?")
+PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.(?:[0-9]{1,2}|[0-9]{4,30}))?")
 _DIGITS = {
     mark: re.compile(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{3}})+{lakhs})(?:[{mark}][0-9]*)?",
@@ -28,6 +28,8 @@ _DIGITS = {
 }
 # A leading zero, a telephone number, more digits than a spreadsheet keeps, or an IP address.
 _IDENTIFIER = re.compile(r"0[0-9]+|\+[0-9 ]{8,}|[0-9]{16,}|(?:[12]?[0-9]{1,2}\.){3}[12]?[0-9]{1,2}")
+_SIDED = re.compile(r"(?P<amount>.*?[^a-z ]|.* [a-z]{3}) ?(?P<side>[CD]R)\.?", re.IGNORECASE)
+_SIDE_FIRST = re.compile(r"(?P<side>[CD]R)\.? (?P<amount>.*[.,][0-9]{2})", re.IGNORECASE)  # CR 12 is a road
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 _LONGEST = 64
 
@@ -38,6 +40,8 @@ class Number(NamedTuple):
     point: int | float | None
     comma: int | float | None
     unit: str = ""
+    side: str = ""
+    """Which side of an account it is marked as being on: "DR", "CR" or neither."""
 
     def value(self, mark: str) -> int | float | None:
         return self.point if mark == "." else self.comma
@@ -53,24 +57,23 @@ def is_identifier(cell: str) -> bool:
     return _IDENTIFIER.fullmatch(cell) is not None
 
 
-def plain_numbers(cells: Sequence[object]) -> list[int | float | None] | None:
-    """The values of a column that a program wrote, which needs none of the care below. Otherwise `None`."""
-    values: list[int | float | None] = []
+def plain_numbers(cells: Iterable[Any]) -> dict[Any, int | float] | None:
+    """The value of each cell of a column that a program wrote, which needs none of the care below."""
+    values: dict[Any, int | float] = {}
     for cell in cells:
-        if cell == "":
-            values.append(None)
-        elif type(cell) is str and (plain := _PLAIN.fullmatch(cell)):
-            values.append(float(cell) if plain[1] else int(cell))
-        else:
+        if type(cell) is not str or not (plain := PLAIN.fullmatch(cell)):
             return None
+        values[cell] = float(cell) if plain[1] else int(cell)
     return values
 
 
 def read_number(cell: str) -> Number | None:
-    if plain := _PLAIN.fullmatch(cell):
+    if plain := PLAIN.fullmatch(cell):
         return Number(float(cell), None) if plain[1] else Number(whole := int(cell), whole)
     if len(cell) > _LONGEST:
         return None
+    if sided := _SIDED.fullmatch(cell) or _SIDE_FIRST.fullmatch(cell):
+        return _on_side(read_number(sided["amount"]), sided["side"].upper())
     if not cell.isascii():
         cell = "".join(map(_narrow, cell)).translate(_TYPOGRAPHY)
     bracketed = cell.startswith("(") and cell.endswith(")")
@@ -86,6 +89,15 @@ def read_number(cell: str) -> Number | None:
     if found["before"] in ("$", "£") and "," in digits and point is not None:
         comma = comma if comma == point else None  # nobody means a dollar and a bit by $1,234
     return Number(point, comma, found["before"] or found["after"] or found["spaced"] or "")
+
+
+def _on_side(amount: Number | None, side: str) -> Number | None:
+    """A debit is money out, as on a bank's statement."""
+    if amount is None or amount.side:
+        return None
+    sign = -1 if side == "DR" else 1
+    point, comma = (value and sign * abs(value) for value in (amount.point, amount.comma))
+    return Number(point, comma, amount.unit, side)
 
 
 def _narrow(character: str) -> str:

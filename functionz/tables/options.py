@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from functionz.errors import InputError, did_you_mean
@@ -35,6 +35,13 @@ class TableOptions:
     """Columns to leave as text."""
     missing: tuple[str, ...] = ()
     """More spellings of "no value"."""
+    sheet: str | int | None = None
+    """Which of a file's tables to read: its name, or its index from 0."""
+    encoding: str | None = None
+    source: str | None = None
+    """The name of a column to add, which holds each row's file name."""
+    assumed: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """Those that code chose, and not the user."""
 
     @classmethod
     def parse(cls, pairs: Iterable[str]) -> TableOptions:
@@ -59,6 +66,12 @@ class TableOptions:
                 raise InputError(f"The table option {name} must be {expected}, not {value!r}.")
             changes[name] = getattr(self, name) + parsed if isinstance(parsed, tuple) else parsed
         return replace(self, **changes)
+
+    def over(self, /, **keywords: Any) -> TableOptions:
+        """The user's options, and the `keywords` of code wherever the user has said nothing."""
+        own = {name: value for name in _READERS if (value := getattr(self, name)) is not None}
+        assumed = frozenset(keywords.keys() - own.keys())
+        return replace(TableOptions().having(**keywords).having(**own), assumed=assumed)
 
 
 def split_options(path: PathLike) -> tuple[str, TableOptions]:
@@ -98,6 +111,18 @@ def _line(value: Any) -> int | None:
     return int(value) if str(value).isdecimal() and len(str(value)) < 10 else None
 
 
+def _sheet(value: Any) -> str | int | None:
+    return value if isinstance(value, (str, int)) and not isinstance(value, bool) else None
+
+
+def _encoding(value: Any) -> str | None:
+    try:
+        "".encode(str(value))
+    except (LookupError, ValueError):
+        return None
+    return str(value)
+
+
 def _words(value: Any) -> tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value, (list, tuple, set)) else (str(value),)
 
@@ -112,4 +137,7 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "key": (str, "text"),
     "text": (_words, "a column's name"),
     "missing": (_words, "text"),
+    "sheet": (_sheet, "one sheet's name, or its index from 0"),
+    "encoding": (_encoding, "the name of one, such as utf-8 or windows-1250"),
+    "source": (lambda value: value if isinstance(value, str) and value else None, "a name for the column"),
 }

@@ -1,23 +1,18 @@
-"""What a model is shown of a file: enough to write code for it, and small whatever the file's size."""
+"""A short look at a file: the first table of its profile, or its first lines."""
 
 from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from functionz.errors import InputError
-from functionz.tables.delimited import find_delimiter, split
-from functionz.tables.documents import NotATable
-from functionz.tables.options import PathLike, TableOptions
-from functionz.tables.reading import JSON_SUFFIXES, TABLE_SUFFIXES, DataFile
+from functionz.tables.options import PathLike
+from functionz.tables.profiles import profile
+from functionz.tables.sources import name_of
 from functionz.text import printable, shorten
 
-_COLUMNS, _NAME_CHARS = 40, 80
-_ROWS, _LINES, _KEYS, _DEPTH = 3, 5, 12, 4
-_CELL_CHARS, _LINE_CHARS = 40, 400
-_STOPS = (".", "?", "!")
+_COLUMNS, _NAME_CHARS, _LINE_CHARS = 40, 80, 400
 
 
 class Column(NamedTuple):
@@ -39,81 +34,17 @@ class Preview:
 
 
 def preview(path: PathLike, **options: Any) -> Preview:
-    """Describe a file. A table is read whole, so an ambiguity is raised here, before any code is written."""
-    file = DataFile.open(path, **options)
-    if file.is_json:
-        try:
-            return _of_table(file)
-        except NotATable:
-            if file.options.key is not None:
-                raise
-            return _of_document(file.document())
-        except InputError:
-            if file.suffix in JSON_SUFFIXES or _parses(file):
-                raise
-    elif file.suffix in TABLE_SUFFIXES or file.options != TableOptions() or _is_delimited(file):
-        return _of_table(file)
-    lines = file.text.removesuffix("\n").split("\n") if file.text else []
-    shown = islice(filter(str.strip, lines), _LINES)
-    return Preview("text", (), len(lines), tuple(_line(line, _LINE_CHARS // 2) for line in shown))
-
-
-def _parses(file: DataFile) -> bool:
-    try:
-        file.document()
-    except InputError:
-        return False
-    return True
-
-
-def _is_delimited(file: DataFile) -> bool:
-    """Whether a file of any name is a table. Prose and logs have commas too, but no row of short names."""
-    head = "\n".join(file.content[:100_000].split("\n")[:50])
-    if find_delimiter(head) is None:
-        return False
-    try:
-        lines, _ = split(head, file.path.name, None)
-    except InputError:
-        return False
-    rows = [line.cells for line in lines if len(line.cells) > 1]
-    if len(rows) < 2 or len(rows) * 2 <= len(lines) or len(set(map(len, rows))) > 1:
-        return False
-    return not any(len(name.split()) > 4 or name[:1].isdigit() or name.endswith(_STOPS) for name in rows[0])
-
-
-def _of_table(file: DataFile) -> Preview:
-    grid, typed = file.table()
-    shown = list(zip(grid.names[:_COLUMNS], typed, strict=False))
-    rows = (
-        {shorten(name, _NAME_CHARS): _outline(column.values[index], 2) for name, column in shown}
-        for index in range(min(_ROWS, len(grid.places)))
-    )
-    columns = tuple(Column(_line(name, _NAME_CHARS), column.type) for name, column in shown)
-    return Preview("table", columns, len(grid.places), tuple(_json_line(row, _LINE_CHARS) for row in rows))
-
-
-def _of_document(document: Any) -> Preview:
-    count = len(document) if isinstance(document, (list, dict)) else 1
-    return Preview("json", (), count, (_json_line(_outline(document, _DEPTH), _LINE_CHARS * _ROWS),))
-
-
-def _outline(value: Any, depth: int) -> Any:
-    if isinstance(value, str):
-        return shorten(value, _CELL_CHARS)
-    if not isinstance(value, (list, dict)) or not value:
-        return value
-    if depth == 0:
-        return "…"
-    if isinstance(value, list):
-        return [_outline(item, depth - 1) for item in value[:2]] + ["…"] * (len(value) > 2)
-    kept = {
-        shorten(key, _NAME_CHARS): _outline(item, depth - 1) for key, item in islice(value.items(), _KEYS)
-    }
-    return kept | ({"…": "…"} if len(value) > _KEYS else {})
-
-
-def _json_line(value: Any, limit: int) -> str:
-    return _line(json.dumps(value, ensure_ascii=False), limit)
+    """Describe a file. A column that could mean two things is shown as the text that it holds."""
+    seen = profile(path, **options)
+    if seen.shape == "files" or (seen.shape == "table" and not seen.tables):
+        raise InputError(f"{name_of(path)} holds no table, JSON or text.")
+    if seen.shape != "table":
+        return Preview(seen.shape, (), seen.length, seen.sample)
+    table = seen.tables[0]
+    columns = tuple(Column(_line(own.name, _NAME_CHARS), own.type) for own in table.columns[:_COLUMNS])
+    rows = (dict(zip((name for name, _ in columns), row, strict=False)) for row in table.first_rows)
+    sample = tuple(_line(json.dumps(row, ensure_ascii=False), _LINE_CHARS) for row in rows)
+    return Preview("table", columns, table.rows, sample)
 
 
 def _line(text: str, limit: int) -> str:

@@ -1,91 +1,147 @@
-"""Reading a file as a table, as JSON or as text."""
+"""Reading a file as rows, as a frame, through SQL, as JSON or as text."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
-from pathlib import PurePath
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from functionz import limits
-from functionz.errors import InputError
-from functionz.tables.columns import Typed, type_columns
-from functionz.tables.documents import json_grid, parse_json
-from functionz.tables.layout import delimited_grid
-from functionz.tables.options import PathLike, TableOptions, split_options
-from functionz.tables.rows import Grid, Row, same_spelling
-from functionz.text import decode, read_bytes
+from functionz.errors import InputError, TooLarge
+from functionz.tables import remarks
+from functionz.tables.documents import json_grid
+from functionz.tables.options import PathLike, TableOptions
+from functionz.tables.rows import DoubtfulRow, Row, respelled
+from functionz.tables.sources import (
+    Location,
+    Source,
+    as_cell,
+    name_of,
+    sources_of,
+    table_sources,
+)
+from functionz.tables.table import Loaded, Table
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+if TYPE_CHECKING:
+    import pandas as pd
 
-_OPENING_FENCE = re.compile(r"\s*+```\w*+ *+(?=\n)")
-_JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[{\]])')
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+SMALL_BYTES = 2**20
+"""Up to here, Python has read a text before DuckDB would have loaded."""
 
 
-def read_table(path: PathLike, **options: Any) -> list[dict[str, Any]]:
-    """The rows of a CSV, TSV, JSON or JSON Lines file, each a `Row` of typed values.
+def read_table(path: Location, sheet: str | int | None = None, **options: Any) -> list[dict[str, Any]]:
+    """The rows of a table, each a `Row` of typed values.
 
-    Numbers are numbers, dates are ISO text and an empty cell is `None`. Where the file could mean two
-    things, an `InputError` names the line, the value and which of the `TableOptions` settles it.
+    Numbers are numbers, dates are ISO text and an empty cell is `None`. Where a column could mean two things,
+    reading its cell raises an `InputError` that names the line, the value and which of the `TableOptions`
+    settles it. A folder, a glob, an archive or a list is stacked by column name.
     """
-    file = DataFile.open(path, **options)
-    grid, columns = file.table()
-    rows = zip(*(column.values for column in columns), strict=True)
-    return [Row(zip(grid.names, values, strict=True)) for values in rows]
+    sources, name = table_sources(path, sheet=sheet, **options), name_of(path)
+    if (size := sum(source.size for source in sources)) > limits.DATA_FILE_BYTES:
+        message = f"{name} has {size:,} bytes; the limit for a list of rows is {limits.DATA_FILE_BYTES:,}."
+        raise TooLarge(message, hint="Read it with query.", size=size, limit=limits.DATA_FILE_BYTES)
+    table = open_table(sources, name, iso_dates=True)
+    if isinstance(table, Loaded):
+        rows: Iterable[Sequence[Any]] = table.rows()
+    else:
+        from functionz.tables.queries import all_rows
+
+        table, rows = all_rows(table, name)
+    table.report(remarks.current.get().spelling, stop=False)
+    names, doubts = table.names, table.doubts
+    if doubts:
+        return [DoubtfulRow(zip(names, row, strict=True), doubts) for row in rows]
+    return [Row(zip(names, row, strict=True)) for row in rows]
+
+
+def read_frame(path: Location, sheet: str | int | None = None, **options: Any) -> pd.DataFrame:
+    """The table that `read_table` finds, as a pandas DataFrame.
+
+    Columns are int64, float64 (also for whole numbers with blanks), bool, datetime64 or str.
+    """
+    table = open_table(table_sources(path, sheet=sheet, **options), name_of(path))
+    if isinstance(table, Loaded):
+        frame = table.frame()
+    else:
+        from functionz.tables.queries import whole_frame
+
+        table, frame = whole_frame(table)
+    spelling = remarks.current.get().spelling
+    table.report(spelling)
+    frame.columns = respelled(table.names, spelling)  # type: ignore[assignment]
+    return frame
+
+
+def query(sql: str, /, **tables: Any) -> pd.DataFrame:
+    """The result of DuckDB SQL over files, frames or lists of rows: `query("select * from t", t=path)`.
+
+    A file gives the table that `read_table` finds, and may be larger than memory.
+    """
+    from functionz.tables.queries import run_query
+
+    if not isinstance(sql, str):
+        raise InputError(f"Expected SQL as text, not a value of type {type(sql).__name__}.")
+    return run_query(sql, {name: _as_table(name, given) for name, given in tables.items()})
 
 
 def read_json(path: PathLike) -> Any:
     """A JSON file's value. Comments and trailing commas are allowed, and JSON Lines give a list."""
-    return DataFile.open(path).document()
+    first, *others = sources_of(path)
+    if others:
+        raise InputError(
+            f"{name_of(path)} holds {len(others) + 1:,} files.", hint="Give read_json one of them."
+        )
+    return first.document()
 
 
 def read_text(path: PathLike) -> str:
-    """A text file in whatever encoding it was saved, with `\\n` line ends."""
-    return DataFile.open(path).text
+    """The text of a file in any encoding, a PDF or a docx, with `\\n` line ends. Several files are joined."""
+    first, *others = found = sources_of(path)
+    if not others:
+        return first.text()
+    limits.check(name_of(path), sum(source.size for source in found), limits.DATA_FILE_BYTES, "bytes")
+    texts = [source for source in found if source.member.kind in ("text", "pdf", "docx")] or found
+    if len(texts) < len(found):
+        remarks.current.get().hear(
+            "note", f"{name_of(path)}: left out {len(found) - len(texts):,} that hold no text."
+        )
+    return "".join(text if text.endswith("\n") else f"{text}\n" for text in map(Source.text, texts) if text)
 
 
-@dataclass(frozen=True)
-class DataFile:
-    """A decoded file, and what the user said about it."""
+def open_table(sources: Sequence[Source], name: str, iso_dates: bool = False) -> Table:
+    """The files as one table, held in the way that suits their format and size."""
+    kinds, size = {source.member.kind for source in sources}, sum(source.size for source in sources)
+    if kinds == {"parquet"}:
+        from functionz.tables.parquet import Parquet
 
-    path: PurePath
-    text: str
-    options: TableOptions
+        return Parquet(sources, name)
+    if kinds != {"text"} or size <= SMALL_BYTES or any(source.is_json for source in sources):
+        return Loaded.of(sources, name)
+    from functionz.tables.database import Misfit
+    from functionz.tables.large import Large, load_instead
 
-    @classmethod
-    def open(cls, path: PathLike, /, **given: Any) -> DataFile:
-        name, options = split_options(path)
-        options = options.having(**given)
-        data = read_bytes(name, limits.DATA_FILE_BYTES)
-        if data.startswith(_WORKBOOK_MARKS):
-            raise InputError(f"{name} is a workbook or an archive, not text.", hint="Save the sheet as CSV.")
-        return cls(PurePath(name), decode(data, name), options)
+    try:
+        return Large(sources, name, iso_dates)
+    except Misfit as cause:
+        return load_instead(sources, name, cause)
 
-    @property
-    def suffix(self) -> str:
-        return self.path.suffix.lower()
 
-    @property
-    def content(self) -> str:
-        """The text without the code fence that a copy from a chat brings. Lines keep their numbers."""
-        if fence := _OPENING_FENCE.match(self.text):
-            return "\n" * fence[0].count("\n") + self.text[fence.end() :].rstrip().removesuffix("```")
-        return self.text
+def _as_table(name: str, given: Any) -> Table:
+    import pandas as pd
 
-    @property
-    def is_json(self) -> bool:
-        return self.suffix in JSON_SUFFIXES or _JSON_START.match(self.content) is not None
+    from functionz.tables.queries import Frame
 
-    def document(self) -> Any:
-        document = parse_json(self.content, self.path.name)
-        one_line = self.suffix in JSON_SUFFIXES[1:] and isinstance(document, dict)
-        return [document] if one_line else document
-
-    def table(self) -> tuple[Grid, list[Typed]]:
-        if self.is_json:
-            grid = json_grid(self.document(), self.path.name, self.options)
-        else:
-            grid = delimited_grid(same_spelling(self.content), self.path.name, self.options)
-        return grid, type_columns(grid, self.options)
+    if isinstance(given, (pd.DataFrame, pd.Series)):
+        return Frame(given)
+    if isinstance(given, (list, tuple)) and all(isinstance(row, Mapping) for row in given):
+        rows = [{str(key): as_cell(value) for key, value in row.items()} for row in given]
+        grid = json_grid(rows, name, TableOptions())
+        doubts = {doubt for row in given if isinstance(row, DoubtfulRow) for doubt in row.doubts.values()}
+        kept = [doubt for doubt in doubts if doubt.column in grid.names]
+        return Loaded(replace(grid, knows_numbers=True, doubts=kept), TableOptions())
+    if not isinstance(given, (str, os.PathLike, list, tuple)):
+        raise InputError(
+            f"The table {name} must be a path, a DataFrame or a list of rows, not {type(given).__name__}."
+        )
+    return open_table(table_sources(given), name_of(given))

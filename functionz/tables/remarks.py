@@ -16,7 +16,7 @@ things; something that may make the answer wrong."""
 
 @dataclass(frozen=True)
 class Doubt:
-    """Why a column has no one reading. Its cells stay as written, and only code that uses it is stopped."""
+    """Why a column has no one reading. Only code that uses the column is stopped."""
 
     column: str
     message: str
@@ -41,7 +41,7 @@ class Audience:
 
     def hear_unused(self, doubt: Doubt) -> None:
         """A doubt about a column that `spelling` does not know. What a user's program uses cannot be seen."""
-        self.hear("warning", f"{doubt.message} It is left as text. {doubt.hint}")
+        self.hear("warning", f"{doubt.message} {doubt.hint}")
 
     def progress(self, task: str, done: int, total: int) -> None:
         """Told, in bytes, how far the reading of a large file has come."""

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from functionz.tables.remarks import Doubt
 from functionz.text import shorten
 
+WRAPPED = re.compile(r'="[^"]*"')
 _FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]+")
 
 
@@ -21,17 +24,24 @@ class Grid:
     source: str
     names: Sequence[str]
     columns: Sequence[Sequence[Any]]
-    places: Sequence[int]
-    """Where each row stands in the file, counted in `unit`s."""
-    unit: str = "line"
+    place: Callable[[int], str]
+    """Where the row of this index stands, such as "sales.csv, line 7"."""
     points_expected: bool = True
     """Whether the format itself says that 1.234 has a decimal point, as JSON and comma-separated files do."""
+    is_json: bool = False
+    """Whether a column may hold values of several types."""
+    knows_numbers: bool = False
+    """Whether the file holds its numbers as numbers, so that a column of digits is text on purpose."""
+    notes: Sequence[str] = ()
+    doubts: Sequence[Doubt] = ()
+    """Those that the layout raises, whatever the cells mean."""
+    is_plain: bool = True
+    positions: Sequence[int] = ()
+    """The index of each column among the cells of a line."""
 
-    def cite(self, column: int, cell: str) -> str:
-        """The first place where `cell` stands, to begin an error with."""
-        place = self.places[self.columns[column].index(cell)]
-        name = shorten(self.names[column], 60)
-        return f"{self.source}, {self.unit} {place}: {shorten(cell, 60)!r} in column {name!r}"
+    @property
+    def length(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
 
 
 class Row(dict[str, Any]):
@@ -73,6 +83,40 @@ class Row(dict[str, Any]):
         return next((own for own in self if fold(own) == wanted), None)
 
 
+class DoubtfulRow(Row):
+    """A row that refuses to give the cell of a column in doubt, until code puts its own value there."""
+
+    __slots__ = ("doubts",)
+
+    def __init__(self, cells: Iterable[tuple[str, Any]] = (), doubts: Mapping[str, Doubt] | None = None):
+        super().__init__(cells)
+        self.doubts = doubts or {}
+
+    def __getitem__(self, name: str) -> Any:
+        if doubt := self.doubts.get(name):
+            raise doubt.error()
+        return super().__getitem__(name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if (own := self._own(name)) in self.doubts:
+            self.doubts = {column: doubt for column, doubt in self.doubts.items() if column != own}
+        super().__setitem__(name, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DoubtfulRow, (list(self.items()), self.doubts)
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401 - this is get
+
+    def copy(self) -> Row:
+        return DoubtfulRow(self.items(), self.doubts)
+
+
+def unwrapped(cell: str) -> str:
+    """`="00417"`, which keeps a spreadsheet from dropping the zeros, as the text that it stands for."""
+    return cell[2:-1].strip() if WRAPPED.fullmatch(cell) else cell
+
+
 def same_spelling(text: str) -> str:
     """`text` with one spelling for what looks alike, so that equal labels fall into one group."""
     if text.isascii():
@@ -93,9 +137,15 @@ def fold(name: object) -> str:
     return " ".join(tidy(str(name)).replace("_", " ").casefold().split())
 
 
+def respelled(names: Sequence[str], spelling: Callable[[str], str | None]) -> list[str]:
+    """Each name as code writes it, so that a frame or a query outlives a retyped header as a `Row` does."""
+    uses = Counter(map(fold, names))
+    return [(uses[fold(name)] == 1 and spelling(name)) or name for name in names]
+
+
 def distinct_names(header: Iterable[str]) -> list[str]:
     """A blank name becomes `column_3`, after its place, and a second `price` becomes `price_2`."""
-    given = [" ".join(name.split()) for name in header]
+    given = [" ".join(unwrapped(name).split()) for name in header]
     written = set(given)
     uses: dict[str, int] = {}
     names = []

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from functionz.errors import InputError
 from functionz.tables import preview
 
 
@@ -49,11 +48,10 @@ def test_a_preview_is_small_and_printable_whatever_the_file(tmp_path):
         assert "\x1b" not in shown
 
 
-def test_an_ambiguity_is_raised_before_any_code_is_written(tmp_path):
+def test_an_ambiguous_column_is_shown_as_it_is_written(tmp_path):
     path = tmp_path / "days.json"
     path.write_text('[{"day": "01/02/2024"}]')
-    with pytest.raises(InputError, match="dayfirst"):
-        preview(path)
+    assert preview(path).sample == ('{"day": "01/02/2024"}',)
     assert preview(f"{path}::dayfirst=true").sample == ('{"day": "2024-02-01"}',)
 
 

@@ -1,0 +1,171 @@
+"""Which lines of a large text are the table's rows, as SQL.
+
+At first the file is taken to go on as it starts, and the SQL stops at any row that might not be data.
+Only then, or if its last lines call for it, are such rows fetched and put before the rules of a small file.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from functionz.errors import InputError
+from functionz.tables.database import Database, Misfit, literal, misfit
+from functionz.tables.delimited import Line, split
+from functionz.tables.layout import Top, fit, footer_start, lay_out, left_out
+from functionz.tables.numbers import PLAIN
+from functionz.tables.remarks import Doubt
+from functionz.tables.rows import same_spelling, tidy
+from functionz.tables.sources import Source
+from functionz.tables.totals import TOTAL_WORD, Sums, Totals, could_be_unlabelled_total, find_totals, label_of
+
+_TAIL_BYTES, _TAIL_STARTS = 16_384, 20
+_ODD_START = r"^[\pC\pZ]"  # a tab, a wide space or a byte-order mark, which may be all that the row has
+_LABEL = rf"(?i)^(?:{TOTAL_WORD})(?:\PL|$)|\pZ(?:{TOTAL_WORD})[:\pC\pZ]*$"
+_SECOND_LABEL = rf"(?i)^(?:{TOTAL_WORD})[:\pC\pZ]*$"
+
+
+class Rows:
+    def __init__(self, source: Source, sample_chars: int) -> None:
+        self.source, self.path = source, source.utf8()
+        name, options = source.name, source.options
+        head, self._dialect = split(
+            same_spelling(source.head(sample_chars)), name, options.delimiter, cut=True
+        )
+        self._top = Top.of(head, name, options)
+        self._skip = head[self._top.body - 1].record + 1 if self._top.body else 0
+        self.sample = lay_out(head, name, options, self._dialect.delimiter)
+        self._cells = [f"c{index}" for index in range(self._top.width)]
+        self._tail = self._last_lines()
+        self._footer = self._tail[footer_start(self._tail, self._top.width) :]
+        self._last = self._tail[-len(self._footer) - 1 :][0]
+        self._totals = Totals()
+        self._dropped: set[int] | None = None
+
+    @property
+    def is_checked(self) -> bool:
+        return self._dropped is not None
+
+    @property
+    def needs_check(self) -> bool:
+        """Whether its end already shows that not every line is a row."""
+        odd_end = self._footer or could_be_unlabelled_total(self._last) or label_of(self._last)
+        return bool(odd_end) and not self.is_checked
+
+    @property
+    def notes(self) -> list[str]:
+        return left_out(self.source.name, self._top, self._totals, self._footer)
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return self._totals.doubts(self._top.names(self.sample.positions), f"{self.source.name}, data row")
+
+    def select(self, database: Database, tag: str) -> str:
+        """Its cells as text, c0 and on, and each row's `place`, which costs nothing where it is not used."""
+        if self._dropped is None:
+            guard = f"case when {self._is_suspect()} then {misfit(tag)} else true end"
+        else:
+            guard = f"place not in ({', '.join(map(str, {0, *self._dropped}))})"
+        return f"select * from ({self._read(database, self.is_checked)}) where {guard}"
+
+    def check(self, database: Database) -> None:
+        """Find the repeated headers, the totals and the footer. A `Misfit` says that DuckDB cannot."""
+        cells, rows = ", ".join(self._cells), self._read(database, padded=True)
+        [(length, first_cells, strays, end, found)] = database.rows(
+            f"select count(*), count(c0), count({self._unnamed()}), arg_max(concat({cells}), place), "
+            f"list((place, case when suspect then [{cells}] end)) filter (suspect) "
+            f"from (select *, {self._is_suspect()} suspect from ({rows}))"
+        )
+        if strays:
+            raise Misfit(f"{self.source.name} has cells in a column with no name, far below its header.")
+        # DuckDB passes over an unclosed quote in silence, and with it over the rest of the file.
+        if length and _unspaced(tidy(end)) != _unspaced("".join(self._tail[-1].cells)):
+            raise Misfit(f"{self.source.name} has a quoted cell that is not closed.")
+        last = length - len(self._footer)
+        lines = {place: Line(place, [tidy(cell or "") for cell in row]) for place, row in found or ()}
+        unlabelled = last > 2 and length - first_cells == 1 and could_be_unlabelled_total(self._last)
+        if unlabelled:
+            fit(self._last, self._top.width, self.source.name, self._dialect.delimiter)
+            lines[last] = self._last._replace(number=last)
+        dropped = {place for place, line in lines.items() if not line.filled or self._top.is_repeated(line)}
+        dropped |= set(range(last + 1, length + 1))
+        labelled = [line for place, line in sorted(lines.items()) if place not in dropped]
+        labelled = [line for line in labelled if label_of(line) or (unlabelled and line.number == last)]
+        if labelled and self.source.options.totals != "keep":
+            body = _with_sums(database, rows, labelled, dropped)
+            self._totals = find_totals(body, self.source.options, unlabelled)
+        self._dropped = dropped | self._totals.rows.keys()
+
+    def _read(self, database: Database, padded: bool) -> str:
+        """DuckDB can fill up short rows only on one thread."""
+        delimiter, escape = self._dialect
+        columns = ", ".join(f"{cell}: 'varchar'" for cell in self._cells)
+        file = (
+            f"read_csv({database.path(self.path)}, auto_detect = false, header = false, skip = {self._skip}, "
+            f"delim = {literal(delimiter)}, quote = {literal(escape and chr(34))}, escape = {literal(escape)}, "
+            f"columns = {{{columns}}}, null_padding = {padded}, parallel = {not padded}, "
+            "compression = 'none', hive_partitioning = false)"
+        )
+        trimmed = ", ".join(f"nullif(trim({cell}), '') {cell}" for cell in self._cells)
+        return (
+            f"select *, row_number() over () place from (select {trimmed} from {file}) "
+            f"where coalesce({', '.join(self._cells)}) is not null"
+        )
+
+    def _is_suspect(self) -> str:
+        """True of every row that the rules might leave out, and of few others."""
+        header, first = self._top.header, f"coalesce({', '.join(self._cells)})"
+        signs = [
+            f"regexp_matches({first}, {literal(f'{_LABEL}|{_ODD_START}')})",
+            f"{self._unnamed()} is not null",
+        ]
+        if len(header) > 2:
+            signs.append(f"regexp_matches(c1, {literal(_SECOND_LABEL)})")
+        if len(header) > 1 and (name := next(filter(None, header), None)):
+            signs.append(f"lower(c{header.index(name)}) = lower({literal(name)})")
+        return f"coalesce({' or '.join(signs)}, false)"
+
+    def _unnamed(self) -> str:
+        """Whatever stands in the columns that were left out for being empty."""
+        others = [cell for index, cell in enumerate(self._cells) if index not in self.sample.positions]
+        return f"coalesce({', '.join([*others, 'null'])})"
+
+    def _last_lines(self) -> list[Line]:
+        with self.path.open("rb") as file:
+            start = file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
+            text = file.read().decode("utf-8-sig", "ignore").replace("\r\n", "\n").replace("\r", "\n")
+        for attempt in range(_TAIL_STARTS):  # it may start inside a quoted cell
+            text = text.partition("\n")[2] if start or attempt else text
+            with suppress(InputError):
+                if lines := split(same_spelling(text), self.source.name, self._dialect.delimiter)[0]:
+                    return lines
+        raise Misfit(f"The last lines of {self.source.name} cannot be parted into cells.")
+
+
+def _with_sums(
+    database: Database, rows: str, labelled: Sequence[Line], dropped: set[int]
+) -> list[Line | Sums]:
+    """The labelled rows, and between them the sums of the others."""
+    columns = sorted({column for line in labelled for column in Sums(line.cells).columns})
+    indexes, cells = ", ".join(map(str, [-1, *columns])), "".join(f", c{column}" for column in columns)
+    ends = [line.number for line in labelled]
+    stretches: dict[int, Sums] = defaultdict(Sums)
+    for after, column, cell, times, plain in database.rows(
+        f"select after, col, case when not plain and regexp_matches(cell, '\\pN') then cell end, count(*), "
+        "fsum(case when plain then cell::double end) "
+        f"from (select *, regexp_full_match(cell, {literal(PLAIN.pattern)}) plain from ("
+        f"select after, unnest([{indexes}]) col, unnest([null::varchar{cells}]) cell from ({rows}) "
+        f"asof join (select unnest({[0, *ends]}) as after) on place > after "
+        f"where place not in ({', '.join(map(str, {*ends, *dropped}))}))) group by all"
+    ):
+        stretches[after].count(column, cell or "", times)
+        for mark in ".,":
+            stretches[after].values[column, mark] += plain or 0
+    parts: dict[float, Line | Sums] = {line.number: line for line in labelled}
+    parts |= {after + 0.5: sums for after, sums in stretches.items()}
+    return [parts[place] for place in sorted(parts)]
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())

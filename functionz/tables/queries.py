@@ -1,0 +1,93 @@
+"""Getting a table's rows, or the answer to SQL about it, out of DuckDB."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from functionz import limits
+from functionz.tables.columns import Meaning
+from functionz.tables.database import Database, SQLError, connect, identifier, named
+from functionz.tables.parquet import Parquet, as_json
+from functionz.tables.rows import distinct_names, respelled
+from functionz.tables.table import Loaded, Table
+from functionz.tables.usage import names_in_sql, spelling_among
+from functionz.text import shorten
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+
+class Frame(Table):
+    """What code has made is taken as it is. A named index, as after `groupby`, counts as columns."""
+
+    def __init__(self, given: pd.DataFrame | pd.Series[Any]) -> None:
+        frame = given.to_frame() if given.ndim == 1 else given
+        keys = [key for key in frame.index.names if key is not None and key not in frame.columns]
+        self._frame = frame.reset_index(keys) if keys else frame
+        self.names = distinct_names(map(str, self._frame.columns))
+        self.meanings = [Meaning("json")] * len(self.names)
+
+    def select(self, database: Database) -> str:
+        numbered = self._frame.set_axis([f"c{at}" for at in range(len(self.names))], axis="columns")
+        return f"select * from {database.hold(numbered)}"
+
+
+def over_whole(table: Table, work: Callable[[Database, Table], T]) -> tuple[Table, T]:
+    """The result of `work` on every column, and the table as it turned out to be."""
+    tables = {"": table}
+    with connect(table.files) as database:
+        result = database.settle(tables, {"": table.names}, lambda: work(database, tables[""]))
+    return tables[""], result
+
+
+def all_rows(table: Table, name: str) -> tuple[Table, Iterable[Sequence[Any]]]:
+    def fetch(database: Database, table: Table) -> Iterable[Sequence[Any]]:
+        if isinstance(table, Loaded):
+            return table.rows()
+        width = len(table.names)
+        rows = database.rows(f"from ({table.select(database)}) limit {limits.TABLE_CELLS // width + 1}")
+        limits.check(name, len(rows) * width, limits.TABLE_CELLS, "cells or more")
+        return map(as_json, rows) if isinstance(table, Parquet) else rows
+
+    return over_whole(table, fetch)
+
+
+def whole_frame(table: Table) -> tuple[Table, pd.DataFrame]:
+    return over_whole(
+        table, lambda db, own: own.frame() if isinstance(own, Loaded) else db.frame(own.select(db))
+    )
+
+
+def run_query(sql: str, tables: dict[str, Table]) -> pd.DataFrame:
+    spelling = partial(spelling_among, names_in_sql(sql))
+
+    def answer() -> pd.DataFrame:
+        for name, table in tables.items():
+            if any(map(spelling, table.doubts)):
+                table.report(spelling)
+            # SQL ignores case by itself, and the result keeps the file's.
+            spelled = zip(table.names, respelled(table.names, spelling), strict=True)
+            names = [own if own.lower() == other.lower() else other for own, other in spelled]
+            database.rows(
+                f"create or replace temp view {identifier(name)} as {named(table.select(database), names)}"
+            )
+        try:
+            return database.frame(sql)
+        except SQLError as error:
+            error.hint = error.hint or " ".join(_described(name, table) for name, table in tables.items())
+            raise
+
+    used = {name: list(filter(spelling, table.names)) for name, table in tables.items()}
+    with connect(file for table in tables.values() for file in table.files) as database:
+        frame = database.settle(tables, used, answer)
+    for table in tables.values():
+        table.report(spelling)
+    return frame
+
+
+def _described(name: str, table: Table) -> str:
+    return f"The table {name} has {shorten(', '.join(map(identifier, table.names)), 600)}."
