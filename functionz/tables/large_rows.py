@@ -99,11 +99,12 @@ class Rows:
 
     def _read(self, database: Database, padded: bool) -> str:
         """DuckDB can fill up short rows only on one thread."""
-        delimiter, escape = self._dialect
+        delimiter, escape = map(literal, self._dialect)
+        quote = literal('"' if self._dialect.escape else "")
         columns = ", ".join(f"{cell}: 'varchar'" for cell in self._cells)
         file = (
             f"read_csv({database.path(self.path)}, auto_detect = false, header = false, skip = {self._skip}, "
-            f"delim = {literal(delimiter)}, quote = {literal(escape and chr(34))}, escape = {literal(escape)}, "
+            f"delim = {delimiter}, quote = {quote}, escape = {escape}, "
             f"columns = {{{columns}}}, null_padding = {padded}, parallel = {not padded}, "
             "compression = 'none', hive_partitioning = false)"
         )

@@ -121,7 +121,7 @@ def test_what_only_looks_like_a_value_stays_text(column, cells):
         ('a,x\nq,"1,234"\n', "line 2: '1,234'", "decimal=point", 1234),
         ("a,x\n\nq,01/02/2024\n", "line 3: '01/02/2024'", "dayfirst=true", "2024-02-01"),
         ("a,x\nq,01/02/2024\n", "line 2: '01/02/2024'", "dayfirst=false", "2024-01-02"),
-        ("a,date\nq,45306\n", "line 2: 45306", "serial_dates=true", "2024-01-15"),
+        ("a,date\nq,45306\n", "line 2: '45306'", "serial_dates=true", "2024-01-15"),
         ("a,x\np,1\nq,2\nr,TBD\n", "line 4: 'TBD'", "missing=TBD", None),
         ("a,x\np,1\nq,2\nr,about 3\n", "line 4: 'about 3'", "text=x", "about 3"),
         ("a;x\np;1,5\nq;2.5\n", "line 2: '1,5'", "text=x", "2.5"),
