@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 from functionz import limits
@@ -16,6 +14,7 @@ from functionz.tables.dates import Date, read_date
 from functionz.tables.formats.surveys import address
 from functionz.tables.numbers import Number, is_identifier, read_number
 from functionz.tables.options import PathLike, TableOptions, settle_with, split_options
+from functionz.tables.parquet import as_json
 from functionz.tables.rows import same_spelling, tidy
 from functionz.tables.sheets import Sheet
 from functionz.tables.views import look
@@ -34,7 +33,7 @@ def read_cells(location: PathLike, sheet: str | int | None = None) -> list[list[
     path, options = split_options(location)
     found = Sheet.find(
         formats.members(path),
-        sheet if getattr(options, "sheet", None) is None else getattr(options, "sheet", None),
+        sheet if options.sheet is None else options.sheet,
         options,
     )
     rows: list[list[Any]] = []
@@ -73,9 +72,7 @@ def holds(location: PathLike, texts: Iterable[str]) -> list[str]:
 def _plain(cell: Any, is_typed: bool) -> Any:
     if isinstance(cell, str):
         return (cell if is_typed else tidy(cell)) or None
-    if isinstance(cell, (dt.date, dt.time)):
-        return cell.isoformat()
-    return float(cell) if isinstance(cell, Decimal) else cell
+    return as_json(cell)
 
 
 def _settle(rows: list[list[Any]], sheet: Sheet, is_typed: bool) -> None:
@@ -143,7 +140,7 @@ def _folded(text: str) -> str:
 def _pieces(member: formats.Member, options: TableOptions) -> Iterator[str]:
     yield f"\n{member.name}\n"
     if member.kind == "text":
-        with formats.as_utf8(member, getattr(options, "encoding", None)).open(encoding="utf-8") as file:
+        with formats.as_utf8(member, options.encoding).open(encoding="utf-8") as file:
             yield from iter(lambda: file.read(_BLOCK), "")
     elif member.kind in ("pdf", "docx", "other"):
         yield " ".join(formats.document_text(member).split())

@@ -7,11 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from functionz import limits
 from functionz.errors import InputError, did_you_mean
 from functionz.tables import formats
+from functionz.tables.database import connect
 from functionz.tables.delimited import find_delimiter
 from functionz.tables.formats import database, plain
 from functionz.tables.formats.member import reading
@@ -20,7 +22,7 @@ from functionz.tables.rows import fold
 from functionz.text import shorten
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\r?\n', re.IGNORECASE)
-_SAMPLE_CHARS = 200_000
+_SAMPLE_CHARS, _BATCH_ROWS = 200_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Sheet:
     def delimiter(self) -> str | None:
         if self.member.kind != "text":
             return None
-        with plain.glimpsed(self.member, getattr(self.options, "encoding", None)) as file:
+        with plain.glimpsed(self.member, self.options.encoding) as file:
             head = file.read(_SAMPLE_CHARS)
         declared = _DECLARED.match(head)
         found = declared[1] if declared else find_delimiter(re.sub(r"\r\n?", "\n", head))
@@ -74,20 +76,18 @@ class Sheet:
 
     def _delimited(self, is_glimpse: bool) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_FILE_BYTES))
-        with (plain.glimpsed if is_glimpse else plain.opened)(
-            self.member, getattr(self.options, "encoding", None)
-        ) as file:
+        with (plain.glimpsed if is_glimpse else plain.opened)(self.member, self.options.encoding) as file:
             if not _DECLARED.match(file.readline(100)):
                 file.seek(0)
             yield from csv.reader(file, delimiter=self.delimiter or ",", skipinitialspace=True)
 
     def _parquet(self) -> Iterator[list[Any]]:
-        import duckdb
-
-        with duckdb.connect(config={"threads": 1}) as connection:
-            cursor = connection.execute("select * from read_parquet(?)", [str(self.member.path)])
-            yield [column[0] for column in cursor.description]
-            while batch := cursor.fetchmany(1000):
+        with connect([self.member.path]) as engine:
+            file = f"read_parquet({engine.path(self.member.path)}, hive_partitioning = false)"
+            yield [name for name, *_ in engine.rows(f"describe from {file}")]
+            for start in count(0, _BATCH_ROWS):
+                if not (batch := engine.rows(f"from {file} limit {_BATCH_ROWS} offset {start}")):
+                    return
                 yield from map(list, batch)
 
 

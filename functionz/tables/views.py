@@ -59,7 +59,7 @@ def look(location: PathLike, sheet: str | int | None = None, cells: str | None =
     """
     path, options = split_options(location)
     found, wanted = formats.members(path), _Range.parse(cells)
-    sheet = getattr(options, "sheet", None) if sheet is None else sheet
+    sheet = options.sheet if sheet is None else sheet
     if len(found) > 1 and sheet is None:
         files = (f"{member.name} ({member.kind}, {member.path.stat().st_size:,} bytes)" for member in found)
         return _numbered(f"{len(found):,} files. Give one's name as sheet to see it.", "file", files, wanted)
@@ -74,7 +74,7 @@ def look(location: PathLike, sheet: str | int | None = None, cells: str | None =
         if member.kind == "pdf":
             return _pages(member, wanted)
         if member.kind == "text":
-            with plain.glimpsed(member, getattr(options, "encoding", None)) as file:
+            with plain.glimpsed(member, options.encoding) as file:
                 return _numbered(
                     f"{member.name}: {member.path.stat().st_size:,} bytes.", "line", _lines(file), wanted
                 )

@@ -17,11 +17,12 @@ from functionz.tables.formats.kinds import COMPOUND, GZIP, ZIP, first_bytes
 from functionz.tables.formats.member import Member, damaged, encrypted, scratch_file, stamp
 
 _BLOCK = 2**20
+_TIGHTEST = 1032  # to 1, the best that deflate can do
 # Python sets no bound on what one read of bzip2 or LZMA gives.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-class Allowance:
+class Tally:
     """What one input has unpacked so far, over all of its archives."""
 
     def __init__(self, source: str) -> None:
@@ -51,17 +52,18 @@ def blocks_of(file: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
     return iter(lambda: file.read(_BLOCK), b"")
 
 
-def gunzipped(path: Path, allowance: Allowance) -> Path:
+def gunzipped(path: Path, tally: Tally) -> Path:
+    tally.expect(_claimed_by_gzip(path))
     with gzip.open(path) as file:
-        return allowance.keep(blocks_of(file))
+        return tally.keep(blocks_of(file))
 
 
-def unzipped(path: Path, name: str, allowance: Allowance) -> Iterator[tuple[str, Path]]:
+def unzipped(path: Path, name: str, tally: Tally) -> Iterator[tuple[str, Path]]:
     with zipfile.ZipFile(path) as archive:
-        for entry in _entries(archive, name, allowance):
+        for entry in _entries(archive, name, tally):
             parts = [part for part in entry.filename.replace("\\", "/").split("/") if part.strip(".")]
             if parts and not any(map(is_clutter, parts)):
-                yield "/".join(parts), allowance.keep(_content(archive, entry, name))
+                yield "/".join(parts), tally.keep(_content(archive, entry, name))
 
 
 def is_clutter(name: str) -> bool:
@@ -78,15 +80,21 @@ def claimed_size(path: Path) -> int:
     """A file's bytes once unpacked, if its headers are to be believed."""
     size, head = path.stat().st_size, first_bytes(path, 4)
     if head.startswith(GZIP):
-        with path.open("rb") as file:
-            file.seek(max(size - 4, 0))
-            claimed = int.from_bytes(file.read(), "little")
+        claimed = _claimed_by_gzip(path)
     elif head.startswith(ZIP):
         with zipfile.ZipFile(path) as archive:
             claimed = sum(entry.file_size for entry in archive.infolist())
     else:
         return size
     return max(size, min(claimed, limits.UNPACKED_BYTES))
+
+
+def _claimed_by_gzip(path: Path) -> int:
+    """0 where its last bytes cannot be its size, as in a file that was cut short."""
+    with path.open("rb") as file:
+        file.seek(max((size := path.stat().st_size) - 4, 0))
+        claimed = int.from_bytes(file.read(), "little")
+    return claimed if claimed <= size * _TIGHTEST else 0
 
 
 @lru_cache(maxsize=64)
@@ -97,15 +105,15 @@ def _check_package(member: Member, version: object) -> None:
                 raise encrypted(member.name)
         return
     with zipfile.ZipFile(member.path) as archive:
-        for entry in _entries(archive, member.name, Allowance(member.name)):
+        for entry in _entries(archive, member.name, Tally(member.name)):
             for block in _content(archive, entry, member.name):
                 if entry.filename == "META-INF/manifest.xml" and b":encryption-data" in block:
                     raise encrypted(member.name)
 
 
-def _entries(archive: zipfile.ZipFile, name: str, allowance: Allowance) -> list[zipfile.ZipInfo]:
+def _entries(archive: zipfile.ZipFile, name: str, tally: Tally) -> list[zipfile.ZipInfo]:
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    allowance.expect(sum(entry.file_size for entry in entries), len(entries))
+    tally.expect(sum(entry.file_size for entry in entries), len(entries))
     if any(entry.flag_bits & 1 for entry in entries):
         raise encrypted(name)
     if any(entry.compress_type not in _METHODS for entry in entries):

@@ -17,13 +17,13 @@ from functionz.tables.formats.member import Cells, Member, scratch_file, stamp
 if TYPE_CHECKING:
     import sqlite3
 
-_TABLES = "select name from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*'"
+TABLES = "from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*'"
 _WAL_MODE = b"\x02"  # at byte 18 of the header
 
 
 def names(member: Member) -> list[str]:
     with connected(member) as database:
-        return [name for (name,) in database.execute(_TABLES)]
+        return [name for (name,) in database.execute(f"select name {TABLES}")]
 
 
 def cells(member: Member, name: str) -> Cells:

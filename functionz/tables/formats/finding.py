@@ -15,7 +15,7 @@ from functionz import limits
 from functionz.errors import InputError
 from functionz.tables import remarks
 from functionz.tables.formats.archives import (
-    Allowance,
+    Tally,
     blocks_of,
     claimed_size,
     gunzipped,
@@ -33,21 +33,21 @@ def members(path: str | os.PathLike[str]) -> list[Member]:
     """In name order, and never none. Archives are unpacked to temporary files, once for each process."""
     given = Path(path)
     with reading(str(path)):
-        files = _files(given)
+        packed = files(given)
         if not given.is_dir() and given.exists() and not given.is_file():
             with given.open("rb") as pipe:  # it can be read only once
-                files = [(given.name, Allowance(given.name).keep(blocks_of(pipe)))]
-        found = _unpacked(str(path), tuple((name, file.absolute(), stamp(file)) for name, file in files))
+                packed = [(given.name, Tally(given.name).keep(blocks_of(pipe)))]
+        found = _unpacked(str(path), tuple((name, file.absolute(), stamp(file)) for name, file in packed))
     if not found:
-        raise InputError(f"No file matches {path}." if _is_glob(given) else f"{path} holds no files.")
+        raise InputError(f"No file matches {path}." if is_glob(given) else f"{path} holds no files.")
     return list(found)
 
 
 def lent_paths(path: str | os.PathLike[str]) -> list[Path]:
     """What has to be readable for `members` to work."""
     given = Path(path).absolute()
-    if _is_glob(Path(path)):
-        return [_base(Path(path)).absolute()]
+    if is_glob(Path(path)):
+        return [glob_base(Path(path)).absolute()]
     journals = [Path(f"{given}{end}") for end in ("-wal", "-journal")]
     return [given, *(file for file in journals if os.path.isfile(file) and not file.is_symlink())]  # noqa: PTH113
 
@@ -56,33 +56,34 @@ def size_of(path: str | os.PathLike[str]) -> int:
     """Bytes once unpacked, from metadata alone. What is wrong with a file is left for its reader to say."""
     total = 0
     with reading(str(path)):
-        files = _files(Path(path))
-    for name, file in files:
+        packed = files(Path(path))
+    for name, file in packed:
         with suppress(InputError), reading(name):
             total += claimed_size(file) if file.is_file() else 0
     return total
 
 
-def _is_glob(path: Path) -> bool:
+def is_glob(path: Path) -> bool:
     return _WILD.search(str(path)) is not None and not os.path.lexists(path)
 
 
-def _base(pattern: Path) -> Path:
+def glob_base(pattern: Path) -> Path:
     """The folder in which a glob starts to look."""
     return Path(*takewhile(lambda part: not _WILD.search(part), pattern.parts))
 
 
-def _files(path: Path) -> list[tuple[str, Path]]:
+def files(path: Path) -> list[tuple[str, Path]]:
+    """The names and paths of the files as they lie, with archives still packed."""
     found: Iterable[Path]
-    if _is_glob(path):
-        base, found = _base(path), map(Path, glob.iglob(str(path), recursive=True))  # noqa: PTH207
+    if is_glob(path):
+        base, found = glob_base(path), map(Path, glob.iglob(str(path), recursive=True))  # noqa: PTH207
     elif path.is_dir():
         base, found = path, _walk(path)
     else:
         return [(path.name, path)]
-    files = list(islice(_wanted(found, base), limits.INPUT_FILES + 1))
-    limits.check(str(path), len(files), limits.INPUT_FILES, "files or more")
-    return sorted((file.relative_to(base).as_posix(), file) for file in files)
+    wanted = list(islice(_wanted(found, base), limits.INPUT_FILES + 1))
+    limits.check(str(path), len(wanted), limits.INPUT_FILES, "files or more")
+    return sorted((file.relative_to(base).as_posix(), file) for file in wanted)
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -94,9 +95,9 @@ def _walk(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names)
 
 
-def _wanted(files: Iterable[Path], base: Path) -> Iterator[Path]:
+def _wanted(found: Iterable[Path], base: Path) -> Iterator[Path]:
     root = base.resolve()
-    for file in files:
+    for file in found:
         is_journal = _JOURNAL.search(file.name) and Path(_JOURNAL.sub("", str(file))).is_file()
         if is_journal or any(map(is_clutter, file.relative_to(base).parts)) or not file.is_file():
             continue
@@ -107,8 +108,8 @@ def _wanted(files: Iterable[Path], base: Path) -> Iterator[Path]:
 
 
 @lru_cache(maxsize=16)
-def _unpacked(source: str, files: tuple[tuple[str, Path, object], ...]) -> tuple[Member, ...]:
-    allowance = Allowance(source)
+def _unpacked(source: str, packed: tuple[tuple[str, Path, object], ...]) -> tuple[Member, ...]:
+    tally = Tally(source)
 
     def opened(name: str, path: Path, depth: int, alone: bool = False) -> Iterator[Member]:
         with reading(name):
@@ -118,12 +119,10 @@ def _unpacked(source: str, files: tuple[tuple[str, Path, object], ...]) -> tuple
                 return
             limits.check(source, depth + 1, limits.ARCHIVE_DEPTH, "archives inside one another")
             if kind == "gzip":
-                yield from opened(
-                    re.sub(r"(?i)\.gz$", "", name), gunzipped(path, allowance), depth + 1, alone
-                )
+                yield from opened(re.sub(r"(?i)\.gz$", "", name), gunzipped(path, tally), depth + 1, alone)
                 return
-            for inner, file in unzipped(path, name, allowance):
+            for inner, file in unzipped(path, name, tally):
                 yield from opened(inner if alone else f"{name}/{inner}", file, depth + 1)
 
-    found = (member for name, path, _ in files for member in opened(name, path, 0, len(files) == 1))
+    found = (member for name, path, _ in packed for member in opened(name, path, 0, len(packed) == 1))
     return tuple(sorted(found, key=lambda member: member.name))

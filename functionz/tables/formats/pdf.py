@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from functionz.errors import InputError
 from functionz.tables import remarks
 from functionz.tables.formats.member import Cells, Member, damaged, encrypted, stamp
-from functionz.tables.formats.printed import WORD_GAP, Table, tables_on
+from functionz.tables.formats.printed import WORD_GAP, Printed, tables_on
 
 if TYPE_CHECKING:
     from pdfplumber.page import Page
@@ -43,20 +43,20 @@ def page_count(member: Member) -> int:
         return len(document.pages)
 
 
-def _tables(member: Member) -> dict[str, Table]:
+def _tables(member: Member) -> dict[str, Printed]:
     tables, blank, has_text = _found_tables(member, stamp(member.path))
     _mention_scans(member, blank, has_text)
     return {f"table {number}": table for number, table in enumerate(tables, 1)}
 
 
 @lru_cache(maxsize=8)
-def _found_tables(member: Member, version: object) -> tuple[list[Table], list[int], bool]:
-    tables: list[Table] = []
+def _found_tables(member: Member, version: object) -> tuple[list[Printed], list[int], bool]:
+    tables: list[Printed] = []
     blank: list[int] = []
     has_text, is_open = False, False
     for page in _pages(member, blank):
         has_text |= bool(page.chars)
-        found = tables_on(page)
+        found = tables_on(page, tables[-1].columns if is_open else [])
         goes_on = is_open and bool(found) and tables[-1].take(found[0])
         tables += found[goes_on:]
         is_open = bool(found)

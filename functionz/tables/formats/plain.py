@@ -29,10 +29,14 @@ def opened(member: Member, encoding: str | None) -> TextIO:
 
 def glimpsed(member: Member, encoding: str | None) -> TextIO:
     """In the encoding that its beginning shows, so that no more is read. A stray byte is replaced."""
-    encoding = encoding or encoding_of(io.BytesIO(first_bytes(member.path, 2**20))) or "utf-8"
+    encoding = encoding or first_encoding(member)
     with decoding(member.name, encoding):
         encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         return member.path.open(encoding=encoding, errors="replace", newline="")
+
+
+def first_encoding(member: Member) -> str:
+    return encoding_of(io.BytesIO(first_bytes(member.path, 2**20))) or "utf-8"
 
 
 def text(member: Member, encoding: str | None) -> str:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median_low
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ WORD_GAP = 0.15
 """The least gap between words, as a share of their height."""
 _CELL_GAP = 0.8
 _ROW_GAP = 3
+_STAND_OFF = 1.3  # times the usual step from line to line
 _SLACK = 3  # points
 
 
@@ -35,17 +37,18 @@ class Words(NamedTuple):
         return box[0] <= self.middle < box[2] and box[1] <= (self.top + self.bottom) / 2 < box[3]
 
 
-Line = list[Words]
+Phrases = list[Words]
+Columns = list[tuple[float, float]]
+"""The left and right edge of each."""
 
 
 @dataclass
-class Table:
+class Printed:
     top: float
-    columns: list[tuple[float, float]]
-    """The left and right edge of each."""
+    columns: Columns
     rows: list[list[str]]
 
-    def take(self, following: Table) -> bool:
+    def take(self, following: Printed) -> bool:
         """Add the rows of the next page's first table, if it is the rest of this one."""
         if len(self.columns) != len(following.columns):
             return False
@@ -58,8 +61,8 @@ class Table:
         return goes_on
 
 
-def tables_on(page: Page) -> list[Table]:
-    """From the top down: those that are ruled, and those that only line up."""
+def tables_on(page: Page, before: Columns) -> list[Printed]:
+    """From the top down, ruled or only lined up. `before` is of the table that ended the page before."""
     words = [_words(word) for word in page.extract_words(x_tolerance_ratio=WORD_GAP) if word["upright"]]
     tables = []
     for ruled in sorted(
@@ -71,16 +74,16 @@ def tables_on(page: Page) -> list[Table]:
         words = [word for word in words if not word.is_in(ruled.bbox)]
         edges = [*(column.bbox[0] for column in ruled.columns), ruled.bbox[2]]
         panels = [[word for word in inside if left <= word.middle < right] for left, right in pairwise(edges)]
-        within = [table for panel in panels for table in _lined_up(panel) if len(table.columns) > 2]
+        within = [table for panel in panels for table in _lined_up(panel, []) if len(table.columns) > 2]
         tables += within or [_ruled(ruled, edges, inside)]  # rules may only frame a page's panels
-    return sorted([*tables, *_lined_up(words)], key=lambda table: table.top)
+    return sorted([*tables, *_lined_up(words, before)], key=lambda table: table.top)
 
 
 def _words(word: dict[str, Any]) -> Words:
     return Words(word["text"], word["x0"], word["top"], word["x1"], word["bottom"])
 
 
-def _ruled(ruled: Ruled, edges: list[float], words: list[Words]) -> Table:
+def _ruled(ruled: Ruled, edges: list[float], words: list[Words]) -> Printed:
     columns, rows = list(pairwise(edges)), []
     tops = [*(row.bbox[1] for row in ruled.rows), ruled.bbox[3]]
     for row, (top, bottom) in zip(ruled.rows, pairwise(tops), strict=True):
@@ -93,36 +96,50 @@ def _ruled(ruled: Ruled, edges: list[float], words: list[Words]) -> Table:
             rows += lines
         elif lines:
             rows.append([" ".join(filter(None, parts)) for parts in zip(*lines, strict=True)])
-    return Table(ruled.bbox[1], columns, rows)
+    return Printed(ruled.bbox[1], columns, rows)
 
 
-def _lined_up(words: list[Words]) -> Iterator[Table]:
-    for lines in _runs([_phrases(line) for line in _lines(words)]):
-        counts = Counter(len(line) for line in lines if len(line) > 1)
-        # The fullest lines show the columns, if they are not one odd line.
-        width = max((count for count, times in counts.items() if times > 1), default=0)
-        columns = _spans([phrase for line in lines if len(line) == width for phrase in line])
-        columns = _spans(
-            [
-                *(
-                    phrase
-                    for line in lines
-                    if len(line) > 1
-                    for phrase in line
-                    if not _overlaps(phrase, columns)
-                ),
-                *(Words("", left, 0, right, 0) for left, right in columns),
-            ]
-        )
-        if counts.total() < 3 or len(columns) < 2:
-            continue
-        rows = [_in_columns(line, columns) for line in lines]
-        # Prose in two columns lines up too, but has no figures.
-        if sum(any(map(_is_figure, row)) for row in rows) * 2 >= len(rows):
-            yield Table(lines[0][0].top, columns, rows)
+def _lined_up(words: list[Words], before: Columns) -> Iterator[Printed]:
+    for run in _runs([_phrases(line) for line in _lines(words)]):
+        lines = _trimmed(run)
+        # The rest of a table may be too short to show its columns, or leave one of them empty.
+        columns = before if _fit(lines, before) else _columns(lines)
+        rows = [_in_columns(line, columns) for line in lines if len(columns) > 1]
+        if sum(map(_has_figures, rows)) * 2 >= len(lines):  # prose in two columns lines up too
+            yield Printed(lines[0][0].top, columns, rows)
 
 
-def _runs(lines: list[Line]) -> Iterator[list[Line]]:
+def _columns(lines: list[Phrases]) -> Columns:
+    """Those of the fullest lines, unless that is one odd line, and any more that the others show."""
+    counts = Counter(len(line) for line in lines if len(line) > 1)
+    width = max((count for count, times in counts.items() if times > 1), default=0)
+    if not width or counts.total() < 3:
+        return []
+    columns = _spans([phrase for line in lines if len(line) == width for phrase in line])
+    others = [phrase for line in lines if len(line) > 1 for phrase in line if not _under(phrase, columns)]
+    return sorted(columns + _spans(others))
+
+
+def _fit(lines: list[Phrases], columns: Columns) -> bool:
+    """Whether these fill most of the columns, with each phrase under one of its own."""
+    places = [[_under(phrase, columns) for phrase in line] for line in lines if len(line) > 1]
+    apart = all(all(map(len, line)) and len(set(line)) == len(line) for line in places)
+    return apart and max(map(len, places), default=0) * 2 > len(columns)
+
+
+def _trimmed(lines: list[Phrases]) -> list[Phrases]:
+    """Without a page's header or footer: a short line at either end that stands off from the rest."""
+    steps = [after[0].top - line[0].top for line, after in pairwise(lines)]
+    if not steps:
+        return lines
+    first, last = (
+        len(lines[end]) * 2 <= max(map(len, lines)) and steps[end] > _STAND_OFF * median_low(steps)
+        for end in (0, -1)
+    )
+    return lines[first : len(lines) - last]
+
+
+def _runs(lines: list[Phrases]) -> Iterator[list[Phrases]]:
     """Neighbouring lines of several phrases, with any single line between them, such as a group's name."""
     run: list[int] = []
     for index, line in enumerate(lines):
@@ -137,8 +154,8 @@ def _runs(lines: list[Line]) -> Iterator[list[Line]]:
         yield lines[run[0] : run[-1] + 1]
 
 
-def _lines(words: list[Words]) -> list[Line]:
-    lines: list[Line] = []
+def _lines(words: list[Words]) -> list[Phrases]:
+    lines: list[Phrases] = []
     for word in sorted(words, key=lambda word: word.top):
         if lines and word.top < (lines[-1][0].top + lines[-1][0].bottom) / 2:
             lines[-1].append(word)
@@ -147,7 +164,7 @@ def _lines(words: list[Words]) -> list[Line]:
     return [sorted(line, key=lambda word: word.left) for line in lines]
 
 
-def _phrases(line: Line, rules: Sequence[float] = ()) -> Line:
+def _phrases(line: Phrases, rules: Sequence[float] = ()) -> Phrases:
     """Words joined where neither a wide gap nor a rule parts them."""
     phrases = line[:1]
     for before, word in pairwise(line):
@@ -159,9 +176,9 @@ def _phrases(line: Line, rules: Sequence[float] = ()) -> Line:
     return phrases
 
 
-def _spans(phrases: list[Words]) -> list[tuple[float, float]]:
+def _spans(phrases: list[Words]) -> Columns:
     """The stretches of the page's width that these cover."""
-    spans: list[tuple[float, float]] = []
+    spans: Columns = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.left):
         if spans and phrase.left <= spans[-1][1]:
             spans[-1] = spans[-1][0], max(spans[-1][1], phrase.right)
@@ -170,11 +187,13 @@ def _spans(phrases: list[Words]) -> list[tuple[float, float]]:
     return spans
 
 
-def _overlaps(phrase: Words, columns: list[tuple[float, float]]) -> bool:
-    return any(phrase.left <= right and left <= phrase.right for left, right in columns)
+def _under(phrase: Words, columns: Columns) -> tuple[int, ...]:
+    return tuple(
+        at for at, (left, right) in enumerate(columns) if phrase.left <= right and left <= phrase.right
+    )
 
 
-def _in_columns(line: Line, columns: list[tuple[float, float]]) -> list[str]:
+def _in_columns(line: Phrases, columns: Columns) -> list[str]:
     """Each phrase goes to the column that it covers most, or else to the nearest."""
     cells = [""] * len(columns)
     for phrase in line:

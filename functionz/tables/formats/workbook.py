@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import datetime as dt
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from functionz import limits
 from functionz.tables import remarks
 from functionz.tables.formats.archives import check_package
-from functionz.tables.formats.member import Cells, Member, encrypted
+from functionz.tables.formats.member import Cells, Member, encrypted, stamp
 from functionz.tables.formats.surveys import Survey, address, survey_ods, survey_xlsx
 
 if TYPE_CHECKING:
@@ -17,9 +20,7 @@ if TYPE_CHECKING:
 
 
 def names(member: Member) -> list[str]:
-    from python_calamine import SheetTypeEnum
-
-    return [sheet.name for sheet in _book(member).sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return list(_names(member, stamp(member.path)))
 
 
 def cells(member: Member, name: str) -> Cells:
@@ -51,18 +52,30 @@ def formulas(member: Member, name: str, top: int, bottom: int) -> dict[tuple[int
     """Those in the rows from `top` to before `bottom`, by their places. Only an xlsx shows any."""
     if not _survey(member, name).has_formulas:
         return {}
-    import openpyxl
-
-    with (
-        member.path.open("rb") as file,
-        warnings.catch_warnings(action="ignore"),
-    ):  # of parts that it passes over
-        sheet = openpyxl.load_workbook(file, read_only=True, keep_links=False)[name]
+    with with_openpyxl(member, data_only=False) as book:
+        sheet = book[name]
         sheet.reset_dimensions()  # what a sheet claims is often wrong
         found = (cell for row in sheet.iter_rows(top + 1, bottom) for cell in row if cell.data_type == "f")
         return {
             (cell.row - 1, cell.column - 1): str(getattr(cell.value, "text", cell.value)) for cell in found
         }
+
+
+@contextmanager
+def with_openpyxl(member: Member, data_only: bool) -> Iterator[Any]:
+    """An xlsx, read as it is iterated, for the formulas and styles that calamine does not give."""
+    import openpyxl
+
+    check_package(member)
+    with member.path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of parts that it skips
+        yield openpyxl.load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
+
+
+@lru_cache(maxsize=64)
+def _names(member: Member, version: object) -> list[str]:
+    from python_calamine import SheetTypeEnum
+
+    return [sheet.name for sheet in _book(member).sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
 
 
 def _survey(member: Member, name: str) -> Survey:

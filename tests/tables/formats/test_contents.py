@@ -132,6 +132,13 @@ def test_a_table_that_runs_over_pages_is_one(rules):
     assert sheets(saved(pdf(*pages))) == {"table 1": STOCK + STOCK[1:] * 2, "table 2": other}
 
 
+def test_an_unruled_table_goes_on_past_a_footer_to_a_short_last_page():
+    rows = [[*row, "kept"] for row in STOCK]
+    last = ["rye", "1", "9.00", ""]
+    pages = printed([*rows, [], ["Shop", "", "", "Page 1"]]), printed([last])
+    assert sheets(saved(pdf(*pages))) == {"table 1": [*rows, [*last[:3], None]]}
+
+
 def test_prose_is_no_table_and_a_scanned_page_is_named():
     (member,) = members(saved(pdf(printed([["Dear Ann, we", "hope that you"]] * 4), PICTURE)))
     with hearing() as heard:
