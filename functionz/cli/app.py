@@ -171,11 +171,21 @@ def _shielded(arguments: list[str]) -> list[str]:
     ]
 
 
+def _start_early(arguments: list[str]) -> None:
+    """A sandbox for files takes as long to load as the command does, so the two load side by side."""
+    if arguments[:1] in (["ask"], ["run"]) and {"-f", "--file"} & {word.split("=")[0] for word in arguments}:
+        from functionz.sandbox.runner import warm_up
+        from functionz.settings import Settings
+
+        warm_up(Settings.load(), tables=True)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit 0 on success, 1 on a failure that is explained without a traceback, 2 on a wrong call."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with console.session():
+            _start_early(arguments)
             build_app(only=arguments[:1])(_shielded(arguments), prog_name="functionz")
     except FunctionzError as error:
         console.report(error)

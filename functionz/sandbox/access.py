@@ -6,6 +6,7 @@ import contextlib
 import importlib.util
 import math
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,10 +20,13 @@ from functionz.sandbox import reach
 from functionz.sandbox.compiling import compiled
 from functionz.sandbox.inside.rlimits import impose
 from functionz.sandbox.isolation import Level
+from functionz.sandbox.processes import FOR_TABLES, Packages
 from functionz.sandbox.program import Program
 
 _CPUS = os.cpu_count() or 1
 _MB_A_THREAD = 256
+_NAMES_TABLES = re.compile(r"\b(?:pandas|duckdb|read_frame|functionz\.tables import .*query)\b")
+_NAMES_A_FONT = re.compile(r"font(?!size|weight)|family", re.IGNORECASE)
 _LIBRARIES = 768 * 2**20  # shared libraries take address space, but no memory of their own
 
 
@@ -87,14 +91,29 @@ def confinement(program: Program) -> dict[str, Any]:
         "subprocess": bool(policy.subprocess),
         "seconds": math.ceil(policy.timeout),
         "rlimits": ResourceLimiter(policy).limits,
-        "environment": _for_duckdb(policy) | ({} if policy.subprocess else {"JOBLIB_MULTIPROCESSING": "0"}),
+        "environment": _environment(program),
     }
 
 
-def _for_duckdb(policy: SandboxPolicy) -> dict[str, str]:
-    """DuckDB sizes itself by the machine, not by rlimits. A batch scheduler's variables are all it heeds."""
-    threads = max(1, min(_CPUS, int(policy.memory_mb) // _MB_A_THREAD))
-    return {"SLURM_MEM_PER_NODE": f"{math.ceil(policy.memory_mb / 2)}M", "SLURM_CPUS_ON_NODE": str(threads)}
+def _environment(program: Program) -> dict[str, str]:
+    """What packages have to be told, since they go by the machine and know nothing of a sandbox."""
+    policy = program.policy
+    told = {  # DuckDB heeds a batch scheduler's limits, but not rlimits
+        "SLURM_MEM_PER_NODE": f"{math.ceil(policy.memory_mb / 2)}M",
+        "SLURM_CPUS_ON_NODE": str(max(1, min(_CPUS, int(policy.memory_mb) // _MB_A_THREAD))),
+    }
+    if not policy.subprocess:
+        told["JOBLIB_MULTIPROCESSING"] = "0"
+    # No cache outlives a child, so matplotlib lists its fonts each time. A desktop's would take seconds.
+    if not _NAMES_A_FONT.search(program.source):
+        told["MPL_IGNORE_SYSTEM_FONTS"] = "1"
+    return told
+
+
+def packages_for(program: Program) -> Packages:
+    """What to have imported already. That takes memory, so a small policy imports only what it uses."""
+    wanted = {"read_frame", "query"} & set(program.readers) or _NAMES_TABLES.search(program.source)
+    return FOR_TABLES if wanted and program.policy.memory_mb >= SandboxPolicy().memory_mb else ()
 
 
 def working_folder() -> str:

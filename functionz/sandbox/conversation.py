@@ -13,7 +13,7 @@ from functionz import limits, values
 from functionz.core.context import Context
 from functionz.core.term import Args
 from functionz.sandbox import failures, processes
-from functionz.sandbox.access import confinement, order_for, placeholders
+from functionz.sandbox.access import confinement, order_for, packages_for, placeholders
 from functionz.sandbox.frames import (
     BadFrame,
     Called,
@@ -101,7 +101,7 @@ async def _in_fresh_child(
     # A dying zygote can look alive for longer than its spares do. A new child that is asked of it vanishes
     # only once it looks dead, so the third attempt gets its successor.
     for attempt in range(3):
-        child = processes.take_child(level, spare=attempt == 0)
+        child = processes.take_child(level, packages_for(program), spare=attempt == 0)
         conversation = _Conversation(child, level, family)
         try:
             return await conversation.lead(program, order, ctx)
@@ -133,7 +133,7 @@ class _Conversation:
                 try:
                     await self._send(confinement(program), job.number, order)
                     if self._level is Level.KERNEL:
-                        processes.keep_spares()
+                        processes.keep_spares(packages_for(program))
                     await self._listen(job)
                 except ConnectionError:  # what was sent lay unread
                     raise _Vanished(started=self.has_called) from None

@@ -22,6 +22,10 @@ from functionz.sandbox.inside import kernel, scratch
 from functionz.sandbox.inside.link import OUTPUT_BYTES, framed
 from functionz.sandbox.isolation import Level
 
+Packages = tuple[str, ...]
+"""What a child has imported before it gets its job. Each such choice has a zygote of its own."""
+FOR_TABLES: Packages = ("pandas", "duckdb", "functionz.sandbox.inside.audience")
+
 _SPARES = 2
 _COMMAND = [sys.executable, "-I", "-S", "-X", "utf8", str(reach.PACKAGE / "sandbox/inside/boot.py")]
 _ENVIRONMENT = {
@@ -77,15 +81,15 @@ class Child:
 
 
 class _Zygote:
-    """A small Python process that only forks. It is sent descriptors, and never anything about a call."""
+    """A Python process that only forks. It is sent descriptors, and never anything about a call."""
 
-    def __init__(self) -> None:
+    def __init__(self, packages: Packages) -> None:
         self.spares: deque[Child] = deque()
         self.folder = _new_folder_name()
         self.control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self.log = kernel.memory_file()
         with theirs:
-            self.control.send(marshal.dumps(_setup(self.folder)))
+            self.control.send(marshal.dumps(_setup(self.folder) | {"imports": packages}))
             streams = [
                 (os.POSIX_SPAWN_DUP2, *pair) for pair in ((theirs.fileno(), 0), (self.log, 1), (self.log, 2))
             ]
@@ -129,39 +133,39 @@ class _Zygote:
 
 
 _lock = threading.Lock()
-_zygote: _Zygote | None = None
+_zygotes: dict[Packages, _Zygote] = {}
 _children: WeakSet[Child] = WeakSet()
 last_words = ""
 """What the latest zygote to die said, if anything."""
 
 
-def take_child(level: Level, *, spare: bool = True) -> Child:
+def take_child(level: Level, packages: Packages = (), *, spare: bool = True) -> Child:
     """A child that nothing has run in. Never waits for it to start."""
     try:
         if level is Level.PROCESS:
             return _start_plain()
         with _lock:
-            zygote = _living_zygote()
+            zygote = _living_zygote(packages)
             if spare and zygote.spares:
                 return zygote.spares.popleft()
             try:
                 return zygote.fork()
             except ConnectionError:  # it has died since we looked
-                return _living_zygote().fork()
+                return _living_zygote(packages).fork()
     except OSError as error:
         raise unavailable(error.strerror or str(error)) from error
 
 
-def keep_spares() -> None:
+def keep_spares(packages: Packages = ()) -> None:
     """Have children forked ahead of need. A failure is left for the call that needs one to report."""
     with _lock, contextlib.suppress(OSError):
-        zygote = _living_zygote()
+        zygote = _living_zygote(packages)
         while len(zygote.spares) < _SPARES:
             zygote.spares.append(zygote.fork())
 
 
 def zygote_pid() -> int | None:
-    return _zygote.pid if _zygote else None
+    return _zygotes[()].pid if () in _zygotes else None
 
 
 def unavailable(reason: str) -> FunctionzError:
@@ -172,14 +176,13 @@ def unavailable(reason: str) -> FunctionzError:
     )
 
 
-def _living_zygote() -> _Zygote:
-    global _zygote, last_words
-    if _zygote is not None and not _zygote.alive():
-        dead, _zygote = _zygote, None
-        last_words = dead.bury()
-    if _zygote is None:
-        _zygote = _Zygote()
-    return _zygote
+def _living_zygote(packages: Packages) -> _Zygote:
+    global last_words
+    if packages in _zygotes and not _zygotes[packages].alive():
+        last_words = _zygotes.pop(packages).bury()
+    if packages not in _zygotes:
+        _zygotes[packages] = _Zygote(packages)
+    return _zygotes[packages]
 
 
 def _start_plain() -> Child:
@@ -231,23 +234,22 @@ def _new_folder_name() -> str:
 
 def _after_fork() -> None:
     """A forked host starts a zygote of its own, and must not keep its parent's alive."""
-    global _zygote, _lock
+    global _lock
     for child in list(_children):
         child.close()
-    if _zygote is not None:
-        _zygote.disown()
-    _zygote, _lock = None, threading.Lock()
+    while _zygotes:
+        _zygotes.popitem()[1].disown()
+    _lock = threading.Lock()
 
 
 @atexit.register
 def _at_exit() -> None:
     """Leave the sockets for the end of the process to close, which is also what ends the zygote."""
-    global _zygote
     with _lock:
-        zygote, _zygote = _zygote, None
-    if zygote is not None:
-        for connection in (zygote.control, *(spare.link for spare in zygote.spares)):
-            connection.detach()
+        while _zygotes:
+            zygote = _zygotes.popitem()[1]
+            for connection in (zygote.control, *(spare.link for spare in zygote.spares)):
+                connection.detach()
 
 
 if hasattr(os, "register_at_fork"):

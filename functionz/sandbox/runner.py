@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -19,11 +20,16 @@ if TYPE_CHECKING:
 _announced: set[str] = set()
 
 
-def warm_up(settings: Settings) -> None:
-    """Start the zygote without waiting for it. What goes wrong here is reported by the first call."""
+def warm_up(settings: Settings, *, tables: bool = False) -> None:
+    """Start the zygote without waiting for it. What goes wrong here is reported by the first call.
+
+    With `tables`, another core imports pandas and DuckDB meanwhile.
+    """
     with contextlib.suppress(FunctionzError):
         if isolation(settings).level is Level.KERNEL:
             processes.keep_spares()
+            if tables and (os.cpu_count() or 1) > 1:
+                processes.keep_spares(processes.FOR_TABLES)
 
 
 async def run_program(program: Program, call: Args, ctx: Context) -> Any:

@@ -145,3 +145,21 @@ def test_the_names_of_readers_stay_free_for_the_user(fz):
     fz.add_function("query", code="def query(text):\n    return text * 2")
     fz.add_function("by_function", code="def by_function():\n    return list(map(query, 'ab'))")
     assert fz.execute_function("by_function") == ["aa", "bb"]
+
+
+def test_children_that_start_with_pandas_are_fresh_and_confined_in_every_thread(box, tmp_path):
+    (tmp_path / "private.csv").write_text("a\n1\n")
+    source = """
+        import duckdb, numpy, pandas, tempfile
+        def f(path):
+            seen, pandas.seen = hasattr(pandas, "seen"), True
+            try:
+                duckdb.sql(f"select * from read_csv('{path}')").fetchall()
+            except duckdb.IOException as error:
+                return seen, numpy.random.random(), tempfile.gettempdir(), str(error)
+    """
+    seen, numbers, folders, errors = zip(
+        *(box.run(source, str(tmp_path / "private.csv")) for _ in "abc"), strict=True
+    )
+    assert seen == (False,) * 3 and len(set(numbers)) == len(set(folders)) == 3
+    assert "Permission denied" in errors[0]

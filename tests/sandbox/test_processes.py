@@ -49,17 +49,17 @@ def test_dead_spares_do_not_use_up_a_call_s_attempts(box, monkeypatch):
     """A zygote that is being killed can look alive for longer than its spares do."""
     monkeypatch.setattr(processes, "_SPARES", 5)
     processes.keep_spares()
-    for spare in processes._zygote.spares:
+    for spare in processes._zygotes[()].spares:
         spare.kill()
     assert box.run(ONE) == 1
-    for spare in processes._zygote.spares:
+    for spare in processes._zygotes[()].spares:
         spare.close()
-    processes._zygote.spares.clear()
+    processes._zygotes[()].spares.clear()
 
 
 def test_a_zygote_that_dies_just_as_it_is_asked_is_replaced(box):
     box.run(ONE)
-    zygote = processes._zygote
+    zygote = processes._zygotes[()]
 
     def alive_until_now():
         del zygote.alive

@@ -16,6 +16,7 @@ import os
 import resource
 import select
 import struct
+import sys
 from typing import Any, NoReturn
 
 from functionz.sandbox.inside import child, kernel, scratch
@@ -56,6 +57,10 @@ class _Zygote:
         os.chdir("/")
         child.prepare(setup["packages"])
         child.rehearse()
+        # Landlock and seccomp bind only the calling thread. A fork has no other, whatever these start.
+        for name in setup["imports"]:
+            with contextlib.suppress(Exception):  # the code that imports it will meet the same error
+                __import__(name)
         kernel.adopt_orphans()
         kernel.drop_privileges()
         kernel.install_filter(self._filters.common())
@@ -132,6 +137,8 @@ class _Zygote:
         kernel.die_with_parent()
         if os.getppid() != self._pid:
             os._exit(0)
+        if "numpy.random" in sys.modules:  # or every child would draw the same numbers
+            sys.modules["numpy.random"].seed()
         landlock = self._landlock
         landlock.begin()
         landlock.allow(folder, kernel.WRITE)
