@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from functionz.text import printable, shorten
@@ -68,7 +68,7 @@ class Event:
 
     def to_dict(self) -> dict[str, Any]:
         """Ordinary JSON data."""
-        return {**{name: getattr(self, name) for name in _FIELDS}, **plain(self.data)}
+        return {**{field: getattr(self, field) for field in _FIELDS}, **plain(self.data)}
 
 
 Sink = Callable[[Event], None]
@@ -90,33 +90,6 @@ class Trace(list[Event]):
             if event.kind == START:
                 self._open[span] = len(self)
             self.append(event)
-
-
-@dataclass
-class Report:
-    """A sink that keeps what a run has to say beside its value, each thing once."""
-
-    files: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    """What was done to the input, and what was assumed."""
-    warnings: list[str] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, events: Iterable[Event]) -> Report:
-        report = cls()
-        for event in events:
-            report(event)
-        return report
-
-    def __call__(self, event: Event) -> None:
-        if event.kind == "file" and not event.get("trial"):
-            kept, text = self.files, event["path"]
-        elif event.kind == "remark":
-            kept, text = self.warnings if event["level"] == "warning" else self.notes, event["message"]
-        else:
-            return
-        if text not in kept:
-            kept.append(text)
 
 
 def tree_order(events: Iterable[Event]) -> list[Event]:

@@ -111,6 +111,9 @@ class _Encoder:
             return _tag("int", hex(value))
         if kind is float:
             return value if math.isfinite(value) else _tag("float", repr(value))
+        if kind is dt.date:  # a table may have a column of them
+            self._size += 10
+            return _tag("date", value.isoformat())
         if depth > limits.NESTING:
             raise _too_deep()
         if self._large and (known := self._large.get((id(value), depth))):
@@ -148,7 +151,7 @@ class _Encoder:
             self._size += len(value)
             items = sorted((encode(item, depth) for item in value), key=_order)
             return _tag("frozenset" if isinstance(value, frozenset) else "set", items)
-        if kind.__module__.startswith("pandas") and (data := dataframes.from_pandas(value)) is not value:
+        if str(kind.__module__).startswith("pandas") and (data := dataframes.from_pandas(value)) is not value:
             return encode(data, depth - 1)  # before dates, since NaT passes for one
         if (scalar := _encode_scalar(value)) is not None:
             self._size += len(scalar["v"])

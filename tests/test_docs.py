@@ -111,6 +111,8 @@ def test_page_search(page, capsys):
 
 def test_page_sandbox(page):
     assert page.run(source="def crunch(): return 1").policy.memory_mb == 1024
+    page.run()
+    assert Path(page["fz"].execute_function("chart", [1, 2])).read_bytes().startswith(b"\x89PNG")
     Path("data").mkdir()
     Path("data/two.txt").write_text("1\n2\n")
     page.run()

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import os
 import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from functionz.builder.reports import Report
 from functionz.cli import console, lending
 from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
@@ -22,7 +24,7 @@ from functionz.core.run import Budget
 from functionz.core.schemas import conform
 from functionz.core.term import Args, Term
 from functionz.errors import InputError
-from functionz.events import Report
+from functionz.events import TRANSIENT, Event
 from functionz.registry.execution import Allowance, RecordTerm
 from functionz.values import plain
 
@@ -78,9 +80,10 @@ def run(
 
         environment.append(ConversationId(conversation))
 
-    def finish(value: Any, run_id: str, report: Report, stream: AnswerStream | None = None) -> None:
-        console.remarks(report.notes, report.warnings, report.files)
-        data = {"result": value, "run_id": run_id, **vars(report)}
+    def finish(value: Any, run_id: str, events: Iterable[Event], stream: AnswerStream | None = None) -> None:
+        said = _said(events)
+        console.remarks(**said)
+        data = {"result": value, "run_id": run_id, **said}
         if stream:
             stream.finish(value)
         elif not as_json:
@@ -90,10 +93,15 @@ def run(
         else:
             console.result_json(data)
         if destination:
-            destination.receive(value, report.files, term.label if term.label.isidentifier() else "result")
+            destination.receive(value, said["files"], term.label if term.label.isidentifier() else "result")
 
     def call(term: Term, x: Any) -> None:
-        report = Report()
+        events: list[Event] = []
+
+        def keep(event: Event) -> None:
+            if not event.is_span and event.kind not in TRANSIENT:
+                events.append(event)
+
         stream = _stream(term, library) if is_agent and not as_json else None
         with ProgressView() as view:
             ctx = Context(
@@ -101,7 +109,7 @@ def run(
                 budget=Budget(seconds=timeout),
                 confirm=console.confirm,
                 grants=lending.read_grants(files),
-                sinks=[view, report, stream] if stream else [view, report],
+                sinks=[view, keep, stream] if stream else [view, keep],
                 environment=environment,
                 trace=False,
             )
@@ -111,7 +119,7 @@ def run(
                 if stream:
                     stream.end_line()
                 raise
-        finish(value, ctx.run_id, report, stream)
+        finish(value, ctx.run_id, events, stream)
 
     if queue or detach:
         if chatting:
@@ -128,13 +136,25 @@ def run(
             sandbox_seconds=timeout,
             conversation=conversation,
         )
-        finish(value, run_id, Report.of(library.host.runs.remarks(run_id).values()))
+        finish(value, run_id, library.host.runs.remarks(run_id).values())
     elif chatting:
         from functionz.cli.chat import chat
 
         chat(term, call)
     else:
         call(term, term.accept(arguments))
+
+
+def _said(events: Iterable[Event]) -> dict[str, list[str]]:
+    report = Report()
+    for event in events:
+        if not event.get("trial"):
+            report(event)
+    return {
+        "files": report.files,
+        "notes": report.said("note", "assumption"),
+        "warnings": report.said("warning"),
+    }
 
 
 def _inputs(term: Term, files: list[str], call: Args) -> list[str]:

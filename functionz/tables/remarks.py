@@ -39,8 +39,11 @@ class Audience:
         if level == "warning":
             warnings.warn(text, stacklevel=4)
 
-    def hear_unused(self, doubt: Doubt) -> None:
-        """A doubt about a column that `spelling` does not know. What a user's program uses cannot be seen."""
+    def hear_unused(self, doubt: Doubt, *, blind: bool) -> None:
+        """A doubt about a column that `spelling` does not know; `blind` if it knows none of that table's.
+
+        What a user's program uses cannot be seen.
+        """
         self.hear("warning", f"{doubt.message} {doubt.hint}")
 
     def progress(self, task: str, done: int, total: int) -> None:

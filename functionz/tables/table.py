@@ -66,7 +66,7 @@ class Table:
             audience.hear("note", note)
         for name, doubt in self.doubts.items():
             if not is_used(name):
-                audience.hear_unused(doubt)
+                audience.hear_unused(doubt, blind=not any(map(is_used, self.names)))
             elif stop:
                 raise doubt.error()
         for meaning in self.meanings:

@@ -121,9 +121,7 @@ def test_an_input_is_never_replaced(cli, fz, given):
 
 
 def test_ask_saves_its_answer(cli, model):
-    model.add(
-        "code", block("def squares(n: int) -> list:\n    return [i * i for i in range(n)]", "squares(3)")
-    )
+    model.add(block("def squares(n: int) -> list:\n    return [i * i for i in range(n)]", "squares(3)"))
     done = cli("ask", "List the first 3 squares", "--effort", "quick", "--out", "x.csv")
     assert (done.out, Path("x.csv").read_text("utf-8-sig")) == ("[0, 1, 4]\n", "value\n0\n1\n4\n")
 

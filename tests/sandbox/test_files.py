@@ -104,7 +104,6 @@ def test_what_readers_say_reaches_the_run_once_and_within_bounds(box):
                 audience.progress("Reading", number // 100, 1)
             audience.hear("warning", "Look out.")
             audience.hear("gossip", "No such level.")
-            audience.hear_unused(remarks.Doubt("Fare", "Fare is mixed.", ""))
             return [audience.spelling(name) for name in ["Unit Price".upper(), "CI" + "TY", "A" + "ge"]]
     """
     assert box.run(source, ["city"]) == ["Unit Price", "city", None]
@@ -112,6 +111,28 @@ def test_what_readers_say_reaches_the_run_once_and_within_bounds(box):
     assert len({note["message"] for note in notes}) == len(notes) == 50
     assert max(len(note["message"]) for note in notes) <= 2000
     assert last == {"level": "warning", "message": "Look out."}
+
+
+def test_a_doubt_is_heard_only_where_the_code_may_use_the_column(box, tmp_path):
+    (path := tmp_path / "prices.csv").write_text("day,Unit Price\n01/02/2024,1\n03/04/2024,2\n")
+
+    def run(expression, *arguments):
+        source = f"def f(path, column=None):\n    return {expression}"
+        result = box.run(source, str(path), *arguments, readers=READERS, grants=f"read:{path}")
+        return result, [remark["level"] for remark in events(box, "remark")]
+
+    assert run("read_frame(path).unit_price.sum()") == (3, [])
+    assert run("read_frame(path)[column].sum()", "UNIT PRICE") == (3, [])
+    assert run("[row['unit price'] for row in read_table(path)]") == ([1, 2], [])
+    assert run("query('select sum(unit_price) as n from t', t=path)") == ([{"n": 3}], [])
+    assert run("read_frame(path).shape") == ((2, 2), ["warning"])
+    assert run("read_cells(path)[0]")[0] == ["day", "Unit Price"]
+    with pytest.raises(InputError) as caught:
+        run("read_frame(path)['day']")
+    assert (caught.value.context["column"], caught.value.context["of_input"]) == ("day", True)
+    with pytest.raises(FunctionError) as caught:
+        run("query('select nothing from t', t=path)")
+    assert "of_input" not in caught.value.context
 
 
 def test_a_readers_refusal_is_told_from_a_fault_in_the_code(either, tmp_path):

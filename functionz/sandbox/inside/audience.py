@@ -16,8 +16,6 @@ class _Job(remarks.Audience):
         self._source = source
         self._arguments = arguments
         self._tell = tell
-        self._knows_a_column = False
-        self._unused: dict[remarks.Doubt, None] = {}
 
     @cached_property
     def _names(self) -> set[str]:
@@ -28,34 +26,26 @@ class _Job(remarks.Audience):
     def spelling(self, column: str) -> str | None:
         from functionz.tables.usage import spelling_among
 
-        found = spelling_among(self._names, column)
-        self._knows_a_column |= found is not None
-        return found
+        return spelling_among(self._names, column)
 
     def hear(self, level: remarks.Level, text: str) -> None:
         self._tell("remarked", level, text[: 2 * REMARK_CHARS])
 
-    def hear_unused(self, doubt: remarks.Doubt) -> None:
-        self._unused[doubt] = None
+    def hear_unused(self, doubt: remarks.Doubt, *, blind: bool) -> None:
+        if blind:  # code that names no column may be using them all
+            super().hear_unused(doubt, blind=blind)
 
     def progress(self, task: str, done: int, total: int) -> None:
         self._tell("progressed", task, int(done), int(total))
 
-    def finish(self) -> None:
-        """Code that names no column may be using them all."""
-        for doubt in () if self._knows_a_column else self._unused:
-            super().hear_unused(doubt)
-
 
 @contextmanager
 def listening(source: str, arguments: list[Any], tell: Callable[..., None]) -> Iterator[None]:
-    audience = _Job(source, arguments, tell)
-    before = remarks.current.set(audience)
+    before = remarks.current.set(_Job(source, arguments, tell))
     try:
         yield
     finally:
         remarks.current.reset(before)
-        audience.finish()
 
 
 def _texts(arguments: list[Any]) -> Iterator[str]:

@@ -1,0 +1,158 @@
+"""A same-wording repeat on a CSV, beside a plain pandas script: `python -m benchmarks.files`. Linux only."""
+
+import compileall
+import contextlib
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from functools import partial
+from itertools import pairwise
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import functionz
+from benchmarks.measure import ms, report, side_by_side
+from functionz.sandbox.inside.kernel import adopt_orphans
+
+REQUEST = "Total revenue by city"
+BODIES = {
+    "read_frame": """sales = read_frame(path)
+    return (sales["quantity"] * sales["price"]).groupby(sales["city"]).sum().to_dict()""",
+    "query": """totals = query("select city, sum(quantity * price) from sales group by city", sales=path)
+    return dict(totals.values.tolist())""",
+}
+REPLY = '''```python
+def revenue_by_city(path: str) -> dict:
+    """Total revenue by city."""
+    {}
+
+revenue_by_city("sales.csv")
+```'''
+SCRIPT = """
+import json, sys, pandas
+sales = pandas.read_csv(sys.argv[1])
+print(json.dumps((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum().to_dict()))
+"""
+SIZES = {"10 kB": 10**4, "10 MB": 10**7, "100 MB": 10**8}
+_ROW_BYTES, _BLOCK_ROWS = 42, 500_000
+
+
+def write_sales(path: Path, size: int) -> dict[str, float]:
+    """A file of about this size, and its revenue by city."""
+    chance, totals = np.random.default_rng(0), []
+    days = pd.date_range("2024-01-01", periods=366).strftime("%Y-%m-%d")
+    rows = size // _ROW_BYTES
+    for first in range(0, rows, _BLOCK_ROWS):
+        count = min(_BLOCK_ROWS, rows - first)
+        sales = pd.DataFrame(
+            {
+                "order": np.arange(first, first + count),
+                "day": chance.choice(days, count),
+                "city": chance.choice(["Oslo", "Rome", "Lisbon", "Kraków", "Dublin"], count),
+                "product": chance.choice(["rye loaf", "baguette", "croissant", "scone"], count),
+                "quantity": chance.integers(1, 20, count),
+                "price": chance.integers(100, 2000, count) / 100,
+            }
+        )
+        sales.to_csv(path, index=False, header=not first, mode="a" if first else "w")
+        totals.append((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum())
+    return pd.concat(totals).groupby(level=0).sum().to_dict()
+
+
+def build(home: Path, body: str, sample: Path) -> list[str]:
+    """Store the function in a library of its own, and give the command that repeats the request."""
+    model = functionz.ScriptedModel(REPLY.format(body))
+    with functionz.Functionz(model=model, settings={"FUNCTIONZ_HOME": str(home)}) as library:
+        library.ask(REQUEST, files=[sample], effort="quick")
+    return ["-m", "functionz", "ask", REQUEST, "--home", str(home), "--max-calls", "0", "-q", "--file"]
+
+
+def run(arguments: list[str], expected: dict[str, float]) -> None:
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    answer = json.loads(done.stdout)
+    assert answer.keys() == expected.keys(), answer
+    assert all(math.isclose(answer[city], total) for city, total in expected.items()), answer
+
+
+def processor_seconds(work: Callable[[], None]) -> float:
+    """Of all the processes that it starts, those that outlive their parent too."""
+
+    def spent() -> float:
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.wait()
+        return os.times().children_user + os.times().children_system
+
+    readings = [spent()]
+    for _ in range(3):
+        work()
+        readings.append(spent())
+    return statistics.median(after - before for before, after in pairwise(readings))
+
+
+def peak_bytes(work: Callable[[], None]) -> int:
+    """Resident in all the processes below this one. Pages that they share count once for each."""
+
+    def below(process: str) -> int:
+        total = 0
+        with contextlib.suppress(OSError):
+            for listing in Path(f"/proc/{process}/task").glob("*/children"):
+                for child in listing.read_text().split():
+                    pages = int(Path(f"/proc/{child}/statm").read_text().split()[1])
+                    total += pages * os.sysconf("SC_PAGE_SIZE") + below(child)
+        return total
+
+    peak = 0
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(work)
+        while wait([job], 0.02).not_done:
+            peak = max(peak, below("self"))
+    job.result()
+    return peak
+
+
+def main() -> None:
+    package = Path(functionz.__file__).parent
+    for folder in (package, *(package / name for name in ("storage", "packs"))):
+        compileall.compile_dir(folder, quiet=1)
+    adopt_orphans()
+    with tempfile.TemporaryDirectory() as name:
+        write_sales(sales := Path(name, "sales.csv"), SIZES["10 kB"])
+        with ProcessPoolExecutor(1, get_context("fork")) as pool:  # its sandboxes end with it
+            commands = {
+                how: pool.submit(build, Path(name, how), body, sales).result() for how, body in BODIES.items()
+            }
+        commands["pandas"] = ["-c", SCRIPT]
+        for label, size in SIZES.items():
+            expected = write_sales(sales, size)
+            work = {how: partial(run, [*command, str(sales)], expected) for how, command in commands.items()}
+            clock = side_by_side(work, rounds=5)
+            spent = {how: processor_seconds(call) for how, call in work.items()}
+            for how in BODIES:
+                note = "{} against {}; processor {} against {}".format(
+                    *(ms(times[key]) for times in (clock, spent) for key in (how, "pandas"))
+                )
+                what, target = (
+                    f"A repeat with {how} on {label} / a pandas script",
+                    2 if size >= 10**8 else None,
+                )
+                report(what, clock[how] / clock["pandas"], at_most=target, note=note)
+        expected, began = write_sales(sales, 2 * 10**9), time.perf_counter()
+        peak = peak_bytes(partial(run, [*commands["query"], str(sales)], expected))
+        note = f"{sales.stat().st_size / 10**9:.2f} GB in {ms(time.perf_counter() - began)}"
+        report("A repeat with query on 2 GB: peak GB of all processes", peak / 10**9, at_most=1.5, note=note)
+
+
+if __name__ == "__main__":
+    main()
