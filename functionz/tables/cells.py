@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,7 +15,6 @@ from functionz.tables.dates import Date, read_date
 from functionz.tables.formats.surveys import address
 from functionz.tables.numbers import Number, is_identifier, read_number
 from functionz.tables.options import PathLike, TableOptions, settle_with, split_options
-from functionz.tables.parquet import as_json
 from functionz.tables.rows import same_spelling, tidy
 from functionz.tables.sheets import Sheet
 from functionz.tables.views import look
@@ -72,7 +72,7 @@ def holds(location: PathLike, texts: Iterable[str]) -> list[str]:
 def _plain(cell: Any, is_typed: bool) -> Any:
     if isinstance(cell, str):
         return (cell if is_typed else tidy(cell)) or None
-    return as_json(cell)
+    return cell.isoformat() if isinstance(cell, (dt.date, dt.time)) else cell
 
 
 def _settle(rows: list[list[Any]], sheet: Sheet, is_typed: bool) -> None:

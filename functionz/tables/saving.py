@@ -81,7 +81,7 @@ def _table(value: Any) -> tuple[list[str], list[list[Any]]] | None:
         width = max(map(len, items))
         first, *rest = rows = [[*item, *[None] * (width - len(item))] for item in items]
         is_header = _is_text(first) and not all(map(_is_text, rest))
-        return (first, rest) if is_header else ([], rows)
+        return (list(map(str, first)), rest) if is_header else ([], rows)
     return (["value"], [[item] for item in items]) if all(map(_is_scalar, items)) else None
 
 

@@ -8,17 +8,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
+from pathlib import PurePosixPath
 from typing import Any
 
 from functionz import limits
-from functionz.errors import InputError, did_you_mean
-from functionz.tables import formats
-from functionz.tables.database import connect
+from functionz.errors import InputError
+from functionz.tables import formats, remarks
 from functionz.tables.delimited import find_delimiter
 from functionz.tables.formats import database, plain
 from functionz.tables.formats.member import reading
 from functionz.tables.options import TableOptions
 from functionz.tables.rows import fold
+from functionz.tables.sources import choose_sheet
 from functionz.text import shorten
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\r?\n', re.IGNORECASE)
@@ -34,16 +35,20 @@ class Sheet:
 
     @classmethod
     def find(cls, found: Sequence[formats.Member], sheet: str | int | None, options: TableOptions) -> Sheet:
-        """`sheet` is a name, or a place counted from 0. Without one, it is the first."""
+        """`sheet` is a name, or a place counted from 0. Without one, it is the first that is not empty."""
         member, sheet = member_of(found, sheet)
         if member.kind not in formats.SHEETED:
-            if sheet not in (None, 0, "", member.name):
-                raise InputError(f"{member.name} has no sheets, so it has no sheet {sheet!r}.")
+            if sheet not in (None, 0, "0", member.name):
+                note = f"{member.name} has no sheet {sheet!r}, so its one table is read."
+                remarks.current.get().hear("note", note)
             return cls(member, "", options)
         if not (names := formats.sheet_names(member)):
             hint = "Read it with read_text." if member.kind in ("pdf", "docx") else ""
             raise InputError(f"{member.name} holds no table.", hint=hint)
-        return cls(member, names[_place(names, sheet or 0, f"{member.name} has no sheet")], options)
+        if sheet is not None:
+            return cls(member, choose_sheet(member.name, names, sheet), options)
+        sheets = [cls(member, name, options) for name in names]
+        return next((one for one in sheets if len(sheets) == 1 or any(one.rows())), sheets[0])
 
     @property
     def title(self) -> str:
@@ -82,13 +87,16 @@ class Sheet:
             yield from csv.reader(file, delimiter=self.delimiter or ",", skipinitialspace=True)
 
     def _parquet(self) -> Iterator[list[Any]]:
+        from functionz.tables.database import connect
+        from functionz.tables.parquet import as_json
+
         with connect([self.member.path]) as engine:
             file = f"read_parquet({engine.path(self.member.path)}, hive_partitioning = false)"
             yield [name for name, *_ in engine.rows(f"describe from {file}")]
             for start in count(0, _BATCH_ROWS):
                 if not (batch := engine.rows(f"from {file} limit {_BATCH_ROWS} offset {start}")):
                     return
-                yield from map(list, batch)
+                yield from map(as_json, batch)
 
 
 def member_of(
@@ -100,21 +108,14 @@ def member_of(
     for member in found:
         if str(sheet).startswith(f"{member.name}/"):
             return member, str(sheet).removeprefix(f"{member.name}/")
-    names = [member.name for member in found]
-    if sheet is None:
-        raise InputError(f"There are {len(names):,} files.", hint=f"Name one as the sheet: {_listed(names)}.")
-    return found[_place(names, sheet, "There is no file")], None
+    for spelled in (str, fold, _stem):
+        for member in found:
+            if sheet is not None and spelled(member.name) in (sheet, fold(sheet)):
+                return member, None
+    problem = f"There are {len(found):,} files." if sheet is None else f"There is no file {sheet!r}."
+    names = shorten(", ".join(repr(member.name) for member in found), 400)
+    raise InputError(problem, hint=f"Name one as the sheet: {names}.")
 
 
-def _place(names: list[str], wanted: str | int, refusal: str) -> int:
-    if isinstance(wanted, int) and 0 <= wanted < len(names):
-        return wanted
-    for spelled in (str, fold):
-        if spelled(wanted) in (known := list(map(spelled, names))):
-            return known.index(spelled(wanted))
-    hint = did_you_mean(str(wanted), names) or f"Choose from {_listed(names)}."
-    raise InputError(f"{refusal} {wanted!r}.", hint=hint)
-
-
-def _listed(names: Sequence[str]) -> str:
-    return shorten(", ".join(map(repr, names)), 400)
+def _stem(name: str) -> str:
+    return fold(PurePosixPath(name).stem)

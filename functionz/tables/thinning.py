@@ -20,7 +20,7 @@ from typing import Any
 from functionz import limits
 from functionz.errors import InputError
 from functionz.tables import formats
-from functionz.tables.delimited import Line, find_delimiter, split
+from functionz.tables.delimited import Line, is_delimited, split
 from functionz.tables.documents import parse_json
 from functionz.tables.formats import Member, archives, database, finding, plain, workbook
 from functionz.tables.formats.kinds import kind_of
@@ -28,12 +28,12 @@ from functionz.tables.formats.member import reading, scratch_file
 from functionz.tables.formats.surveys import has_part
 from functionz.tables.layout import Top, footer_start
 from functionz.tables.options import PathLike, TableOptions, split_options
+from functionz.tables.sources import TABLE_SUFFIXES
 from functionz.tables.totals import could_be_unlabelled_total, label_of
 
 _ROWS, _FILES = 300, 10
 # A large file's part is drawn from its beginning.
 _REACH_ROWS, _REACH_CHARS = 5000, 2**22
-_TABLES = (".csv", ".tsv", ".tab", ".psv")
 _LINES = ("", ".txt", ".log", ".md", ".jsonl", ".ndjson")
 
 
@@ -134,9 +134,9 @@ class _Thinner:
             if (content := self._json(member)) is None:
                 return False
         elif (
-            suffix in _TABLES
+            suffix in TABLE_SUFFIXES
             or self._options.delimiter
-            or (not text.startswith(("{", "[", "<")) and _is_table(text))
+            or (not text.startswith(("{", "[", "<")) and is_delimited(text[: 2**16]))
         ):
             rows, _ = split(text, member.name, self._options.delimiter, is_cut)
             spans = self._kept(rows, member.name)
@@ -222,12 +222,6 @@ class _Thinner:
             part = rows.filter(f"file_row_number in ({', '.join(map(str, [-1, *kept]))})")
             part.select("* exclude (file_row_number)").write_parquet(str(target))
         return True
-
-
-def _is_table(text: str) -> bool:
-    if (delimiter := find_delimiter(text)) is None:
-        return False
-    return len({line.count(delimiter) for line in text.split("\n", 50)[:50] if delimiter in line}) == 1
 
 
 def _part_of(value: Any, part: Callable[[int], list[int]]) -> Any:

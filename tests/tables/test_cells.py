@@ -30,7 +30,8 @@ def test_cells_keep_their_places_and_each_has_its_own_type():
         Stock=[["Stock"], [], [None, "007", 1234.5], [dt.date(2024, 1, 31), "n/a", "3"]],
     )
     assert read_cells("a.xlsx", "stock") == read_cells("a.xlsx", 1) == expected
-    assert read_cells("a.xlsx") == [["5 kg"]]
+    assert read_cells("a.xlsx") == read_cells("a.xlsx::sheet=0") == [["5 kg"]]
+    assert read_cells(xlsx("b.xlsx", Empty=[], Next=[[1]])) == [[1]]
 
 
 def test_a_cell_that_could_mean_two_things_is_settled_by_others_or_left_with_a_warning():
@@ -41,12 +42,13 @@ def test_a_cell_that_could_mean_two_things_is_settled_by_others_or_left_with_a_w
     with hearing() as heard:
         assert read_cells(saved("a;01/02/2024\nb;1.234")) == [["a", "01/02/2024"], ["b", "1.234"]]
     assert "B1: '01/02/2024' could be 2024-02-01 or 2024-01-02" in heard[0] and "::dayfirst=true" in heard[0]
+    assert read_cells(saved("Dvořák", "b.csv", "cp852") + "::encoding=cp852") == [["Dvořák"]]
     assert read_cells("a.csv::dayfirst=true::decimal=point") == [["a", "2024-02-01"], ["b", 1.234]]
 
 
 def test_one_of_several_files_is_named_as_the_sheet():
     zipped("a.zip", {"a.csv": "1,2", "b.xlsx": xlsx(Path("b"), One=[[3]], Two=[[4]]).read_bytes()})
-    assert [read_cells("a.zip", name) for name in ("a.csv", "b.xlsx", "b.xlsx/Two")] == [
+    assert [read_cells("a.zip", name) for name in ("a.csv", "B", "b.xlsx/Two")] == [
         [[1, 2]],
         [[3]],
         [[4]],

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median_low
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -92,7 +91,12 @@ def _ruled(ruled: Ruled, edges: list[float], words: list[Words]) -> Printed:
         lines = [_in_columns(_phrases(line, rules), columns) for line in _lines(band)]
         # Several lines between two rules are one row whose text wraps, unless each has its own figures.
         figures = [sum(map(_is_figure, line)) for line in lines]
-        if len(lines) > 1 and all(line[0] for line in lines) and min(figures) * 2 > max(figures):
+        if len(rules) == 1 and lines and all(line.count("") * 2 > len(line) for line in lines):
+            # A title or notes, right across. An empty row sets a block of notes apart from the data.
+            rows += [[""] * len(columns)] * (bool(rows) and len(lines) > 1)
+            remark = " ".join(word.text for line in _lines(band) for word in line)
+            rows.append([remark, *[""] * (len(columns) - 1)])
+        elif len(lines) > 1 and all(line[0] for line in lines) and min(figures) * 2 > max(figures):
             rows += lines
         elif lines:
             rows.append([" ".join(filter(None, parts)) for parts in zip(*lines, strict=True)])
@@ -132,9 +136,9 @@ def _trimmed(lines: list[Phrases]) -> list[Phrases]:
     steps = [after[0].top - line[0].top for line, after in pairwise(lines)]
     if not steps:
         return lines
+    usual = sorted(steps)[(len(steps) - 1) // 2]
     first, last = (
-        len(lines[end]) * 2 <= max(map(len, lines)) and steps[end] > _STAND_OFF * median_low(steps)
-        for end in (0, -1)
+        len(lines[end]) * 2 <= max(map(len, lines)) and steps[end] > _STAND_OFF * usual for end in (0, -1)
     )
     return lines[first : len(lines) - last]
 

@@ -100,7 +100,7 @@ def _part_of(archive: zipfile.ZipFile, name: str) -> str:
 
 
 def _whole_rows(sheet: IO[bytes]) -> Iterator[bytes]:
-    pending = []
+    pending: list[bytes] = []
     while block := sheet.read(2**20):
         rows, end, rest = block.rpartition(b"row>")
         if end:

@@ -120,6 +120,12 @@ def test_a_printed_table_is_found_however_it_is_ruled(rows, rules):
     assert sheets(saved(pdf(printed(rows, rules)))) == {"table 1": STOCK}
 
 
+def test_notes_right_across_a_ruled_table_are_one_cell():
+    box = "50 651 m 50 630 l 410 630 l 410 651 l S"
+    page = printed(STOCK, range(4)) + f"\n{box}\nBT /F 10 Tf 200 637 Td (Note: before tax) Tj ET"
+    assert sheets(saved(pdf(page)))["table 1"] == [*STOCK, ["Note: before tax", None, None]]
+
+
 def test_text_that_wraps_in_a_ruled_cell_is_one_cell():
     rows = [*STOCK[:2], ["in bags", "", ""], *STOCK[2:]]
     assert sheets(saved(pdf(printed(rows, (0, 1, 3, 4)))))["table 1"][1] == ["tea in bags", "3", "4.50"]
