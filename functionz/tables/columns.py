@@ -193,7 +193,8 @@ def _numbers(
     marks, assumption = _shown(numbers.values()) or in_file, ""
     unsure = [cell for cell, n in numbers.items() if n.shows is None and n.point != n.comma]
     # Where commas part the cells, 1.234 has a decimal point, and a column of "34,446" counts thousands.
-    usual = grid.points_expected and not marks and (len(unsure) > 1 or "." in "".join(unsure))
+    several = sum(cells.counts[cell] for cell in unsure) > 1
+    usual = grid.points_expected and not marks and (several or "." in "".join(unsure))
     if unsure and len(marks) != 1 and not usual:
         cell, (point, comma, *_) = unsure[0], numbers[unsure[0]]
         if not options.decimal:

@@ -214,7 +214,7 @@ def _ordinary(frame: pd.DataFrame) -> pd.DataFrame:
 
     def plain(column: pd.Series[Any]) -> pd.Series[Any]:
         masked = isinstance(column.dtype, pd.api.extensions.ExtensionDtype)
-        if column.dtype.kind in "iu" and column.dtype != "uint64":
+        if column.dtype.kind in "iu" and column.dtype not in ("int64", "uint64"):
             return column.astype("float64" if masked and column.hasnans else "int64")
         if column.dtype.kind == "b" and masked:
             return column.astype(object).where(column.notna(), None)
@@ -222,7 +222,10 @@ def _ordinary(frame: pd.DataFrame) -> pd.DataFrame:
             return column.astype("str")
         return column
 
-    return pd.DataFrame({name: plain(column) for name, column in frame.items()}, copy=False)
+    for name, column in frame.items():
+        if (own := plain(column)) is not column:
+            frame[name] = own
+    return frame
 
 
 def named(select: str, names: Sequence[str]) -> str:

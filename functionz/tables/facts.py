@@ -19,6 +19,7 @@ class ColumnProfile:
     unit: str = ""
     blanks: int = 0
     distinct: int = 0
+    """Past 20, an estimate in a large CSV or in Parquet, as is which values are commonest."""
     low: Any = None
     high: Any = None
     values: tuple[tuple[Any, int], ...] = ()

@@ -23,7 +23,7 @@ from functionz.tables.sources import Source
 from functionz.tables.stacking import align, briefly, gaps, stack
 from functionz.tables.table import Loaded, Table, shared_options, sql_type
 
-SAMPLE_CHARS = 65_536
+SAMPLE_CHARS = 32_768
 
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 _NUMBER = rf"{_WHOLE}(?:\.[0-9]{{1,30}})?(?:[eE][-+]?[0-9]{{1,2}})?"

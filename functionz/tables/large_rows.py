@@ -6,6 +6,7 @@ Only then, or if its last lines call for it, are such rows fetched and put befor
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,16 +24,18 @@ from functionz.tables.totals import TOTAL_WORD, Sums, Totals, could_be_unlabelle
 _TAIL_BYTES, _TAIL_STARTS = 16_384, 20
 _ODD_START = r"^[\pC\pZ]"  # a tab, a wide space or a byte-order mark, which may be all that the row has
 _LABEL = rf"(?i)^(?:{TOTAL_WORD})(?:\PL|$)|\pZ(?:{TOTAL_WORD})[:\pC\pZ]*$"
-_SECOND_LABEL = rf"(?i)^(?:{TOTAL_WORD})[:\pC\pZ]*$"
+_SECOND_LABEL = rf"(?i)^ *(?:{TOTAL_WORD})[:\pC\pZ]*$"
 
 
 class Rows:
     def __init__(self, source: Source, sample_chars: int) -> None:
-        self.source, self.path = source, source.utf8()
+        self.source = source = source.in_utf8()
+        self.path = source.member.path
         name, options = source.name, source.options
-        head, self._dialect = split(
-            same_spelling(source.head(sample_chars)), name, options.delimiter, cut=True
-        )
+        text = same_spelling(source.head(sample_chars))
+        head, self._dialect = split(text, name, options.delimiter, cut=True)
+        delimiter = re.escape(self._dialect.delimiter)
+        self._is_spaced = re.search(rf"(?m) (?:{delimiter}|$)|(?:{delimiter}|^) ", text) is not None
         self._top = Top.of(head, name, options)
         self._skip = head[self._top.body - 1].record + 1 if self._top.body else 0
         self.sample = lay_out(head, name, options, self._dialect.delimiter)
@@ -101,31 +104,31 @@ class Rows:
         """DuckDB can fill up short rows only on one thread."""
         delimiter, escape = map(literal, self._dialect)
         quote = literal('"' if self._dialect.escape else "")
-        columns = ", ".join(f"{cell}: 'varchar'" for cell in self._cells)
+        cells, columns = ", ".join(self._cells), ", ".join(f"{cell}: 'varchar'" for cell in self._cells)
         file = (
             f"read_csv({database.path(self.path)}, auto_detect = false, header = false, skip = {self._skip}, "
             f"delim = {delimiter}, quote = {quote}, escape = {escape}, "
             f"columns = {{{columns}}}, null_padding = {padded}, parallel = {not padded}, "
             "compression = 'none', hive_partitioning = false)"
         )
-        trimmed = ", ".join(f"nullif(trim({cell}), '') {cell}" for cell in self._cells)
+        # Where padding is rare, it is cheaper to take such a cell for an odd one than to trim them all.
+        trimmed = "nullif(trim(columns(*)), '')" if padded or self._is_spaced else "*"
         return (
-            f"select *, row_number() over () place from (select {trimmed} from {file}) "
-            f"where coalesce({', '.join(self._cells)}) is not null"
+            f"select *, row_number() over () place from (select {trimmed} from {file}) t({cells}) "
+            f"where coalesce({cells}) is not null"
         )
 
     def _is_suspect(self) -> str:
         """True of every row that the rules might leave out, and of few others."""
         header, first = self._top.header, f"coalesce({', '.join(self._cells)})"
-        signs = [
-            f"regexp_matches({first}, {literal(f'{_LABEL}|{_ODD_START}')})",
-            f"{self._unnamed()} is not null",
-        ]
+        # A pattern costs as much as parsing a column does, and most cells can be cleared without one.
+        is_figure = f"{first} between '0' and ':' and not contains({first}, ' ')"
+        signs = [f"if({is_figure}, false, regexp_matches({first}, {literal(f'{_LABEL}|{_ODD_START}')}))"]
         if len(header) > 2:
-            signs.append(f"regexp_matches(c1, {literal(_SECOND_LABEL)})")
+            signs.append(f"if(c1 between '0' and ':', false, regexp_matches(c1, {literal(_SECOND_LABEL)}))")
         if len(header) > 1 and (name := next(filter(None, header), None)):
             signs.append(f"lower(c{header.index(name)}) = lower({literal(name)})")
-        return f"coalesce({' or '.join(signs)}, false)"
+        return f"coalesce({' or '.join(signs)} or {self._unnamed()} is not null, false)"
 
     def _unnamed(self) -> str:
         """Whatever stands in the columns that were left out for being empty."""

@@ -151,7 +151,7 @@ def _contents(source: Source, shape: Shape) -> dict[str, Any]:
     if shape != "text":
         return {}
     if source.member.kind == "text":
-        with source.utf8().open(encoding="utf-8-sig") as file:
+        with source.in_utf8().member.path.open(encoding="utf-8-sig") as file:
             length, start = sum(1 for _ in file), source.head(_GLANCE_CHARS)
     else:
         start = source.text()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from functionz import limits
+from functionz.tables import remarks
 from functionz.tables.columns import Meaning
 from functionz.tables.database import Database, SQLError, connect, identifier, named
 from functionz.tables.parquet import Parquet, as_json
@@ -63,30 +64,29 @@ def whole_frame(table: Table) -> tuple[Table, pd.DataFrame]:
 
 
 def run_query(sql: str, tables: dict[str, Table]) -> pd.DataFrame:
-    spelling = partial(spelling_among, names_in_sql(sql))
+    in_sql, in_code = partial(spelling_among, names_in_sql(sql)), remarks.current.get().spelling
 
     def answer() -> pd.DataFrame:
         for name, table in tables.items():
-            if any(map(spelling, table.doubts)):
-                table.report(spelling)
-            # SQL ignores case by itself, and the result keeps the file's.
-            spelled = zip(table.names, respelled(table.names, spelling), strict=True)
+            if any(map(in_sql, table.doubts)):
+                table.report(in_sql)
+            # SQL ignores case by itself, and its result keeps the file's.
+            spelled = zip(table.names, respelled(table.names, in_sql), strict=True)
             names = [own if own.lower() == other.lower() else other for own, other in spelled]
-            database.rows(
-                f"create or replace temp view {identifier(name)} as {named(table.select(database), names)}"
-            )
+            select = named(table.select(database), names)
+            database.rows(f"create or replace temp view {identifier(name)} as {select}")
         try:
             return database.frame(sql)
         except SQLError as error:
             error.hint = error.hint or " ".join(_described(name, table) for name, table in tables.items())
             raise
 
-    used = {name: list(filter(spelling, table.names)) for name, table in tables.items()}
+    used = {name: list(filter(in_sql, table.names)) for name, table in tables.items()}
     with connect(file for table in tables.values() for file in table.files) as database:
         frame = database.settle(tables, used, answer)
-    for table in tables.values():
-        table.report(spelling)
-    return frame
+    for table in tables.values():  # `select *` hands columns on to the code
+        table.report(lambda name: (in_code(name) and name in frame) or in_sql(name))
+    return frame.set_axis(respelled(list(frame), in_code), axis="columns")
 
 
 def _described(name: str, table: Table) -> str:

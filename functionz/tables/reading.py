@@ -16,12 +16,12 @@ from functionz.tables.rows import DoubtfulRow, Row, respelled
 from functionz.tables.sources import (
     Location,
     Source,
-    as_cell,
     name_of,
     sources_of,
     table_sources,
 )
 from functionz.tables.table import Loaded, Table
+from functionz.tables.typed_cells import as_cell
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -51,8 +51,7 @@ class Row(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         if (own := self._own(name)) is None:
-            columns = shorten(", ".join(map(repr, self)), 600)
-            raise KeyError(f"There is no column {name!r}. The columns are {columns}.")
+            raise KeyError(f"There is no column {name!r}. The columns are {listed(self)}.")
         return self[own]
 
     def __contains__(self, name: object) -> bool:
@@ -135,6 +134,10 @@ def tidy(cell: str) -> str:
 def fold(name: object) -> str:
     """A column's name without what people retype: case, padding, and underscores for spaces."""
     return " ".join(tidy(str(name)).replace("_", " ").casefold().split())
+
+
+def listed(names: Iterable[str]) -> str:
+    return shorten(", ".join(map(repr, names)), 600)
 
 
 def respelled(names: Sequence[str], spelling: Callable[[str], str | None]) -> list[str]:

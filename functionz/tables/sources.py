@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import datetime as dt
-import math
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -16,12 +13,13 @@ from typing import Any
 from functionz import limits
 from functionz.errors import InputError
 from functionz.tables import formats, remarks
-from functionz.tables.delimited import Line, is_delimited, split
+from functionz.tables.delimited import is_delimited, split
 from functionz.tables.documents import NotATable, json_grid, parse_json
+from functionz.tables.formats.plain import glimpsed
 from functionz.tables.layout import lay_out
 from functionz.tables.options import PathLike, TableOptions, split_options
-from functionz.tables.rows import Grid, distinct_names, fold, same_spelling, tidy
-from functionz.text import shorten
+from functionz.tables.rows import Grid, fold, listed, same_spelling
+from functionz.tables.typed_cells import sheet_grid
 
 Location = PathLike | Sequence[PathLike]
 """A file, a folder, a glob or an archive, with any `::option=value` after it. Or a list of those."""
@@ -31,7 +29,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 
 _OPENING_FENCE = re.compile(r"\s*+```\w*+ *+(?=\n)")
 _JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[{\]])')
-_HEAD_LINES, _LINE_CHARS = 60, 2**20
+_HEAD_LINES, _HEAD_ROWS, _LINE_CHARS = 60, 500, 2**20
 
 
 @dataclass(frozen=True)
@@ -56,22 +54,21 @@ class Source:
     def text(self) -> str:
         return formats.document_text(self.member, self.options.encoding)
 
-    def utf8(self) -> Path:
-        return formats.as_utf8(self.member, self.options.encoding)
+    def in_utf8(self) -> Source:
+        """The same text, in a file that DuckDB can read."""
+        path = formats.as_utf8(self.member, self.options.encoding)
+        return Source(replace(self.member, path=path), replace(self.options, encoding="utf-8"))
 
     def head(self, length: int = 0) -> str:
         """Whole lines from the start of a text: that many characters, and enough more to find a header in."""
-        if not self.options.encoding:
-            # To know the encoding for sure takes a pass over the whole file.
-            with suppress(UnicodeDecodeError):
-                if "\x00" not in (head := _head(self.member.path, length)):
-                    return head
-        return _head(self.utf8(), length)
+        with glimpsed(self.member, self.options.encoding) as file:
+            text = file.read(length) + "".join(file.readline(_LINE_CHARS) for _ in range(_HEAD_LINES))
+        return _unfenced(text.replace("\r\n", "\n").replace("\r", "\n"))
 
     @cached_property
     def is_json(self) -> bool:
         return self.member.kind == "text" and (
-            self.suffix in JSON_SUFFIXES or _JSON_START.match(_unfenced(self.head())) is not None
+            self.suffix in JSON_SUFFIXES or _JSON_START.match(self.head()) is not None
         )
 
     @property
@@ -80,7 +77,7 @@ class Source:
         return (
             self.member.kind == "text"
             and not self.is_json
-            and (self.suffix in TABLE_SUFFIXES or is_delimited(_unfenced(self.head())))
+            and (self.suffix in TABLE_SUFFIXES or is_delimited(self.head()))
         )
 
     @property
@@ -99,42 +96,28 @@ class Source:
     def grid(self) -> Grid:
         """Its table, read whole."""
         if self.member.kind in formats.SHEETED:
-            return self._sheet_grid()
+            return sheet_grid(self.member, self.options)
         if self.member.kind == "parquet":
             from functionz.tables.parquet import parquet_grid
 
             return parquet_grid(self)
-        if self.is_json:
-            return json_grid(self.document(), self.name, self.options)
-        lines, dialect = split(same_spelling(_unfenced(self.text())), self.name, self.options.delimiter)
-        return lay_out(lines, self.name, self.options, dialect.delimiter)
+        return self._json_grid if self.is_json else self._delimited_grid(_unfenced(self.text()))
 
     def sample(self, length: int) -> Grid:
-        """Its table as far as the first lines show it, where the format can be read in part."""
+        """Its table as far as the first rows show it."""
+        if self.member.kind in formats.SHEETED:
+            return sheet_grid(self.member, self.options, most_rows=_HEAD_ROWS)
         if self.member.kind != "text" or self.is_json:
             return self.grid()
-        head = same_spelling(_unfenced(self.head(length)))
-        lines, dialect = split(head, self.name, self.options.delimiter, cut=True)
-        return lay_out(lines, self.name, self.options, dialect.delimiter)
+        return self._delimited_grid(self.head(length), cut=True)
 
-    def _sheet_grid(self) -> Grid:
-        sheets, wanted = formats.sheet_names(self.member), self.options.sheet
-        for sheet in sheets if wanted is None else [choose_sheet(self.name, sheets, wanted)]:
-            if lines := list(_sheet_lines(formats.sheet_cells(self.member, sheet))):
-                break
-        else:
-            where = self.name if wanted is None else f"{self.name}, sheet {wanted!r},"
-            is_document = self.member.kind in ("pdf", "docx")
-            raise NotATable(f"{where} holds no table.", hint="Read it with read_text." * is_document)
-        name = f"{self.name}, sheet {sheet!r}" if len(sheets) > 1 else self.name
-        is_database = self.member.kind == "sqlite"
-        grid = _database_grid(name, lines) if is_database else lay_out(lines, name, self.options)
-        if wanted is None and (others := [other for other in sheets if other != sheet]):
-            note = f"{self.name}: read the sheet {sheet!r}. It also has {_listed(others)}."
-            grid = replace(grid, notes=[note, *grid.notes])
-        if self.member.kind in ("pdf", "docx"):
-            return replace(grid, points_expected=False)
-        return replace(grid, knows_numbers=has_numbers(grid))
+    @cached_property
+    def _json_grid(self) -> Grid:
+        return json_grid(self.document(), self.name, self.options)
+
+    def _delimited_grid(self, text: str, cut: bool = False) -> Grid:
+        lines, dialect = split(same_spelling(text), self.name, self.options.delimiter, cut)
+        return lay_out(lines, self.name, self.options, dialect.delimiter)
 
 
 def sources_of(location: Location, /, **keywords: Any) -> list[Source]:
@@ -160,22 +143,24 @@ def with_tables(found: Sequence[Source], name: str) -> list[Source]:
     # Most documents that lie beside data only describe it.
     kept = kept or [source for source in found if source.member.kind in ("pdf", "docx")]
     if not kept:
-        raise NotATable(f"{name} holds no tables: it has {_listed([source.name for source in found])}.")
+        raise NotATable(f"{name} holds no tables: it has {listed([source.name for source in found])}.")
     has_sheets = any(source.member.kind in formats.SHEETED for source in kept)
     if sheet is not None and len(kept) > 1:
         for source in kept:
             path = PurePosixPath(source.name)
             if fold(sheet) in map(fold, [path, path.name] + [path.stem] * (not has_sheets)):
                 return [source.on_sheet(None)]
+            if str(sheet).startswith(f"{path}/"):
+                return [source.on_sheet(str(sheet).removeprefix(f"{path}/"))]
     if sheet not in (None, 0, "0") and not has_sheets:
         if len(kept) > 1:
             raise InputError(
-                f"{name} has no file {sheet!r}.", hint=f"It has {_listed([s.name for s in kept])}."
+                f"{name} has no file {sheet!r}.", hint=f"It has {listed([s.name for s in kept])}."
             )
         audience.hear("note", f"{name} has no sheet {sheet!r}, so its one table is read.")
     if len(kept) < len(found):
         others = dict.fromkeys(source.name for source in found).keys() - {source.name for source in kept}
-        audience.hear("note", f"{name}: left out {_listed(sorted(others))}.")
+        audience.hear("note", f"{name}: left out {listed(sorted(others))}.")
     return kept
 
 
@@ -185,62 +170,8 @@ def name_of(location: Location) -> str:
     return "The list of files"
 
 
-def choose_sheet(source: str, sheets: Sequence[str], wanted: str | int) -> str:
-    """The sheet of that name, whatever its case and padding, or else of that index."""
-    alike = [sheet for sheet in sheets if isinstance(wanted, str) and fold(sheet) == fold(wanted)]
-    if alike:
-        return str(wanted) if wanted in alike else alike[0]
-    with suppress(ValueError, IndexError):
-        return sheets[int(wanted)]
-    raise InputError(f"{source} has no sheet {wanted!r}.", hint=f"It has {_listed(sheets) or 'none'}.")
-
-
-def has_numbers(grid: Grid) -> bool:
-    return any(type(cell) in (int, float) for column in grid.columns for cell in column)
-
-
-def as_cell(value: Any) -> Any:
-    """A value that a file holds with its type, as the rules take it: a number, a boolean or text."""
-    if type(value) is str:
-        return tidy(value)
-    if value is None or (type(value) is float and math.isnan(value)):
-        return ""
-    if isinstance(value, (dt.date, dt.time)):
-        return value.isoformat()
-    return value
-
-
-def _sheet_lines(rows: Sequence[Sequence[Any]]) -> Iterator[Line]:
-    margin = min(
-        (next(at for at, v in enumerate(row) if v is not None) for row in rows if set(row) - {None}),
-        default=0,
-    )
-    after_gap = False
-    for number, row in enumerate(rows, 1):
-        values = list(map(as_cell, row[margin:]))
-        if filled := any(cells := list(map(str, values))):
-            yield Line(number, cells, after_gap, values=values)
-        after_gap = not filled
-
-
-def _database_grid(name: str, lines: Sequence[Line]) -> Grid:
-    """A database has no titles or totals to look for."""
-    header, *body = lines
-    columns = list(zip(*(line.values or () for line in body), strict=True)) or [()] * len(header.cells)
-    return Grid(name, distinct_names(header.cells), columns, lambda row: f"{name}, row {row + 1}")
-
-
-def _head(path: Path, length: int) -> str:
-    with path.open(encoding="utf-8-sig") as file:
-        return file.read(length) + "".join(file.readline(_LINE_CHARS) for _ in range(_HEAD_LINES))
-
-
 def _unfenced(text: str) -> str:
     """The text without the code fence that a copy from a chat brings. Lines keep their numbers."""
     if fence := _OPENING_FENCE.match(text):
         return "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
     return text
-
-
-def _listed(names: Sequence[str]) -> str:
-    return shorten(", ".join(map(repr, names)), 400)

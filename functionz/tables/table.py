@@ -64,14 +64,16 @@ class Table:
         audience = remarks.current.get()
         for note in self.notes:
             audience.hear("note", note)
-        for name, doubt in self.doubts.items():
-            if not is_used(name):
-                audience.hear_unused(doubt, blind=not any(map(is_used, self.names)))
+        doubts, columns = self.doubts, zip(self.names, self.meanings, strict=True)
+        assumed = {name: meaning.assumption for name, meaning in columns if meaning.assumption}
+        used = set(filter(is_used, self.names)) if doubts or assumed else set()
+        for name, doubt in doubts.items():
+            if name not in used:
+                audience.hear_unused(doubt)
             elif stop:
                 raise doubt.error()
-        for meaning in self.meanings:
-            if meaning.assumption:
-                audience.hear("assumption", meaning.assumption)
+        for name in [name for name in assumed if name in used] or assumed:
+            audience.hear("assumption", assumed[name])
 
 
 class Loaded(Table):

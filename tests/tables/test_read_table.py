@@ -17,16 +17,6 @@ GERMAN = "id;region;day;revenue\n007;Zürich;15.01.2024;1.234,50 €\n012;South;
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(content, name="data.csv"):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return save
-
-
-@pytest.fixture
 def column(saved):
     def read(*cells, delimiter=";", **options):
         lines = "".join(f'row{delimiter}"{cell}"\n' for cell in cells)
@@ -45,6 +35,13 @@ SAME_TABLE = {
     "title": "Sales, first quarter\n\n" + CLEAN,
     "padded title": "Sales,,,\n,,,\n" + CLEAN,
     "export details": "Exported by,Ann\nOn,2024-03-01\n" + CLEAN,
+    "account details": "Account,12345678,Current\nHolder,Ann Lee\nPeriod,01.01.2024,29.02.2024,EUR,final\n"
+    + CLEAN,
+    "details as wide as the table": "Bank,Branch,Holder,Kind\nBalance,1200.50\n" + CLEAN,
+    "padded details": "Holder,Ann,Lee,Current\nBalance,1200.50,,\n,,,\n" + CLEAN,
+    "wrapped codes": CLEAN.replace("007", '="007"').replace("012", '"=""012"""').replace("id", '="id"'),
+    "debits and credits": CLEAN.replace("1234.5", '"1,234.50 CR"').replace("-20\n", "20.00Dr\n"),
+    "compact dates": CLEAN.replace("2024-01-15", "20240115").replace("2024-02-03", "20240203"),
     "group names": "Where,,When,\n" + CLEAN,
     "units": HEADER + ",,,EUR\n" + FIRST + SECOND,
     "empty rows": HEADER + "\n" + FIRST + ",,,\n  \n" + SECOND + ",,,\n",
@@ -88,6 +85,9 @@ def test_a_messy_file_gives_the_rows_of_the_clean_one(saved, form):
         (["1/15/2024 1:05 PM", "2/3/2024 12:00 AM"], ["2024-01-15T13:05:00", "2024-02-03T00:00:00"]),
         (["2024-01-15 10:30:00Z"], ["2024-01-15T10:30:00+00:00"]),
         (["01.02.2024"], ["2024-02-01"]),
+        (["7.50 DR", "900.00 CR", "DR 1.25", "£3 cr."], [-7.5, 900.0, -1.25, 3.0]),
+        (['=""417""', '=""00417""', '=""""'], ["417", "00417", None]),
+        (["20250301", "20250415"], [20250301, 20250415]),
     ],
 )
 def test_a_column_has_one_type(column, cells, values):
@@ -108,6 +108,8 @@ def test_a_column_has_one_type(column, cells, values):
         ["1.2.10", "1.3.11"],
         ["24-01-15", "24-02-16"],
         ["5²", "6²"],
+        ["CR 12", "DR 7"],
+        [*map(str, range(1, 9)), *(f"PC {n}" for n in range(6))],
     ],
 )
 def test_what_only_looks_like_a_value_stays_text(column, cells):
@@ -124,6 +126,7 @@ def test_what_only_looks_like_a_value_stays_text(column, cells):
         ("a,date\nq,45306\n", "line 2: '45306'", "serial_dates=true", "2024-01-15"),
         ("a,x\np,1\nq,2\nr,TBD\n", "line 4: 'TBD'", "missing=TBD", None),
         ("a,x\np,1\nq,2\nr,about 3\n", "line 4: 'about 3'", "text=x", "about 3"),
+        ("a,x\np,45.00\nq,9.00 CR\n", "line 3: '9.00 CR'", "text=x", "9.00 CR"),
         ("a;x\np;1,5\nq;2.5\n", "line 2: '1,5'", "text=x", "2.5"),
         ("a,x\np,13/01/2024\nq,01/13/2024\n", "line 3: '01/13/2024'", "text=x", "01/13/2024"),
         ("a,x\np,1\nq,2\nTotal,9\n", "line 4: 'Total'", "totals=drop", 2),
@@ -150,6 +153,22 @@ def test_three_decimals_in_a_plain_csv_are_decimals(column):
     assert column("1.234", delimiter=",") == [1.234]
 
 
+def test_several_quoted_commas_in_a_plain_csv_are_thousands(column):
+    assert column("34,446", "950", "44,913", delimiter=",") == [34446, 950, 44913]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "last"),
+    [
+        ("Date", "20250301\n20250415", "2025-04-15"),
+        ("BookingDate", "20250301103000", "2025-03-01T10:30:00"),
+        ("Date", "20250301\n20251399", 20251399),
+    ],
+)
+def test_eight_digits_are_a_date_under_a_name_that_says_so(saved, name, cells, last):
+    assert read_table(saved(f"{name}\n{cells}\n"))[-1] == {name: last}
+
+
 def test_options_are_keywords_too(column):
     assert column("1.234", decimal=",") == [1234]
     assert TableOptions.parse(["text=a", "text=b", "dayfirst=yes"]) == TableOptions(
@@ -171,9 +190,13 @@ def test_options_are_keywords_too(column):
         ('note,x\n"two\nlines; a, b",1\n', ["two\nlines; a, b"]),
         ('size\tx\n"5 wide\t1\n', ['"5 wide']),
         ("name,x\n", []),
+        ("name,x\nAnn,TBD\nBo,1\nCy,2\n", ["Ann", "Bo", "Cy"]),
+        ("p,1.5\nq,2.5\n", ["p", "q"]),
+        ('item,n\n"pipe 3\\" wide","4"\n"C:\\new \\\\","5"\n', ['pipe 3" wide', "C:\\new \\"]),
+        ('path,n\n"C:\\","4"\n', ["C:\\"]),
     ],
 )
-def test_no_row_of_data_is_lost(saved, text, first_cells):
+def test_no_row_of_data_is_lost(saved, heard, text, first_cells):
     assert [next(iter(row.values())) for row in read_table(saved(text))] == first_cells
 
 
