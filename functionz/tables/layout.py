@@ -171,7 +171,9 @@ def _are_details(lines: Sequence[Line], table: Sequence[Line]) -> bool:
         own = {index for index, kind in enumerate(_kinds(line)) if kind in ("number", "date")}
         if len(line.cells) == len(header.cells) and own >= values:
             return False  # a row of the same table
-    could_head = _are_names(lines[0]) and lines[0].filled >= header.filled
+    first = lines[0]
+    fits = len(first.cells) == len(header.cells) or set(_kinds(first)) <= {"text", "gap"}
+    could_head = fits and _are_names(first) and first.filled >= header.filled
     uneven = any(len(line.cells) != len(header.cells) for line in lines[1:])
     return header.after_gap or uneven or not could_head
 

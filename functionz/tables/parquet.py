@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections.abc import Sequence
-from decimal import Decimal
-from typing import Any
 
 from functionz import limits
 from functionz.tables.columns import Meaning
@@ -15,6 +12,7 @@ from functionz.tables.rows import Grid, distinct_names, fold
 from functionz.tables.sources import Source
 from functionz.tables.stacking import align, briefly, check_free, gaps
 from functionz.tables.table import Table, shared_options
+from functionz.tables.typed_cells import as_json
 
 _TYPES = {"BOOLEAN": "bool", "DATE": "date", "TIMESTAMP": "date", "DOUBLE": "float", "FLOAT": "float"}
 
@@ -60,22 +58,6 @@ def parquet_grid(source: Source) -> Grid:
     columns = [[as_json(row[at]) for row in rows] for at in range(len(schema))]
     names = distinct_names(name for name, _ in schema)
     return Grid(source.name, names, columns, lambda row: f"{source.name}, row {row + 1}", knows_numbers=True)
-
-
-def as_json(value: Any) -> Any:
-    """A value of DuckDB's as a row holds it."""
-    match value:
-        case None | str() | int():
-            return value
-        case float() | Decimal():
-            return float(value) if value == value else None
-        case dt.date() | dt.time():
-            return value.isoformat()
-        case list() | tuple():
-            return list(map(as_json, value))
-        case dict():
-            return {key: as_json(item) for key, item in value.items()}
-    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def _file(database: Database, source: Source) -> str:

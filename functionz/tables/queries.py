@@ -10,9 +10,10 @@ from functionz import limits
 from functionz.tables import remarks
 from functionz.tables.columns import Meaning
 from functionz.tables.database import Database, SQLError, connect, identifier, named
-from functionz.tables.parquet import Parquet, as_json
+from functionz.tables.parquet import Parquet
 from functionz.tables.rows import distinct_names, respelled
 from functionz.tables.table import Loaded, Table
+from functionz.tables.typed_cells import as_json
 from functionz.tables.usage import names_in_sql, spelling_among
 from functionz.text import shorten
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from functionz.tables.documents import outline
 from functionz.tables.facts import ColumnProfile, TableProfile
 from functionz.tables.table import Loaded, Table
+from functionz.tables.typed_cells import as_json
 from functionz.text import shorten
 
 if TYPE_CHECKING:
@@ -75,8 +76,6 @@ def _count_loaded(table: Loaded) -> _Counted:
 
 def _count_large(database: Database, table: Table) -> _Counted:
     """In bounded memory, so where values are many, their number and which are commonest are estimates."""
-    from functionz.tables.parquet import as_json
-
     if isinstance(table, Loaded):
         return _count_loaded(table)
     kinds = [meaning.type for meaning in table.meanings[:_COLUMNS]]

@@ -69,7 +69,7 @@ class Table:
         used = set(filter(is_used, self.names)) if doubts or assumed else set()
         for name, doubt in doubts.items():
             if name not in used:
-                audience.hear_unused(doubt)
+                audience.hear_unused(doubt, blind=not used)
             elif stop:
                 raise doubt.error()
         for name in [name for name in assumed if name in used] or assumed:

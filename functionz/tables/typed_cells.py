@@ -57,6 +57,22 @@ def as_cell(value: Any) -> Any:
     return "" if value is None else value
 
 
+def as_json(value: Any) -> Any:
+    """A value of DuckDB's as a row holds it."""
+    match value:
+        case None | str() | int():
+            return value
+        case float() | Decimal():
+            return None if math.isnan(value) else float(value)
+        case dt.date() | dt.time():
+            return value.isoformat()
+        case list() | tuple():
+            return list(map(as_json, value))
+        case dict():
+            return {key: as_json(item) for key, item in value.items()}
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
 def _chosen(source: str, sheets: Sequence[str], wanted: str | int) -> str:
     """The sheet of that name, whatever its case and padding, or else of that index."""
     if alike := [sheet for sheet in sheets if isinstance(wanted, str) and fold(sheet) == fold(wanted)]:

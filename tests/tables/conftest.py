@@ -23,7 +23,7 @@ class Listener(remarks.Audience):
     def hear(self, level, text):
         self.said.append(f"{level}: {text}")
 
-    def hear_unused(self, doubt):
+    def hear_unused(self, doubt, blind):
         self.unused.append(doubt)
 
     def progress(self, task, done, total):

@@ -32,7 +32,13 @@ FILES = {
     "a late decimal": ending("100,North,2024-01-15,2.5,1.5\n", units=2.5),
     "a late zero in front": ending("007,North,2024-01-15,2,1.5\n", id="007"),
     "late gaps": ending("100,,n/a,-,\n", region=None, day=None, units=None, price=None),
-    "late spellings": ending('100, Nöř\u0308th\xa0,3 Feb 2024,(2),"$1,200.50"\n', region="Nöř\u0308th", day="2024-02-03", units=-2, price=1200.5),
+    "late spellings": ending(
+        '100, Nöř\u0308th\xa0,3 Feb 2024,(2),"$1,200.50"\n',
+        region="Nöř\u0308th",
+        day="2024-02-03",
+        units=-2,
+        price=1200.5,
+    ),
     "a late time": ending("100,North,2024-01-15 10:30,2,1.5\n", day="2024-01-15T10:30:00"),
     "a late day above 12": (
         START.replace("2024-01-15", "01/02/2024") + "100,North,13/02/2024,2,1.5\n",
@@ -53,7 +59,7 @@ FILES = {
     "a short row": ending("100,North\n", day=None, units=None, price=None),
     "a cell of two lines": ending('100,"Far\nNorth",2024-01-15,2,1.5\n', region="Far\nNorth"),
     "a wrapped code": ending('100,="0417",2024-01-15,2,1.5\n', region="0417"),
-}  # fmt: skip
+}
 
 
 @pytest.fixture
