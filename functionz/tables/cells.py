@@ -17,7 +17,6 @@ from functionz.tables.numbers import Number, is_identifier, read_number
 from functionz.tables.options import PathLike, TableOptions, settle_with, split_options
 from functionz.tables.rows import same_spelling, tidy
 from functionz.tables.sheets import Sheet
-from functionz.tables.typed_cells import as_json
 from functionz.tables.views import look
 
 __all__ = ["holds", "look", "read_cells"]

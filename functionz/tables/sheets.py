@@ -19,7 +19,7 @@ from functionz.tables.formats import database, plain
 from functionz.tables.formats.member import reading
 from functionz.tables.options import TableOptions
 from functionz.tables.rows import fold
-from functionz.tables.sources import choose_sheet
+from functionz.tables.typed_cells import choose_sheet
 from functionz.text import shorten
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\r?\n', re.IGNORECASE)

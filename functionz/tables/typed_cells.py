@@ -26,7 +26,7 @@ _POINT_OR_THOUSAND = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}\b")
 def sheet_grid(member: formats.Member, options: TableOptions, most_rows: int | None = None) -> Grid:
     """That of `options.sheet`, or else of the first sheet that holds anything."""
     sheets, wanted, is_printed = formats.sheet_names(member), options.sheet, member.kind in ("pdf", "docx")
-    for sheet in sheets if wanted is None else [_chosen(member.name, sheets, wanted)]:
+    for sheet in sheets if wanted is None else [choose_sheet(member.name, sheets, wanted)]:
         rows = formats.sheet_cells(member, sheet)
         if lines := list(islice(_lines(rows), most_rows)):
             break
@@ -73,7 +73,7 @@ def as_json(value: Any) -> Any:
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
-def _chosen(source: str, sheets: Sequence[str], wanted: str | int) -> str:
+def choose_sheet(source: str, sheets: Sequence[str], wanted: str | int) -> str:
     """The sheet of that name, whatever its case and padding, or else of that index."""
     if alike := [sheet for sheet in sheets if isinstance(wanted, str) and fold(sheet) == fold(wanted)]:
         return str(wanted) if wanted in alike else alike[0]
