@@ -130,9 +130,6 @@ class Change:
             elif example.binding or not binding:
                 self.connection.execute(examples.update().where(same), result)
 
-    def drop_model_examples(self, ref: str) -> None:
-        self.connection.execute(examples.delete().where(examples.c.ref == ref, ~examples.c.binding))
-
     def drop_examples(self, ref: str, calls: Iterable[Args]) -> None:
         digests = [_digest(call) for call in calls]
         self.connection.execute(

@@ -16,7 +16,7 @@ from functionz.dashboard import display, forms, outlines, queries
 from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
-from functionz.registry.admission import call_text, try_examples
+from functionz.registry.examples import call_text, try_examples
 
 routes = Blueprint("function", __name__)
 

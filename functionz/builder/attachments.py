@@ -62,7 +62,7 @@ def read_grants(locations: Iterable[str]) -> Grants:
 async def attach(ctx: Context, locations: Sequence[str]) -> list[Attachment]:
     """A glance at each, so that one that is missing or damaged is refused before any model call."""
     private = ctx.host.settings.choice("FUNCTIONZ_SHARE", ("values", "names"), "values") == "names"
-    found = []
+    found: list[Attachment] = []
     for name, location in zip(_short_names(locations), locations, strict=True):
         shape, columns = await examine(ctx, "glance", location)
         found.append(Attachment(name, location, shape, frozenset(map(fold, columns)), len(found), private))
@@ -131,7 +131,7 @@ def columns_used(code: str, files: Sequence[Attachment]) -> list[str]:
 
 def _short_names(locations: Sequence[str]) -> list[str]:
     paths = [Path(split_options(location)[0]).parts for location in locations]
-    names = []
+    names: list[str] = []
     for path in paths:
         others = [other for other in paths if other != path]
         depth = next(n for n in range(1, len(path) + 1) if all(other[-n:] != path[-n:] for other in others))

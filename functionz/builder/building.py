@@ -21,15 +21,14 @@ from functionz.builder.question import Job
 from functionz.builder.replies import Objection, Written, is_code, read_call, read_reply
 from functionz.builder.reusing import passes_cases
 from functionz.builder.tasks import Task
-from functionz.builder.trials import result_text, try_out
+from functionz.builder.trials import try_out, vetted
 from functionz.builder.wordings import Match, suits_files
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.writing import write
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
-from functionz.core.records import MCP_TOOL, BodyKind, Draft, Evidence, Record
+from functionz.core.records import MCP_TOOL, BodyKind, Draft, Record
 from functionz.errors import BuildError
-from functionz.registry.admission import try_examples, trying
 from functionz.source.analysis import stub
 
 _MOST_STORED = 4
@@ -155,12 +154,9 @@ async def _with_cases(ctx: Context, job: Job, candidate: Candidate) -> Candidate
     entry = candidate.entry
     examples = as_calls(job.question.cases, entry.definition.parameters, candidate.arguments, job.reading)
     check_not_memorised(entry, "", examples)
-    trial = trying(ctx, workshop(ctx).executor, candidate.drafts)
-    for result in await try_examples(trial, entry.name, examples):
-        if not result.passed:
-            raise Objection(result_text(result, job))
-    kept = () if job.reading.files else tuple(examples)  # a file may change or go, so no example rests on one
-    return candidate.with_entry(evidence=Evidence.CONFIRMED, examples=kept)
+    candidate, _ = await vetted(ctx, job, candidate.with_entry(examples=tuple(examples)))
+    # A file may change or go, so no example rests on one.
+    return candidate.with_entry(examples=()) if job.reading.files else candidate
 
 
 def _on_offer(ctx: Context, job: Job, found: Sequence[Acquaintance], one_step: bool) -> list[Record]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from functionz.builder.reports import Report
+from functionz.builder.accounts import Account
 from functionz.core.records import Draft
 
 
@@ -18,7 +18,7 @@ class Candidate:
     """The entry is last."""
     arguments: Mapping[str, Any]
     value: Any
-    report: Report
+    account: Account
     """Of the run that gave `value`."""
     was_reviewed: bool = False
     derived: frozenset[str] = frozenset()

@@ -18,8 +18,8 @@ from functionz.core.grants import Grants
 from functionz.core.records import Definition, Draft, Example
 from functionz.core.term import Args
 from functionz.errors import FunctionError, InvalidArguments, SandboxViolation, TooLarge
-from functionz.registry.admission import trying
 from functionz.registry.agreement import agrees
+from functionz.registry.examples import trying
 from functionz.registry.registry import Registry
 from functionz.sandbox.allowances import Allowance, Trial
 from functionz.values import dumps
@@ -35,7 +35,7 @@ _UNSTEADY = re.compile(
 
 
 @dataclass(frozen=True)
-class Failed:
+class NoResult:
     """In place of a result."""
 
     def __repr__(self) -> str:
@@ -61,7 +61,7 @@ class Bench:
 
     def examples(self, results: Sequence[Any]) -> tuple[Example, ...]:
         pairs = [
-            (call, result) for call, result in zip(self.calls, results, strict=True) if result != Failed()
+            (call, result) for call, result in zip(self.calls, results, strict=True) if result != NoResult()
         ]
         small = [pair for pair in pairs if len(dumps(pair, lenient=True)) <= _KEPT_BYTES]
         return tuple(
@@ -84,12 +84,12 @@ async def outcome(ctx: Context, name: str, call: Args) -> Any:
     try:
         return await ctx.call(ctx.resolve(name), call)
     except (FunctionError, InvalidArguments, SandboxViolation, TooLarge):
-        return Failed()
+        return NoResult()
 
 
 def same(one: Any, other: Any) -> bool:
     """Either may have rounded, and a table's rows may come in any order."""
-    if Failed() in (one, other):
+    if NoResult() in (one, other):
         return bool(one == other)
     pairs = ((one, other), (_in_order(one), _in_order(other)))
     return any(agrees(this, that) or agrees(that, this) for this, that in pairs)
@@ -105,7 +105,7 @@ def _in_order(value: Any) -> Any:
 
 def behave_alike(these: Sequence[Any], those: Sequence[Any]) -> bool:
     """Alike on every input, over enough inputs, with more than one result among them."""
-    values = [dumps(result, lenient=True) for result in these if result != Failed()]
+    values = [dumps(result, lenient=True) for result in these if result != NoResult()]
     return len(values) >= _FEWEST_INPUTS and len(set(values)) > 1 and all(map(same, these, those))
 
 

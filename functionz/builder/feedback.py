@@ -13,7 +13,7 @@ from functionz.builder.repairing import is_repairable, repair
 from functionz.builder.solving import make
 from functionz.builder.trials import result_text
 from functionz.builder.wordings import Match, learn
-from functionz.builder.workshop import Workshop, announce, workshop
+from functionz.builder.workshop import announce, workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.grants import Grants
@@ -21,8 +21,8 @@ from functionz.core.records import Evidence, Example, Record
 from functionz.core.term import Args, Term
 from functionz.errors import BuildError, InputError
 from functionz.events import END
-from functionz.registry.admission import Result, try_examples
-from functionz.registry.agreement import agrees
+from functionz.registry.examples import Result, try_examples
+from functionz.registry.ports import Stores
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Answered:
     value: Any
 
 
-def answered(shop: Workshop, run_id: str | None) -> Answered:
+def answered(shop: Stores, run_id: str | None) -> Answered:
     """The run of this id, or the latest request that a function answered."""
     if run_id is None:
         latest = next((run for run in shop.runs.recent(50, op="ask", status="ok") if run.record), None)
@@ -54,7 +54,7 @@ def answered(shop: Workshop, run_id: str | None) -> Answered:
     return Answered(question, result["function"], result["version"], result["arguments"], result["value"])
 
 
-def confirm(shop: Workshop, run_id: str | None) -> Record:
+def confirm(shop: Stores, run_id: str | None) -> Record:
     """Keep an answer as an example that every later version has to pass, unless it may rightly change."""
     past = answered(shop, run_id)
     reference = f"{past.function}@{past.version}"
@@ -95,26 +95,27 @@ class Correct(Term):
 
 async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
     shop, record, correction = workshop(ctx), match.record, wrong.example
-    others = [
-        example
-        for example in shop.registry.examples(record.ref)
-        if not agrees(example.call.kwargs, match.arguments)
-    ]
     wording = learn(match, job.reading)
     made_for_this = any(known.shape == wording.shape for known in shop.wordings.of(record.ref)[:1])
     if is_repairable(record) and made_for_this:
         # A model's examples may only repeat the fault, so if they cannot be kept, the user's alone are.
-        binding = [example for example in others if example.binding]
-        for keep in [others, binding] if binding != others else [others]:
+        guessed = [item for item in shop.registry.examples(record.ref) if not item.binding]
+        for may_outdate in [False, True] if any(item.call != correction.call for item in guessed) else [True]:
             try:
                 candidate = await repair(
-                    ctx, job, record, match, result_text(wrong, job), correction=correction, keep=keep
+                    ctx,
+                    job,
+                    record,
+                    match,
+                    result_text(wrong, job),
+                    correction=correction,
+                    may_outdate=may_outdate,
                 )
             except BuildError as error:
                 failure = error
             else:
                 answer = _answer(shop, match, candidate.value, Outcome.BUILT)
-                return candidate.report.added_to(answer, shop.registry.get(record.ref))
+                return candidate.account.added_to(answer, shop.registry.get(record.ref))
         kept = () if job.reading.files else [correction]
         await in_thread(shop.registry.vouch, f"{record.ref}@{record.version}", Evidence.CHECKED, kept)
         warning = ", with a warning that it fails your example" if kept else ""
@@ -132,6 +133,6 @@ async def _mend(ctx: Context, job: Job, match: Match, wrong: Result) -> Answer:
     )
 
 
-def _answer(shop: Workshop, match: Match, value: Any, outcome: Outcome) -> Answer:
+def _answer(shop: Stores, match: Match, value: Any, outcome: Outcome) -> Answer:
     record = shop.registry.get(match.record.ref)
     return Answer(value, outcome, record.name, record.version, record.evidence, match.arguments)

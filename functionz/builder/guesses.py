@@ -19,7 +19,7 @@ _WORDS = re.compile(r"[^\W\d_][\w -]*")  # not a pattern, nor a date or a number
 
 async def guess_in(ctx: Context, job: Job, candidate: Candidate) -> str:
     """What the candidate takes for granted that its files do not bear out, or "" if nothing."""
-    if assumed := candidate.report.said("assumption"):
+    if assumed := candidate.account.said("assumption"):
         return f"it rests on a guess. {assumed[0].rstrip('.')}"
     tests = list(_sought(ast.parse(candidate.code), candidate.arguments)) if job.reading.files else []
     texts = sorted({text for test in tests for text in test})

@@ -15,32 +15,37 @@ from functionz.core.context import Context
 from functionz.core.grants import Grants
 from functionz.core.records import Draft, Example, Record
 from functionz.core.term import Args
+from functionz.registry.admission import Vetted, enter
 from functionz.registry.drafts import code_draft
-from functionz.registry.registry import save_draft
-from functionz.storage.changes import changing
+from functionz.storage.changes import Change
 from functionz.storage.wordings import keep_wording
 from functionz.values import dumps
 
 _EXAMPLE_BYTES = 10_000
 
 
-def register(
+async def register(
     ctx: Context, job: Job, candidate: Candidate, *, outside: bool, known: Match | None
 ) -> Record | Match:
-    """Blocking. Gives the new entry, or the function that someone else stored for this wording meanwhile.
+    """Gives the new entry, or the function that someone else stored for this wording meanwhile.
 
     `known` is a match of this wording that fails the user's examples, and so is no rival.
     """
-    shop = workshop(ctx)
-    candidate = candidate.with_entry(examples=_examples(ctx, job, candidate, outside))
-    with changing(shop.registry.database) as change:
+    shop, rivals = workshop(ctx), list[Match]()
+    drafts = candidate.with_entry(examples=_examples(ctx, job, candidate, outside)).drafts
+
+    def save(change: Change) -> list[Record]:
         rival = recall(shop, job.reading)
         if rival and not rival.learned_on and not (known and known.record.ref == rival.record.ref):
-            return rival
-        entry = [save_draft(change, item) for item in _with_free_names(ctx, candidate.drafts)][-1]
-        match = Match(entry, candidate.arguments, "wording", derived=candidate.derived)
+            rivals.append(rival)
+            return []
+        saved = Vetted(tuple(_with_free_names(ctx, drafts))).save(change)
+        match = Match(saved[-1], candidate.arguments, "wording", derived=candidate.derived)
         keep_wording(change, learn(match, job.reading))
-    return entry
+        return saved
+
+    saved = await enter(ctx, shop.executor, Vetted(drafts), save)
+    return saved[-1] if saved else rivals[0]
 
 
 def _examples(ctx: Context, job: Job, candidate: Candidate, outside: bool) -> tuple[Example, ...]:
@@ -48,7 +53,7 @@ def _examples(ctx: Context, job: Job, candidate: Candidate, outside: bool) -> tu
     examples = candidate.entry.examples
     if varies(workshop(ctx).registry, [item.definition for item in candidate.drafts]):
         return tuple(example for example in examples if example.binding)
-    lasts = not (outside or job.reading.files or candidate.report.files)
+    lasts = not (outside or job.reading.files or candidate.account.files)
     if not lasts or len(dumps([candidate.arguments, candidate.value])) > _EXAMPLE_BYTES:
         return examples
     return (Example(Args(kwargs=candidate.arguments), candidate.value, binding=False), *examples)

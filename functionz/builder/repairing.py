@@ -15,22 +15,19 @@ from functionz.builder.looking import looked_at
 from functionz.builder.question import Job
 from functionz.builder.replies import Objection, read_reply
 from functionz.builder.tasks import Task
-from functionz.builder.trials import failing_line, failure_text, result_text, try_out
+from functionz.builder.trials import failing_line, failure_text, result_text, try_out, vetted
 from functionz.builder.wordings import Match
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.writing import write
-from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
-from functionz.core.records import BodyKind, Evidence, Example, Origin, Record
+from functionz.core.records import BodyKind, Example, Origin, Record
 from functionz.core.term import Args
 from functionz.errors import BuildError, ConfigError, FunctionError, ModelError
-from functionz.registry.admission import Result, call_text, objection, tell_listeners, try_examples, trying
-from functionz.registry.registry import save_draft
+from functionz.registry.admission import Vetted, enter
+from functionz.registry.examples import Result, call_text
 from functionz.source.analysis import def_line
-from functionz.storage.changes import changing
 
-_ENOUGH_EXAMPLES = 3
 _GUESSES = 6
 _GUESSING = 0.7
 
@@ -49,7 +46,7 @@ async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) ->
     call = call_text(match.record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))
     complaint = f"{call} failed: {failure_text(error, job)}"
     try:
-        return await repair(ctx, job, broken, match, complaint, keep=registry.examples(broken.ref))
+        return await repair(ctx, job, broken, match, complaint)
     except (BuildError, ConfigError, ModelError) as failure:
         error.hint = f"It could not be repaired: {failure.message}"
         raise error from None
@@ -67,33 +64,33 @@ async def repair(
     complaint: str,
     *,
     correction: Example | None = None,
-    keep: Sequence[Example],
+    may_outdate: bool = False,
 ) -> Candidate:
-    """Store a version of `broken` with which `match` runs, and which passes `correction` and `keep`.
+    """Store a version of `broken` with which `match` runs, and which passes `correction` and its examples.
+
+    With `may_outdate`, it need not pass those that only models stand behind.
 
     `broken` is the matched function or one that it calls. Raises `BuildError`, and then nothing has changed.
     """
     shop, job = workshop(ctx), await looked_at(ctx, job)
     announce(ctx, "repair", f"Repairing {broken.name}: {complaint}")
 
-    async def judge(ctx: Context, reply: str) -> Candidate:
+    async def judge(ctx: Context, reply: str) -> tuple[Candidate, Sequence[Result]]:
         *helpers, fixed = draft(ctx, job, read_reply(reply, broken.name), name=broken.name)
         before, after = broken.definition.parameters, fixed.definition.parameters
         if list(after["properties"])[: len(before["properties"])] != list(before["properties"]):
             raise Objection(f"It must keep its parameters: {', '.join(before['properties'])}.")
         if fixed.definition.hash in {old.definition.hash for old in shop.registry.versions(broken.ref)}:
             raise Objection(f"That is code that it has had before. {complaint}")
-        kept = (correction,) if correction and not job.reading.files else ()
+        kept = (correction,) if correction else ()
         fixed = replace(fixed, parent=broken.version, description=None, provisional=None, examples=kept)
 
         check_not_memorised(fixed, broken.definition.body, [correction] if correction else [])
         candidate = await try_out(ctx, job, [*helpers, fixed], match.arguments, match.record.name)
-        results = [Result(broken.name, correction, candidate.value)] if correction else []
-        results += await try_examples(trying(ctx, shop.executor, candidate.drafts), broken.name, keep)
-        failed = next((result for result in results if not result.passed), None)
-        if failed := failed or await objection(ctx, shop.executor, candidate.drafts):
-            raise Objection(result_text(failed, job))
-        return candidate.with_entry(evidence=_evidence(broken, correction, keep))
+        candidate, outdated = await vetted(ctx, job, candidate)
+        if outdated and not may_outdate:
+            raise Objection(result_text(outdated[0], job))
+        return candidate.with_entry(examples=()) if job.reading.files else candidate, outdated
 
     in_sql = (
         f"\nAn earlier query was wrong: {complaint}" if "query" in broken.definition.dependencies else None
@@ -101,7 +98,7 @@ async def repair(
     after = prompt("repair", code=broken.definition.body.strip(), complaint=complaint)
     would_copy = correction is not None and models.maker_is_small(ctx)
     try:
-        candidate = await write(
+        candidate, outdated = await write(
             ctx, job, Task(judge, after=after, for_sql=in_sql, attempts=1 if would_copy else 3)
         )
     except BuildError:
@@ -113,22 +110,7 @@ async def repair(
             "repair_afresh", signature=def_line(broken.name, broken.definition.body), complaint=complaint
         )
         afresh = Task(judge, after=after, for_sql=in_sql, attempts=_GUESSES, temperature=_GUESSING)
-        candidate = await write(ctx, job, afresh)
+        candidate, outdated = await write(ctx, job, afresh)
     candidate = await reviewed(ctx, job, candidate)
-
-    def store() -> None:
-        with changing(shop.registry.database) as change:
-            change.drop_model_examples(broken.ref)  # those that still hold come back with the draft
-            for item in candidate.with_entry(examples=(*keep, *candidate.entry.examples)).drafts:
-                save_draft(change, item)
-
-    await in_thread(store)
-    await tell_listeners(ctx, shop.executor, broken.name)
+    await enter(ctx, shop.executor, Vetted(candidate.drafts, tuple(outdated)))
     return candidate
-
-
-def _evidence(broken: Record, correction: Example | None, keep: Sequence[Example]) -> Evidence:
-    if correction or any(example.binding for example in keep):
-        return Evidence.CONFIRMED
-    tested = broken.evidence is Evidence.TESTED and len(keep) >= _ENOUGH_EXAMPLES
-    return Evidence.TESTED if tested else Evidence.CHECKED

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from functionz.builder.accounts import Account
 from functionz.builder.attachments import by_name
 from functionz.builder.cases import as_calls
 from functionz.builder.question import Answer, Job, Outcome
-from functionz.builder.reports import Report
 from functionz.builder.wordings import Match, learn
 from functionz.builder.workshop import announce, workshop
 from functionz.core.blocking import in_thread
@@ -15,8 +15,8 @@ from functionz.core.context import Context
 from functionz.core.records import Evidence, Example, Record
 from functionz.core.term import Args
 from functionz.errors import FunctionError
-from functionz.registry.admission import call_text, try_examples
 from functionz.registry.agreement import agrees
+from functionz.registry.examples import call_text, try_examples
 
 
 async def still_holds(ctx: Context, match: Match) -> bool:
@@ -54,7 +54,7 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
     """Run the function, repairing it if it breaks on this input, and learn the request's wording."""
     shop, record, call = workshop(ctx), match.record, Args(kwargs=match.arguments)
     value, version, can_learn = None, record.version, not shop.registry.database.unwritable
-    report = Report()
+    account = Account()
     if not job.question.for_function:
         announce(
             ctx,
@@ -62,12 +62,12 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
             f"Reusing {call_text(record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))}",
         )
         try:
-            value = await ctx.watched_by(report).invoke(shop.executor.term(record), call)
+            value = await ctx.watched_by(account).invoke(shop.executor.term(record), call)
         except FunctionError as error:
             from functionz.builder.repairing import recover
 
             repaired = await recover(ctx, job, match, error)
-            value, report = repaired.value, repaired.report
+            value, account = repaired.value, repaired.account
             version = shop.registry.get(record.ref).version
         if match.by != "wording" and can_learn:
             await in_thread(shop.wordings.keep, learn(match, job.reading))
@@ -80,7 +80,7 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
     answer = Answer(
         value, Outcome.REUSED, used.name, version, used.evidence, match.arguments, match.by, caveat
     )
-    return report.added_to(replace(answer, notes=match.notes), used)
+    return account.added_to(replace(answer, notes=match.notes), used)
 
 
 async def _known_fault(ctx: Context, record: Record) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from functionz.builder import models, planning
+from functionz.builder.accounts import Account
 from functionz.builder.approvals import reviewed
 from functionz.builder.building import build
 from functionz.builder.candidates import Candidate
@@ -17,20 +18,17 @@ from functionz.builder.looking import looked_at
 from functionz.builder.offering import search
 from functionz.builder.question import Answer, Effort, Job, Outcome
 from functionz.builder.registering import register
-from functionz.builder.reports import Report
 from functionz.builder.reusing import passes_cases, reuse
 from functionz.builder.tasks import GIVING_UP
 from functionz.builder.testing import cross_check
 from functionz.builder.twins import find_twin, may_be_twin
 from functionz.builder.wordings import Match, recall
 from functionz.builder.workshop import announce, workshop
-from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence, Record
 from functionz.core.term import Args
 from functionz.errors import BuildError
-from functionz.registry.admission import tell_listeners
 from functionz.turn.lam import Lam
 
 
@@ -87,21 +85,22 @@ async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | Non
     shop, outside = workshop(ctx), reaches_outside(ctx, candidate.drafts)
     candidate = await reviewed(ctx, job, candidate)
     while True:
-        entry = await in_thread(register, ctx, job, candidate, outside=outside, known=known)
+        entry = await register(ctx, job, candidate, outside=outside, known=known)
         if isinstance(entry, Record):
             break
         if await passes_cases(ctx, job, entry):
             return await reuse(ctx, job, entry)
         known = entry
     announce(ctx, "register", f"Registered {entry.name}, version {entry.version}, evidence: {entry.evidence}")
-    await tell_listeners(ctx, shop.executor, entry.name)
-    value, report = candidate.value, candidate.report
+    value, account = candidate.value, candidate.account
     if not outside:  # the stored version gives the answer, and so is logged and fires its triggers
-        report = Report()
-        value = await ctx.watched_by(report).call(shop.executor.term(entry), Args(kwargs=candidate.arguments))
+        account = Account()
+        value = await ctx.watched_by(account).call(
+            shop.executor.term(entry), Args(kwargs=candidate.arguments)
+        )
     answer = Answer(value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments)
     caveat = caveat if entry.evidence is Evidence.CHECKED else ""
-    return report.added_to(replace(answer, caveat=caveat, notes=candidate.notes), entry)
+    return account.added_to(replace(answer, caveat=caveat, notes=candidate.notes), entry)
 
 
 def _solved_another_task(job: Job, candidate: Candidate, twin: Match, found: Sequence[Acquaintance]) -> bool:

@@ -28,7 +28,7 @@ from functionz.core.prompts import prompt
 from functionz.core.records import Evidence
 from functionz.core.term import Args
 from functionz.errors import BuildError, Denied, InputError
-from functionz.registry.admission import call_text
+from functionz.registry.examples import call_text
 from functionz.source.analysis import def_line
 from functionz.text import shorten
 

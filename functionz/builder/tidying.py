@@ -13,12 +13,13 @@ from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import Reading, read_request
 from functionz.builder.twins import find_twin
 from functionz.builder.wordings import arguments_from
-from functionz.builder.workshop import Workshop, workshop
+from functionz.builder.workshop import workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.records import BodyKind, Origin, Record
 from functionz.core.term import Term
-from functionz.registry.admission import try_examples
+from functionz.registry.examples import try_examples
+from functionz.registry.ports import Stores
 from functionz.retrieval.duplicates import lookalikes
 from functionz.storage.runs import Tally
 
@@ -28,7 +29,7 @@ _LIKENESS = 0.35
 
 
 @dataclass(frozen=True)
-class Finding:
+class Clutter:
     name: str
     kind: Literal["duplicate", "failing", "unused"]
     reason: str
@@ -38,12 +39,12 @@ class Finding:
 
 @dataclass(frozen=True)
 class Tidy(Term):
-    """Gives a list of `Finding`. Only functions that cannot act outside the sandbox are run."""
+    """Gives a list of `Clutter`. Only functions that cannot act outside the sandbox are run."""
 
     unused_days: float = 30
     name = "tidy"
 
-    async def apply(self, x: Any, ctx: Context) -> list[Finding]:
+    async def apply(self, x: Any, ctx: Context) -> list[Clutter]:
         shop = workshop(ctx)
         records, tallies = shop.registry.all(builtin=False), shop.runs.tallies()
         harmless = {item.name: item for item in records if not shop.registry.reaches_outside(item.ref)}
@@ -64,7 +65,7 @@ class Tidy(Term):
                 found.setdefault(record.name, ("unused", reason))
         callers = shop.registry.store.dependents
         return [
-            Finding(name, kind, reason, tuple(callers(name)))
+            Clutter(name, kind, reason, tuple(callers(name)))
             for name, (kind, reason) in sorted(found.items())
         ]
 
@@ -119,7 +120,7 @@ async def _compared(ctx: Context, one: Record, other: Record) -> int:
     return 0
 
 
-def _known_call(shop: Workshop, record: Record) -> Iterator[tuple[Reading, dict[str, Any]]]:
+def _known_call(shop: Stores, record: Record) -> Iterator[tuple[Reading, dict[str, Any]]]:
     """Inputs that the function is meant for: from a request that it solved, an example, or its log."""
     if record.kind is not BodyKind.CODE or record.metadata.get("columns"):
         return

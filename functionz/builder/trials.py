@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from shlex import quote
 from typing import Any
 
 from functionz.builder import models
+from functionz.builder.accounts import Account
 from functionz.builder.approvals import granting, put_to_the_user
 from functionz.builder.attachments import by_name
 from functionz.builder.candidates import Candidate, code_of
@@ -14,7 +16,6 @@ from functionz.builder.checks import may_find_nothing
 from functionz.builder.comparing import reaches_outside
 from functionz.builder.question import Job
 from functionz.builder.replies import Objection
-from functionz.builder.reports import Report
 from functionz.builder.workshop import announce, workshop
 from functionz.core.context import Context
 from functionz.core.grants import Grants
@@ -31,7 +32,8 @@ from functionz.errors import (
     StorageError,
 )
 from functionz.events import Event
-from functionz.registry.admission import Result, call_text, trying
+from functionz.registry.admission import Unfit, vet
+from functionz.registry.examples import Result, call_text, trying
 from functionz.sandbox.allowances import Trial
 
 
@@ -39,7 +41,7 @@ async def try_out(
     ctx: Context, job: Job, drafts: Sequence[Draft], arguments: Mapping[str, Any], entry: str = ""
 ) -> Candidate:
     """Run the drafts on the request's arguments. What the user allows on the way goes with the candidate."""
-    entry, approved, report = entry or drafts[-1].name, set(job.question.grants), Report()
+    entry, approved, account = entry or drafts[-1].name, set(job.question.grants), Account()
     shown = call_text(entry, Args(kwargs=by_name(arguments, job.reading.files)))
 
     def note_approval(event: Event) -> None:
@@ -49,12 +51,12 @@ async def try_out(
     was_reviewed = await review_if_it_acts(ctx, job, drafts)
     announce(ctx, "code", f"Trying {shown} in the sandbox", code=code_of(drafts))
     try:
-        value = await run_drafts(ctx.watched_by(note_approval, report), job, drafts, entry, arguments)
+        value = await run_drafts(ctx.watched_by(note_approval, account), job, drafts, entry, arguments)
     except Objection as objection:
         raise Objection(f"{shown} failed: {objection}") from None
-    if value is None and not (report.files or may_find_nothing(drafts[-1])):
+    if value is None and not (account.files or may_find_nothing(drafts[-1])):
         raise Objection(f"{shown} returned None. It must return the answer.")
-    return Candidate(granting(drafts, Grants(frozenset(approved))), arguments, value, report, was_reviewed)
+    return Candidate(granting(drafts, Grants(frozenset(approved))), arguments, value, account, was_reviewed)
 
 
 async def review_if_it_acts(ctx: Context, job: Job, drafts: Sequence[Draft]) -> bool:
@@ -84,6 +86,15 @@ def failure_text(error: FunctionzError, job: Job) -> str:
     )
     line = failing_line(error)
     return (error.type_name if job.reading.is_private else text) + (f", at `{line}`" if line else "")
+
+
+async def vetted(ctx: Context, job: Job, candidate: Candidate) -> tuple[Candidate, Sequence[Result]]:
+    """The candidate with the evidence that examples give it, and the models' examples that it fails."""
+    try:
+        passed = await vet(ctx, workshop(ctx).executor, candidate.drafts)
+    except Unfit as error:
+        raise Objection(result_text(error.result, job)) from None
+    return replace(candidate, drafts=passed.drafts), passed.outdated
 
 
 def result_text(result: Result, job: Job) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import permutations, product
 from typing import Any
 
-from functionz.builder.comparing import Bench, Failed, behave_alike, outcome, same
+from functionz.builder.comparing import Bench, NoResult, behave_alike, outcome, same
 from functionz.builder.grounding import Grounding
 from functionz.builder.likeness import Acquaintance
 from functionz.builder.literals import Reading
@@ -59,12 +59,12 @@ async def _gives(
     bench: Bench, known: Acquaintance, wiring: Wiring, results: Sequence[Any], *, or_fails: bool = False
 ) -> bool:
     for call, ours in zip(bench.calls, results, strict=True):
-        if or_fails and ours == Failed():
+        if or_fails and ours == NoResult():
             continue
         theirs = await outcome(
             bench.ctx, known.record.ref, Args(kwargs=_constants(known) | _wired(call, wiring))
         )
-        if not (same(theirs, ours) or (or_fails and theirs == Failed())):
+        if not (same(theirs, ours) or (or_fails and theirs == NoResult())):
             return False
     return True
 

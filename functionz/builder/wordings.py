@@ -18,9 +18,9 @@ from functionz.builder.arguments import options_of, suits
 from functionz.builder.attachments import columns_of
 from functionz.builder.grounding import Grounding, fill
 from functionz.builder.literals import Reading
-from functionz.builder.workshop import Workshop
 from functionz.core.messages import Schema
 from functionz.core.records import Origin, Record
+from functionz.registry.ports import Stores
 from functionz.storage.wordings import Wording
 from functionz.tables.rows import fold
 
@@ -68,7 +68,7 @@ def learn(match: Match, reading: Reading) -> Wording:
     return Wording(key, reading.shape, record.ref, reading.text, pattern)
 
 
-def recall(shop: Workshop, reading: Reading) -> Match | None:
+def recall(shop: Stores, reading: Reading) -> Match | None:
     """The function that solved this wording before, if it can take the new values."""
     orders = defaultdict(list)
     for files in binding.orders(reading.files):
@@ -93,7 +93,7 @@ def is_outdated(wording: Wording, record: Record) -> bool:
     return wording.pattern.get("hash") not in (None, record.definition.hash)
 
 
-def _only_repaired(shop: Workshop, wording: Wording, record: Record) -> bool:
+def _only_repaired(shop: Stores, wording: Wording, record: Record) -> bool:
     """Whether the builder wrote both versions. Its repairs keep what each parameter means."""
     hashes = (wording.pattern["hash"], record.definition.hash)
     made = [old.provenance for old in shop.registry.versions(record.ref) if old.definition.hash in hashes]

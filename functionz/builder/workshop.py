@@ -2,35 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import Any
 
 from functionz.core.context import Context
-from functionz.core.ports import Host
-from functionz.registry.execution import Executor
-from functionz.registry.registry import Registry
-from functionz.registry.vault import Vault
-from functionz.storage.runs import RunStore
-from functionz.storage.wordings import WordingStore
-
-if TYPE_CHECKING:
-    from functionz.retrieval.index import SearchIndex
+from functionz.registry.ports import Stores, library_of
 
 
-class Workshop(Host, Protocol):
-    registry: Registry
-    executor: Executor
-    vault: Vault
-    runs: RunStore
-    wordings: WordingStore
-
-    @property
-    def index(self) -> SearchIndex: ...
-
-
-def workshop(ctx: Context) -> Workshop:
-    return cast("Workshop", ctx.host)
+def workshop(ctx: Context) -> Stores:
+    return library_of(ctx).host
 
 
 def announce(ctx: Context, stage: str, message: str, **data: Any) -> None:
-    """Send a `stage` event: search, choose, plan, write, code, check, test, repair, register or run."""
+    """Send a `stage` event: look, search, choose, plan, write, code, check, test, repair, register or run."""
     ctx.emit("stage", stage=stage, message=message, **data)

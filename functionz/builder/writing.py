@@ -10,4 +10,6 @@ from functionz.core.context import Context
 
 async def write(ctx: Context, job: Job, task: Task[T]) -> T:
     """What the task's judge makes of the first reply that it does not object to. Otherwise `BuildError`."""
-    return await (pipeline if models.maker_is_small(ctx) else agent).write(ctx, job, task)
+    if models.maker_is_small(ctx):
+        return await pipeline.write(ctx, job, task)
+    return await agent.write(ctx, job, task)

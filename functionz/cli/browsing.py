@@ -10,7 +10,7 @@ from functionz.cli import console
 from functionz.core.grants import SandboxPolicy
 from functionz.core.records import BodyKind, Record
 from functionz.errors import FunctionzError
-from functionz.registry.admission import call_text
+from functionz.registry.examples import call_text
 from functionz.storage.runs import Tally
 from functionz.text import shorten
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from functionz.builder.reports import Report
+from functionz.builder.accounts import Account
 from functionz.cli import console, lending
 from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
@@ -146,14 +146,14 @@ def run(
 
 
 def _said(events: Iterable[Event]) -> dict[str, list[str]]:
-    report = Report()
+    account = Account()
     for event in events:
         if not event.get("trial"):
-            report(event)
+            account(event)
     return {
-        "files": report.files,
-        "notes": report.said("note", "assumption"),
-        "warnings": report.said("warning"),
+        "files": account.files,
+        "notes": account.said("note", "assumption"),
+        "warnings": account.said("warning"),
     }
 
 

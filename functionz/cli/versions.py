@@ -12,7 +12,7 @@ from functionz.core.context import Context
 from functionz.core.records import Evidence, Example, Record
 from functionz.errors import NotAdmitted, NotFound
 from functionz.library import Functionz
-from functionz.registry.admission import Result, call_text, try_examples
+from functionz.registry.examples import Result, call_text, try_examples
 
 
 def activate(

@@ -14,7 +14,7 @@ from functionz.core.masking import Masker
 from functionz.core.records import BodyKind, Draft, Example, Record
 from functionz.exchange.adding import Added, outcome
 from functionz.library import Functionz
-from functionz.registry.admission import check_examples
+from functionz.registry.admission import vet
 from functionz.storage.changes import Change, changing
 from functionz.storage.wordings import Wording, keep_wording
 
@@ -119,7 +119,7 @@ def _check_replacements(
             for _, history in pairs
             for record in [history.active]
         ]
-        block(check_examples(Context(library, trace=False), library.host.executor, drafts))
+        block(vet(Context(library, trace=False), library.host.executor, drafts))
 
 
 def _restated(library: Functionz, history: History) -> list[Example]:

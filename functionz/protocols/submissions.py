@@ -18,8 +18,9 @@ from functionz.core.term import Args
 from functionz.errors import Conflict, FunctionzError, InputError, NotAdmitted
 from functionz.library import Functionz
 from functionz.protocols.clients import REMEDY
-from functionz.registry.admission import admit, call_text, try_examples, trying
+from functionz.registry.admission import admit
 from functionz.registry.drafts import code_draft
+from functionz.registry.examples import call_text, try_examples, trying
 
 _RESERVED = frozenset({*vars(builtins), *sys.stdlib_module_names, "func"})
 _UNSTATED: Any = object()
@@ -29,7 +30,7 @@ async def submit(
     ctx: Context, library: Functionz, name: str, code: str, examples: Sequence[Mapping[str, Any]], about: str
 ) -> Record:
     """Check, run and store `code`, or raise with the reason and store nothing."""
-    executor, registry = library.host.executor, library.host.registry
+    executor = library.host.executor
     limits.check("The list of examples", len(examples), limits.SUBMITTED_EXAMPLES, "items")
     cases = list(map(_example, examples))
     stated = tuple(case for case in cases if case.expected is not _UNSTATED)
@@ -46,15 +47,7 @@ async def submit(
         if result.example.expected is _UNSTATED and result.actual is None:
             raise _refused(name, f"{call} returned None")
 
-    restated = [case.call for case in stated]
-    earlier = [old for old in registry.store.examples(name) if not old.binding and old.call not in restated]
-    outdated = [
-        result.example.call for result in await try_examples(trial, name, earlier) if not result.passed
-    ]
-    evidence = Evidence.TESTED if stated else Evidence.CHECKED
-    [record] = await admit(ctx, executor, [replace(draft, examples=stated, evidence=evidence)])
-    if outdated:
-        await in_thread(registry.forget_examples, name, outdated)
+    [record] = await admit(ctx, executor, [replace(draft, examples=stated, evidence=Evidence.CHECKED)])
     return record
 
 

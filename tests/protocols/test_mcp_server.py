@@ -59,7 +59,7 @@ def assistant(fz):
 
 
 def test_a_saved_function_is_found_shown_and_run(assistant, fz):
-    assert assistant.gets("save_function", name="area", code=AREA, examples=SIX)["evidence"] == "tested"
+    assert assistant.gets("save_function", name="area", code=AREA, examples=SIX)["evidence"] == "checked"
     found = assistant.gets("search_functions", query="rectangle area")[0]
     assert (found["name"], list(found["parameters"]["properties"])) == ("area", ["width", "height"])
     shown = assistant.gets("show_function", name="area")

@@ -10,7 +10,7 @@ from functionz.events import Event
 
 
 @dataclass
-class Report:
+class Account:
     """A sink for the one run whose value is the answer."""
 
     files: list[str] = field(default_factory=list)
