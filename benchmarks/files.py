@@ -44,29 +44,27 @@ sales = pandas.read_csv(sys.argv[1])
 print(json.dumps((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum().to_dict()))
 """
 SIZES = {"10 kB": 10**4, "10 MB": 10**7, "100 MB": 10**8}
-_ROW_BYTES, _BLOCK_ROWS = 42, 500_000
+_ROW_BYTES = 42
 
 
 def write_sales(path: Path, size: int) -> dict[str, float]:
-    """A file of about this size, and its revenue by city."""
-    chance, totals = np.random.default_rng(0), []
-    days = pd.date_range("2024-01-01", periods=366).strftime("%Y-%m-%d")
-    rows = size // _ROW_BYTES
-    for first in range(0, rows, _BLOCK_ROWS):
-        count = min(_BLOCK_ROWS, rows - first)
-        sales = pd.DataFrame(
-            {
-                "order": np.arange(first, first + count),
-                "day": chance.choice(days, count),
-                "city": chance.choice(["Oslo", "Rome", "Lisbon", "Kraków", "Dublin"], count),
-                "product": chance.choice(["rye loaf", "baguette", "croissant", "scone"], count),
-                "quantity": chance.integers(1, 20, count),
-                "price": chance.integers(100, 2000, count) / 100,
-            }
-        )
-        sales.to_csv(path, index=False, header=not first, mode="a" if first else "w")
-        totals.append((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum())
-    return pd.concat(totals).groupby(level=0).sum().to_dict()
+    """A file of about this size, and its revenue by city. Past 100 MB its rows repeat."""
+    chance, copies = np.random.default_rng(0), math.ceil(size / SIZES["100 MB"])
+    count = size // copies // _ROW_BYTES
+    sales = pd.DataFrame(
+        {
+            "order": np.arange(count),
+            "day": chance.choice(pd.date_range("2024-01-01", periods=366).strftime("%Y-%m-%d"), count),
+            "city": chance.choice(["Oslo", "Rome", "Lisbon", "Kraków", "Dublin"], count),
+            "product": chance.choice(["rye loaf", "baguette", "croissant", "scone"], count),
+            "quantity": chance.integers(1, 20, count),
+            "price": chance.integers(100, 2000, count) / 100,
+        }
+    )
+    header, rows = sales.to_csv(index=False).encode().split(b"\n", 1)
+    with path.open("wb") as file:
+        file.writelines([header, b"\n", *[rows] * copies])
+    return (copies * sales["quantity"] * sales["price"]).groupby(sales["city"]).sum().to_dict()
 
 
 def build(home: Path, body: str, sample: Path) -> list[str]:
