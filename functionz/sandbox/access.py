@@ -20,7 +20,7 @@ from functionz.sandbox import reach
 from functionz.sandbox.compiling import compiled
 from functionz.sandbox.inside.rlimits import impose
 from functionz.sandbox.isolation import Level
-from functionz.sandbox.processes import FOR_TABLES, Packages
+from functionz.sandbox.processes import FOR_TABLES, Packages, zygote_pid
 from functionz.sandbox.program import Program
 
 _CPUS = os.cpu_count() or 1
@@ -112,7 +112,9 @@ def _environment(program: Program) -> dict[str, str]:
 
 def packages_for(program: Program) -> Packages:
     """What to have imported already. That takes memory, so a small policy imports only what it uses."""
-    wanted = {"read_frame", "query"} & set(program.readers) or _NAMES_TABLES.search(program.source)
+    wanted = bool({"read_frame", "query"} & set(program.readers) or _NAMES_TABLES.search(program.source))
+    if not wanted and (program.readers or "functionz.tables" in program.source):
+        wanted = zygote_pid(FOR_TABLES) is not None  # the readers alone are not worth starting it for
     return FOR_TABLES if wanted and program.policy.memory_mb >= SandboxPolicy().memory_mb else ()
 
 

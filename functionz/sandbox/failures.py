@@ -7,6 +7,7 @@ import signal
 import sys
 from pathlib import Path
 from shlex import quote
+from typing import Any
 
 from functionz import limits
 from functionz.errors import (
@@ -179,7 +180,7 @@ def _import_failed(program: Program, report: Failed) -> FunctionzError | None:
 
 def _refused_input(name: str, report: Failed) -> FunctionError:
     said = {key: text for key, text in report.refusal.items() if isinstance(text, str)}
-    facts = _raised(name, report).context | {"base": "InputError", "of_input": True}
+    facts: dict[str, Any] = _raised(name, report).context | {"base": "InputError", "of_input": True}
     if "column" in said:
         facts["column"] = said["column"]
     return _RefusedInput(said.get("message", report.detail), hint=said.get("hint", ""), **facts)

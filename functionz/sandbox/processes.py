@@ -24,7 +24,7 @@ from functionz.sandbox.isolation import Level
 
 Packages = tuple[str, ...]
 """What a child has imported before it gets its job. Each such choice has a zygote of its own."""
-FOR_TABLES: Packages = ("pandas", "duckdb", "functionz.sandbox.inside.audience")
+FOR_TABLES: Packages = ("pandas", "duckdb", "functionz.tables.profiles", "functionz.tables.queries")
 
 _SPARES = 2
 _COMMAND = [sys.executable, "-I", "-S", "-X", "utf8", str(reach.PACKAGE / "sandbox/inside/boot.py")]
@@ -164,8 +164,8 @@ def keep_spares(packages: Packages = ()) -> None:
             zygote.spares.append(zygote.fork())
 
 
-def zygote_pid() -> int | None:
-    return _zygotes[()].pid if () in _zygotes else None
+def zygote_pid(packages: Packages = ()) -> int | None:
+    return _zygotes[packages].pid if packages in _zygotes else None
 
 
 def unavailable(reason: str) -> FunctionzError:
