@@ -69,7 +69,7 @@ class Rows:
         if self._dropped is None:
             guard = f"case when {self._is_suspect()} then {misfit(tag)} else true end"
         else:
-            guard = f"place not in ({', '.join(map(str, {0, *self._dropped}))})"
+            guard = f"not {_among(self._dropped)}"
         return f"select * from ({self._read(database, self.is_checked)}) where {guard}"
 
     def check(self, database: Database) -> None:
@@ -153,15 +153,18 @@ def _with_sums(
     """The labelled rows, and between them the sums of the others."""
     columns = sorted({column for line in labelled for column in Sums(line.cells).columns})
     indexes, cells = ", ".join(map(str, [-1, *columns])), "".join(f", c{column}" for column in columns)
-    ends = [line.number for line in labelled]
+    ends = {line.number for line in labelled}
+    above = f"max(if({_among(ends)}, place, 0)) over (rows unbounded preceding)"
+    each_cell = (
+        f"select after, unnest([{indexes}]) col, unnest([null::varchar{cells}]) cell "
+        f"from (select *, {above} as after from ({rows})) where not {_among(ends | dropped)}"
+    )
     stretches: dict[int, Sums] = defaultdict(Sums)
     for after, column, cell, times, plain in database.rows(
-        f"select after, col, case when not plain and regexp_matches(cell, '\\pN') then cell end, count(*), "
+        "select after, col, case when not plain and regexp_matches(cell, '\\pN') then cell end, count(*), "
         "fsum(case when plain then cell::double end) "
-        f"from (select *, regexp_full_match(cell, {literal(PLAIN.pattern)}) plain from ("
-        f"select after, unnest([{indexes}]) col, unnest([null::varchar{cells}]) cell from ({rows}) "
-        f"asof join (select unnest({[0, *ends]}) as after) on place > after "
-        f"where place not in ({', '.join(map(str, {*ends, *dropped}))}))) group by all"
+        f"from (select *, regexp_full_match(cell, {literal(PLAIN.pattern)}) plain from ({each_cell})) "
+        "group by all"
     ):
         stretches[after].count(column, cell or "", times)
         for mark in ".,":
@@ -169,6 +172,10 @@ def _with_sums(
     parts: dict[float, Line | Sums] = {line.number: line for line in labelled}
     parts |= {after + 0.5: sums for after, sums in stretches.items()}
     return [parts[place] for place in sorted(parts)]
+
+
+def _among(places: set[int]) -> str:
+    return f"(place in ({', '.join(map(str, sorted({0, *places})))}))"
 
 
 def _unspaced(text: str) -> str:

@@ -116,7 +116,9 @@ def open_table(sources: Sequence[Source], name: str, iso_dates: bool = False) ->
         from functionz.tables.parquet import Parquet
 
         return Parquet(sources, name)
-    if kinds != {"text"} or size <= SMALL_BYTES or any(source.is_json for source in sources):
+    # Setting DuckDB up for one more file takes as long as reading 64 KiB, but Python needs far more memory.
+    is_small = size <= SMALL_BYTES * min(1 + (len(sources) - 1) / 16, 16)
+    if kinds != {"text"} or is_small or any(source.is_json for source in sources):
         return Loaded.of(sources, name)
     from functionz.tables.database import Misfit
     from functionz.tables.large import Large, load_instead

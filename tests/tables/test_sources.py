@@ -69,7 +69,7 @@ def test_a_database_loses_no_row(tmp_path):
     assert [row["name"] for row in read_table(path, "T")] == ["a", "Total", None]
 
 
-def test_parquet_keeps_its_types(tmp_path, saved):
+def test_parquet_keeps_its_types(tmp_path, saved, heard):
     path = tmp_path / "a.parquet"
     row = "'12' code, '01/02/2024' note, 1.5::decimal(4, 2) amount, date '2024-01-15' as day, [1] tags"
     duckdb.connect().execute(f"copy (select {row}) to '{path}'")
