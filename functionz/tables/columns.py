@@ -100,8 +100,8 @@ def meanings(columns: Sequence[Cells], grid: Grid, options: TableOptions) -> lis
         elif survey.dates:
             meaning = _dates(cells, survey.dates, orders, options)
         else:
-            meaning = _numbers(cells, survey.numbers, marks, grid, options) if survey.numbers else None
-            meaning = _serial_dates(cells, meaning or _uniform(survey.plain), options)
+            numbers = _numbers(cells, survey.numbers, marks, grid, options) if survey.numbers else None
+            meaning = _serial_dates(cells, numbers or _uniform(survey.plain), options)
         if meaning.type == "text":
             return replace(_text(cells, grid, options), doubt=meaning.doubt)
         gaps = dict.fromkeys(cells.counts.keys() - meaning.values.keys())

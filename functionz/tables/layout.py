@@ -20,7 +20,7 @@ from functionz.text import shorten
 _REACH = 50  # how far down a header is looked for
 _FOOTER = re.compile(
     r"[#*©] |(?:sources?|notes?|quelle):|(?:generated|exported|printed)(?::| on| by| at| \d)|page \d"
-    r"|end of (?:report|file|data)|\(?\d+ (?:rows?|records?)\b",
+    r"|```$|end of (?:report|file|data)|\(?\d+ (?:rows?|records?)\b",
     re.IGNORECASE,
 )
 _DETAIL = re.compile(r"# [^:]*:.*|.*:")

@@ -62,7 +62,7 @@ def glance(location: PathLike) -> tuple[Shape, list[str]]:
     """An input's shape, and the column names of all of its tables. Of a CSV it reads only the start."""
     with _listening():
         found = sources_of(location)
-        shape, names = shape_of(found), []
+        shape, names = shape_of(found), list[str]()
         for sources in _tables(found, shape, name_of(location)).values():
             for source in sources:
                 try:

@@ -27,7 +27,9 @@ class Frame(Table):
     """What code has made is taken as it is. A named index, as after `groupby`, counts as columns."""
 
     def __init__(self, given: pd.DataFrame | pd.Series[Any]) -> None:
-        frame = given.to_frame() if given.ndim == 1 else given
+        import pandas as pd
+
+        frame = pd.DataFrame(given)
         keys = [key for key in frame.index.names if key is not None and key not in frame.columns]
         self._frame = frame.reset_index(keys) if keys else frame
         self.names = distinct_names(map(str, self._frame.columns))
@@ -87,7 +89,7 @@ def run_query(sql: str, tables: dict[str, Table]) -> pd.DataFrame:
         frame = database.settle(tables, used, answer)
     for table in tables.values():  # `select *` hands columns on to the code
         table.report(lambda name: (in_code(name) and name in frame) or in_sql(name))
-    return frame.set_axis(respelled(list(frame), in_code), axis="columns")
+    return frame.set_axis(respelled(list(frame.columns), in_code), axis="columns")
 
 
 def _described(name: str, table: Table) -> str:

@@ -69,7 +69,7 @@ def read_frame(path: Location, sheet: str | int | None = None, **options: Any) -
         table, frame = whole_frame(table)
     spelling = remarks.current.get().spelling
     table.report(spelling)
-    frame.columns = respelled(table.names, spelling)  # type: ignore[assignment]
+    frame.columns = respelled(table.names, spelling)
     return frame
 
 

@@ -88,7 +88,7 @@ class Sheet:
 
     def _parquet(self) -> Iterator[list[Any]]:
         from functionz.tables.database import connect
-        from functionz.tables.parquet import as_json
+        from functionz.tables.typed_cells import as_json
 
         with connect([self.member.path]) as engine:
             file = f"read_parquet({engine.path(self.member.path)}, hive_partitioning = false)"

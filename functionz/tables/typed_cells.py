@@ -14,25 +14,33 @@ from typing import Any
 
 from functionz.errors import InputError
 from functionz.tables import formats
+from functionz.tables.columns import kind_of
 from functionz.tables.delimited import Line
 from functionz.tables.documents import NotATable
 from functionz.tables.layout import lay_out
 from functionz.tables.options import TableOptions
 from functionz.tables.rows import Grid, distinct_names, fold, listed, tidy
 
+_COVER_LINES = 5
 _POINT_OR_THOUSAND = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}\b")
 
 
 def sheet_grid(member: formats.Member, options: TableOptions, most_rows: int | None = None) -> Grid:
-    """That of `options.sheet`, or else of the first sheet that holds anything."""
+    """That of `options.sheet`, or else of the first sheet that holds data, or anything."""
     sheets, wanted, is_printed = formats.sheet_names(member), options.sheet, member.kind in ("pdf", "docx")
+    best = None
     for sheet in sheets if wanted is None else [choose_sheet(member.name, sheets, wanted)]:
         rows = formats.sheet_cells(member, sheet)
-        if lines := list(islice(_lines(rows), most_rows)):
+        lines = list(islice(_lines(rows), most_rows))
+        if _holds_data(lines):
+            best = sheet, rows, lines
             break
-    else:
+        if lines and not best:
+            best = sheet, rows, lines
+    if not best:
         where = member.name if wanted is None else f"{member.name}, sheet {wanted!r},"
         raise NotATable(f"{where} holds no table.", hint="Read it with read_text." * is_printed)
+    sheet, rows, lines = best
     name = f"{member.name}, sheet {sheet!r}" if len(sheets) > 1 else member.name
     grid = _database_grid(name, rows) if member.kind == "sqlite" else lay_out(lines, name, options)
     if wanted is None and (others := [other for other in sheets if other != sheet]):
@@ -91,6 +99,13 @@ def _lines(rows: Sequence[Sequence[Any]]) -> Iterator[Line]:
         if filled := any(cells := list(map(str, values))):
             yield Line(number, cells, after_gap, values=values)
         after_gap = not filled
+
+
+def _holds_data(lines: Sequence[Line]) -> bool:
+    """Whether there is more than a header alone, or the few lines of text on a cover sheet."""
+    return len(lines) > _COVER_LINES or any(
+        line.filled > 1 or kind_of(line.cells[0]) in ("number", "date") for line in lines[1:]
+    )
 
 
 def _database_grid(name: str, rows: Sequence[Sequence[Any]]) -> Grid:

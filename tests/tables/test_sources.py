@@ -31,7 +31,12 @@ def book(tmp_path):
         [12, "1002", dt.date(2024, 2, 3), "2"],
         ["Total", None, None, 3.234],
     ]
-    sheets = {"Empty": [], "Sales ": sales, "Two": [["a", "b", None, "c"], [1, 2, None, 3]]}
+    sheets = {
+        "Empty": [],
+        "Cover": [["Exported by Ann"]],
+        "Sales ": sales,
+        "Two": [["a", "b", None, "c"], [1, 2, None, 3]],
+    }
     with xlsxwriter.Workbook(path := tmp_path / "book.xlsx", {"default_date_format": "dd/mm/yy"}) as workbook:
         for name, rows in sheets.items():
             sheet = workbook.add_worksheet(name)
@@ -42,23 +47,27 @@ def book(tmp_path):
 
 def test_a_sheet_is_laid_out_and_typed_as_a_csv_is(book, heard):
     assert repr(read_table(book)) == repr(ROWS)
-    assert heard.said[0] == "note: book.xlsx: read the sheet 'Sales '. It also has 'Empty', 'Two'."
+    assert heard.said[0] == "note: book.xlsx: read the sheet 'Sales '. It also has 'Empty', 'Cover', 'Two'."
     assert (
-        read_table(book, " sales") == read_table(book, 1) == read_table(f"{book}::sheet=SALES", "Two") == ROWS
+        read_table(book, " sales") == read_table(book, 2) == read_table(f"{book}::sheet=SALES", "Two") == ROWS
     )
-    pd.testing.assert_frame_equal(query("from t", t=f"{book}::sheet=1"), read_frame(book))
+    pd.testing.assert_frame_equal(query("from t", t=f"{book}::sheet=2"), read_frame(book))
     with pytest.raises(InputError, match="no sheet 'Costs'") as refusal:
         read_table(book, "Costs")
-    assert refusal.value.hint == "It has 'Empty', 'Sales ', 'Two'."
+    assert refusal.value.hint == "It has 'Empty', 'Cover', 'Sales ', 'Two'."
 
 
 def test_a_workbook_is_profiled_sheet_by_sheet(book):
     seen = profile(book)
     assert [(table.sheet, table.rows, table.is_plain) for table in seen.tables] == [
+        ("Cover", 0, True),
         ("Sales ", 2, True),
         ("Two", 1, False),
     ]
-    assert (seen.format, glance(book)) == ("workbook", ("table", [*ROWS[0], "a", "b", "c"]))
+    assert (seen.format, glance(book)) == (
+        "workbook",
+        ("table", ["Exported by Ann", *ROWS[0], "a", "b", "c"]),
+    )
 
 
 def test_a_database_loses_no_row(tmp_path):
