@@ -45,7 +45,7 @@ class Attachment:
     profile: Profile | None = None
     """Made only when a model is about to see it."""
     layout: str = ""
-    """Its cells with their addresses, where they are no plain table."""
+    """Its cells with their addresses, where they are no plain table or the request names a range."""
 
 
 def locate(given: str | os.PathLike[str]) -> str:

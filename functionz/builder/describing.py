@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from functionz.builder.attachments import Attachment
@@ -28,11 +28,15 @@ def form_of(value: Any, *, keys: bool) -> str:
     """What kind of result this is, without the result: enough to write another that can be compared."""
     if isinstance(value, dict) and value:
         names = f" with keys such as {shorten(', '.join(map(repr, list(value)[:12])), 400)}" if keys else ""
-        kinds = sorted({form_of(item, keys=keys) for item in value.values()})
-        return f"dict{names}, of {' or '.join(kinds[:_FEW])}"
+        return f"dict{names}, of {_forms(list(value.values()), keys)}"
     if isinstance(value, (list, tuple)) and value:
-        return f"list of {form_of(value[0], keys=keys)}"
+        return f"list of {_forms(value, keys)}"
     return "number" if type(value) in (int, float) else type(value).__name__
+
+
+def _forms(items: Sequence[Any], keys: bool) -> str:
+    forms = list(dict.fromkeys(form_of(item, keys=keys) for item in items[:50]))[:_FEW]
+    return forms[0] if len(forms) == 1 else f"({' or '.join(forms)})"
 
 
 def _lines(file: Attachment, brief: bool) -> Iterator[str]:
@@ -42,12 +46,13 @@ def _lines(file: Attachment, brief: bool) -> Iterator[str]:
     if profile.members:
         yield f"It holds {_some(profile.members, profile.length)}."
     yield from profile.sample
+    if file.layout and not brief:
+        is_plain = all(table.is_plain for table in profile.tables)
+        yield prompt("file_cells" if is_plain else "file_not_plain", cells=file.layout)
     for table in profile.tables:
         yield from _table(table, brief)
     if profile.more_sheets:
         yield f"Its other sheets are {_some(profile.more_sheets, len(profile.more_sheets))}."
-    if file.layout and not brief:
-        yield f"It is not one plain table, so read it with read_cells. Its cells:\n{file.layout}"
 
 
 def _kind(profile: Profile) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from pydantic import TypeAdapter
@@ -12,20 +13,23 @@ from functionz.builder.workshop import announce
 from functionz.core.context import Context
 from functionz.tables.facts import ColumnProfile, Profile, TableProfile
 
+_ADDRESS = re.compile(r"\b[A-Z]{1,2}\d+:[A-Z]{1,2}\d+\b")
+
 
 async def looked_at(ctx: Context, job: Job) -> Job:
     """The job, with a profile of each file."""
-    files = [file if file.profile else await _profiled(ctx, file) for file in job.reading.files]
+    by_address = bool(_ADDRESS.search(job.reading.text))
+    files = [file if file.profile else await _profiled(ctx, file, by_address) for file in job.reading.files]
     return replace(job, reading=replace(job.reading, files=tuple(files)))
 
 
-async def _profiled(ctx: Context, file: Attachment) -> Attachment:
+async def _profiled(ctx: Context, file: Attachment, by_address: bool) -> Attachment:
     announce(ctx, "look", f"Looking at {file.name}")
     profile = TypeAdapter(Profile).validate_python(await examine(ctx, "profile", file.location))
     if file.is_private:
         tables = tuple(map(_names_and_types, profile.tables))
         return replace(file, profile=replace(profile, tables=tables, sample=()))
-    odd = next((table for table in profile.tables if not table.is_plain), None)
+    odd = next((table for table in profile.tables if by_address or not table.is_plain), None)
     layout = await examine(ctx, "look", file.location, odd.sheet) if odd and profile.shape == "table" else ""
     return replace(file, profile=profile, layout=layout)
 
