@@ -93,6 +93,17 @@ def test_page_asking(page, server):
     assert page.run() == (pytest.approx(10.4), "reused", "celsius_to_fahrenheit", 1, "checked", 0)
 
 
+def test_page_files(page):
+    import pandas as pd
+
+    Path("exports").mkdir()
+    sales = pd.DataFrame({"region": ["North", "North"], "revenue": [1.5, 2]})
+    sales.to_excel("sales.xlsx", sheet_name="March", index=False)
+    sales.to_csv("exports/march.csv", index=False)
+    assert page.run().values.tolist() == [["North", 3.5]]
+    assert page["sales"].equals(sales)
+
+
 def test_page_registry(page, capsys):
     page.run()
     assert capsys.readouterr().out.startswith("12.566370614359172 125.66")

@@ -16,6 +16,8 @@ from functionz.core.context import Context
 from functionz.core.prompts import prompt
 from functionz.core.records import Draft, Record
 from functionz.core.term import Args
+from functionz.text import shorten
+from functionz.values import as_text
 
 _NOW = frozenset({"today", "tomorrow", "yesterday", "now", "今"})
 
@@ -60,7 +62,7 @@ class CallChecker:
         ):  # made-up values serve to try it
             return Call(arguments, call.grounding, notes=notes)
         for file in reading.files:  # a wording would keep this month's path
-            if any(file.location.partition("::")[0] in str(arguments[name]) for name in invented):
+            if any(file.location.partition("::")[0] in as_text(arguments[name]) for name in invented):
                 raise Objection(
                     f"Pass {file.name!r} just as it is, and pick any part of it inside the function."
                 )
@@ -76,7 +78,9 @@ class CallChecker:
             ]
         elif new := [name for name in invented if name not in self.questioned]:
             self.questioned.update(new)
-            raise Objection(prompt("agent_invented", name=new[0], value=repr(call.arguments[new[0]])[:200]))
+            raise Objection(
+                prompt("agent_invented", name=new[0], value=shorten(as_text(call.arguments[new[0]]), 200))
+            )
         kept = {name: value for name, value in arguments.items() if name in derived or name not in invented}
         whole = await complete(ctx, function.name, function.definition.parameters, kept)
         return Call(whole, call.grounding, derived, notes)
@@ -87,7 +91,7 @@ class CallChecker:
             raise Objection(f"The request does not give {name}. Read the clock inside the function.")
         if unused:
             raise Objection(
-                f"The request does not say that {name} is {call.arguments[name]!r}. "
+                f"The request does not say that {name} is {shorten(as_text(call.arguments[name]), 200)}. "
                 f"Pass {unused[0].text} just as it is, and convert it inside the function."
             )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -21,7 +22,12 @@ async def guess_in(ctx: Context, job: Job, candidate: Candidate) -> str:
     """What the candidate takes for granted that its files do not bear out, or "" if nothing."""
     if assumed := candidate.account.said("assumption"):
         return f"it rests on a guess. {assumed[0].rstrip('.')}"
-    tests = list(_sought(ast.parse(candidate.code), candidate.arguments)) if job.reading.files else []
+    tree = ast.parse(candidate.code)
+    tests = list(_sought(tree, candidate.arguments)) if job.reading.files else []
+    # A text that the code writes more often than it looks for is a label or an option of its own.
+    own = Counter(node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    own -= Counter(text for test in tests for text in test)
+    tests = [test for test in tests if own.keys().isdisjoint(test)]
     texts = sorted({text for test in tests for text in test})
     held: set[str] = set()
     for file in job.reading.files if texts else ():

@@ -91,8 +91,8 @@ def shop(fz):
 def will_build(model):
     """Scripts the model to write this function, and to call it so."""
 
-    def script(code="def double(n: int) -> int:\n    return n * 2", call="double(21)", triage=True):
-        model.add(*["code"] * triage, f"```python\n{code}\n\n{call}\n```")
+    def script(code="def double(n: int) -> int:\n    return n * 2", call="double(21)"):
+        model.add(f"```python\n{code}\n\n{call}\n```")
         model.default = f"```python\n{code}\n\n{call}\n```"
 
     return script

@@ -203,10 +203,10 @@ def test_a_persona_gets_a_function_for_each_request(client, model, will_build, u
 
 def test_an_answer_about_a_file_can_be_corrected_after_its_request_has_ended(fz, client, will_build, until):
     code = "def amount(path: str) -> float:\n    return {}(row['amount'] for row in read_table(path))"
-    will_build(code.format("max"), "amount('a.csv')", triage=False)
+    will_build(code.format("max"), "amount('a.csv')")
     form = {"text": "Total amount", "effort": "quick", "file": (io.BytesIO(b"amount\n2\n3\n"), "a.csv")}
     answer = finished(client, until, client.post("/dashboard/ask", data=form))
-    will_build(code.format("sum"), "amount('a.csv')", triage=False)
+    will_build(code.format("sum"), "amount('a.csv')")
     corrected = finished(client, until, client.post(answer, data={"value": "5"}))
     assert "Answer 5 Built amount v2" in text(client.get(corrected))
 

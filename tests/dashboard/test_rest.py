@@ -171,7 +171,7 @@ def test_asking_builds_once_and_then_reuses(client, will_build):
 )
 def test_an_uploaded_file_is_read_and_stays_in_the_uploads_folder(client, home, will_build, name, content):
     code = "def sum_amount(path: str) -> float:\n    return sum(row['amount'] for row in read_table(path))"
-    will_build(code, "sum_amount('sales.csv')", triage=False)
+    will_build(code, "sum_amount('sales.csv')")
     form = {"text": "Total amount", "effort": "quick", "file": (io.BytesIO(content), name)}
     assert client.post("/api/ask", data=form).json["answer"] == 5
     (kept,) = (home / "uploads").glob("*/*")

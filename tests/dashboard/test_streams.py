@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from functionz import Reply, ToolCall
 from functionz.dashboard import streams
 
 
@@ -22,11 +23,12 @@ def read(client, run_id, after=""):
 def test_a_client_that_reconnects_misses_no_step_and_gets_none_twice(
     client, model, held, until, brief_streams
 ):
+    model.add(Reply("Let me look.", (ToolCall("search", {"query": "double"}),)))
     model.add(held.reply("```python\ndef double(n: int):\n    return n * 2\n\ndouble(21)\n```"))
     run_id = client.post("/api/ask", json={"text": "Double 21", "effort": "quick", "wait": False}).json[
         "run_id"
     ]
-    until(lambda: len(model.requests) == 1)
+    until(lambda: len(model.requests) == 2)
     early = read(client, run_id)
     assert "text" in {event["kind"] for event in early}
     held.set()
@@ -40,6 +42,7 @@ def test_a_client_that_reconnects_misses_no_step_and_gets_none_twice(
     assert [event["stage"] for event in early + late if "stage" in event] == [
         "search",
         "write",
+        "search",
         "code",
         "register",
     ]
