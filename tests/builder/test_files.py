@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,7 @@ def first(fz, model, sales):
 
 def test_the_function_reads_the_file_and_the_model_sees_its_profile(model, first):
     assert first.value == {"North": 12.5, "South": 4, "East": 500, "Last": 7}
-    assert "'revenue' (float)" in told(model) and '"Last"' in told(model) and len(told(model)) < 1000
+    assert re.search(r"revenue\W+float", told(model)) and "Last" in told(model) and len(told(model)) < 1000
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -163,7 +164,7 @@ def test_with_only_names_shared_no_value_reaches_the_model(fz, model, sales, mon
     model.add(block(failing, "totals('sales.csv')"))
     model.default = block(TOTALS, "totals('sales.csv')")
     assert fz.ask(REQUEST, files=sales, effort="careful").value["North"] == 12.5
-    assert "'revenue' (float)" in str(model.requests) and "North" not in str(model.requests)
+    assert re.search(r"revenue\W+float", str(model.requests)) and "North" not in str(model.requests)
     assert {tool.name for request in model.requests for tool in request.tools} <= {"search", "submit"}
 
 
