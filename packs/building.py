@@ -8,8 +8,9 @@ from typing import Any
 from functionz.builder import choosing, planning
 from functionz.builder.ask import Ask, begin
 from functionz.builder.building import write_helper
+from functionz.builder.imagining import imagine
 from functionz.builder.offering import search
-from functionz.builder.personas import SelfBuild, imagine
+from functionz.builder.personas import SelfBuild
 from functionz.builder.question import Question
 from functionz.builder.wordings import recall
 from functionz.builder.workshop import workshop

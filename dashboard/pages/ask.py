@@ -10,8 +10,9 @@ from flask.typing import ResponseReturnValue
 from functionz.builder.ask import Ask
 from functionz.builder.cases import as_case
 from functionz.builder.feedback import Correct
+from functionz.builder.imagining import MOST_REQUESTS
 from functionz.builder.literals import parse_value
-from functionz.builder.personas import MOST_REQUESTS, SelfBuild
+from functionz.builder.personas import SelfBuild
 from functionz.builder.question import Effort, Question
 from functionz.core.grants import Grants
 from functionz.core.records import BodyKind

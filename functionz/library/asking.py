@@ -91,19 +91,22 @@ class Asking:
         X: int = 3,
         *,
         n: int | None = None,
+        files: File | Iterable[File] | None = None,
         effort: str | None = None,
         budget: Budget | None = None,
         on_event: Sink | None = None,
     ) -> list[dict[str, Any]]:
-        """Imagine `n` requests from this kind of user, and build for each. `X` is BabyAGI's name for `n`.
+        """Imagine what this kind of user repeats, and build `n` functions. `X` is BabyAGI's name for `n`.
 
+        With `files`, the requests are chores on them. One that fails is reported, and another is tried.
         Each item has `query`, `output`, `outcome` (built, reused, answered or failed), `function`,
         `evidence` and `error`. What is built stays provisional until a real request uses it.
         """
         from functionz.builder.personas import SelfBuild
 
         term = SelfBuild(X if n is None else n, as_effort(effort))
-        return [attempt.to_dict() for attempt in self._work(term, user_description, budget, on_event)]
+        persona = as_persona(user_description, files)
+        return [attempt.to_dict() for attempt in self._work(term, persona, budget, on_event)]
 
     def _work(
         self, term: Term, x: Any, budget: Budget | None, on_event: Sink | None, confirm: Confirm | None = None
@@ -131,6 +134,10 @@ def as_question(
         review,
         Grants.of(grants),
     )
+
+
+def as_persona(text: str, files: File | Iterable[File] | None) -> Question | str:
+    return as_question(text, files, None, None, False, None) if files else text
 
 
 def as_effort(name: str | None) -> Effort | None:

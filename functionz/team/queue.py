@@ -20,7 +20,7 @@ from functionz.core.run import Budget, new_run_id
 from functionz.core.term import Args, Term
 from functionz.errors import Conflict, ErrorCode, FunctionzError, TimedOut, explain
 from functionz.events import START, Event, Sink
-from functionz.library.asking import File, as_effort, as_question
+from functionz.library.asking import File, as_effort, as_persona, as_question
 from functionz.library.host import LibraryHost
 from functionz.library.journals import Launch
 from functionz.library.resuming import result_of
@@ -69,11 +69,21 @@ class Queue:
         question = as_question(text, files, examples, effort, False, grants)
         return self.submit(Ask(), question, files=question.files, **options)
 
-    def build(self, persona: str, n: int = 3, *, effort: str | None = None, **options: Any) -> QueuedRun:
+    def build(
+        self,
+        persona: str,
+        n: int = 3,
+        *,
+        files: File | Iterable[File] | None = None,
+        effort: str | None = None,
+        **options: Any,
+    ) -> QueuedRun:
         """`Functionz.self_build`. The result is a list of attempts, each with `to_dict()`."""
         from functionz.builder.personas import SelfBuild
 
-        return self.submit(SelfBuild(n, as_effort(effort)), persona, **options)
+        given = as_persona(persona, files)
+        sent = () if isinstance(given, str) else given.files
+        return self.submit(SelfBuild(n, as_effort(effort)), given, files=sent, **options)
 
     def run(self, name: str, /, *args: Any, **kwargs: Any) -> QueuedRun:
         """`Functionz.execute_function`, with the version that is active now."""

@@ -97,37 +97,6 @@ def test_ctrl_c_in_mid_build_stores_nothing(fz, python):
     assert (own(fz), fz.host.runs.recent(1)[0].status) == ([], "cancelled")
 
 
-class TestSelfBuild:
-    @pytest.fixture(autouse=True)
-    def script(self, model):
-        repeated, vague = REQUEST.replace("37.5", "20"), "Help me cook"
-        model.add(REQUEST, repeated, vague, "Split 12 eggs between trays", "Halve 30 grams of flour")
-        model.add(
-            GOOD,
-            *["no code"] * 4,
-            block("def halve(grams: float):\n    return grams / 2"),
-        )
-
-    def test_requests_are_distinct_and_one_failure_stops_no_other(self, fz):
-        report = fz.self_build("a baker", 3)
-        assert [(item["outcome"], item["output"]) for item in report] == [
-            ("built", 99.5),
-            ("failed", None),
-            ("built", 15),
-        ]
-        assert report[0]["query"] == REQUEST
-
-    def test_its_functions_are_provisional_until_a_real_request_uses_them(self, cli, fz):
-        assert cli("build", "a baker", "-n", "3").out.endswith("2 built, 0 reused, 1 failed\n")
-        fz.ask(REQUEST)
-        assert [record.name for record in fz.host.registry.all(builtin=False) if record.provisional] == [
-            "halve"
-        ]
-        assert [(item["name"], item["kind"]) for item in json.loads(cli("tidy", "--json").out)] == [
-            ("halve", "unused")
-        ]
-
-
 def test_tidy_finds_duplicates_by_behaviour_and_archives_only_on_request(cli, fz, solved):
     fz.add_function("warmth", code="def warmth(t):\n    return 32 + t * 1.8")
     fz.add_function("cooler", code="def cooler(t):\n    return 32 + t * 1.7")

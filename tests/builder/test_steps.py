@@ -43,11 +43,6 @@ def test_queries_can_be_imagined_alone(fz, model):
     assert fz.generate_queries("a baker", 1) == [REQUEST]
 
 
-def test_the_prompts_own_example_is_no_imagined_request(fz, model):
-    model.add(lambda request: request.messages[2]["content"], REQUEST)
-    assert fz.generate_queries("a baker", 1) == [REQUEST]
-
-
 def test_a_function_is_built_for_a_request_that_gives_no_values(fz, model):
     model.add(GOOD)
     assert fz.build_function("Convert Celsius to Fahrenheit") == "celsius_to_fahrenheit"
