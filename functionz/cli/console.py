@@ -164,7 +164,7 @@ def say(message: str) -> None:
 def report(error: FunctionzError) -> None:
     """The cause on one line and the remedy on the next."""
     say(f"Error: {shorten(error.message, 2000)}")
-    if isinstance(error, FunctionError) and not error.hint:
+    if isinstance(error, FunctionError) and not (error.hint or error.context.get("of_input")):
         say("The traceback is in the log: functionz logs last")
     elif error.hint:
         say(error.hint)
