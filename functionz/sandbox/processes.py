@@ -24,7 +24,11 @@ from functionz.sandbox.isolation import Level
 
 Packages = tuple[str, ...]
 """What a child has imported before it gets its job. Each such choice has a zygote of its own."""
-FOR_TABLES: Packages = ("pandas", "duckdb", "functionz.tables.profiles", "functionz.tables.queries")
+FOR_TABLES: Packages = (
+    "pandas",
+    "duckdb",
+    *(f"functionz.tables.{name}" for name in ("profiles", "queries", "reading")),
+)
 
 _SPARES = 2
 _COMMAND = [sys.executable, "-I", "-S", "-X", "utf8", str(reach.PACKAGE / "sandbox/inside/boot.py")]

@@ -1,11 +1,15 @@
 """Tables and JSON as people save them. Importing this loads only the standard library."""
 
-from functionz.tables.cells import read_cells
-from functionz.tables.options import TableOptions, split_options
-from functionz.tables.outputs import output_path
-from functionz.tables.previews import Column, Preview, preview
-from functionz.tables.reading import query, read_frame, read_json, read_table, read_text
-from functionz.tables.rows import Row
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from functionz.tables.cells import read_cells
+    from functionz.tables.options import TableOptions, split_options
+    from functionz.tables.outputs import output_path
+    from functionz.tables.previews import Column, Preview, preview
+    from functionz.tables.reading import query, read_frame, read_json, read_table, read_text
+    from functionz.tables.rows import Row
 
 __all__ = [
     "Column",
@@ -22,3 +26,19 @@ __all__ = [
     "read_text",
     "split_options",
 ]
+_HOMES = {
+    "cells": "read_cells",
+    "options": "TableOptions split_options",
+    "outputs": "output_path",
+    "previews": "Column Preview preview",
+    "reading": "query read_frame read_json read_table read_text",
+    "rows": "Row",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name loads on first use, since a request with no file imports parts of this package too."""
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
