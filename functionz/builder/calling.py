@@ -41,7 +41,7 @@ class CallChecker:
     def grounded(self, ctx: Context, function: Draft | Record, given: Mapping[str, Any]) -> Call:
         """The call with paths for names, and where in the request each argument comes from."""
         reading, definition = self.job.reading, function.definition
-        if not given or models.maker_is_small(ctx):  # only a small model miscopies
+        if not given or reading.files or models.maker_is_small(ctx):  # a capable one may mean another value
             given = with_sole_value(given, definition.parameters, reading) or given
         arguments = with_paths(given, reading)
         return Call(arguments, Grounding.of(arguments, reading, options_of(definition)))
