@@ -27,10 +27,10 @@ from typing import Any
 
 from benchmarks.measure import ms, report, side_by_side
 from functionz import Functionz
+from functionz.core.settings import Settings
 from functionz.registry.drafts import code_draft
 from functionz.sandbox import processes
 from functionz.sandbox.isolation import isolation
-from functionz.settings import Settings
 
 FILLER = "def filler(x):\n    return x"
 FUNCTIONS = {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.measure import report
 from functionz import FunctionError, Functionz, FunctionzError
-from functionz.text import read_text
+from functionz.core.text import read_text
 
 
 def passes(fz: Functionz, task: dict[str, str], policy: str, body: str) -> bool:

@@ -22,14 +22,14 @@ from pathlib import Path
 
 import functionz
 from benchmarks.measure import ms, report
-from functionz import limits, values
-from functionz.builder.grounding import Grounding
-from functionz.builder.literals import read_request
-from functionz.builder.replies import read_reply
-from functionz.config.commands.rules import assess
-from functionz.errors import TooLarge
+from functionz.agents.config.commands.rules import assess
+from functionz.builder.request.grounding import Grounding
+from functionz.builder.request.literals import read_request
+from functionz.builder.write.replies import read_reply
+from functionz.core import limits, values
+from functionz.core.errors import TooLarge
+from functionz.core.source.analysis import analyse
 from functionz.registry.files import file_drafts
-from functionz.source.analysis import analyse
 from functionz.tables import read_table
 from functionz.terms import Compose, Identity, Par, dump_term, load_term
 

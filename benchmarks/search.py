@@ -21,9 +21,9 @@ import numpy as np
 from benchmarks.measure import ms, report, side_by_side
 from benchmarks.retrieval import read_lines, store
 from functionz import Functionz
-from functionz.retrieval.choice import load_embedder
-from functionz.retrieval.encoders import Embedder, Floats, unit
-from functionz.retrieval.index import SearchIndex
+from functionz.registry.search.choice import load_embedder
+from functionz.registry.search.encoders import Embedder, Floats, unit
+from functionz.registry.search.index import SearchIndex
 
 QUERIES = 40
 

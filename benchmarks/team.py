@@ -21,9 +21,9 @@ from pathlib import Path
 from benchmarks.measure import ms, report, side_by_side
 from functionz import Functionz, Lam
 from functionz.registry.drafts import code_draft
+from tests.library.queue.crew import Crew, until
 from tests.model_server import ModelServer
 from tests.postgres import PostgresServer
-from tests.team.crew import Crew, until
 
 MODEL_SECONDS = 0.2
 ADD = "def add(a, b):\n    return a + b"

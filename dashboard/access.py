@@ -19,10 +19,10 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 from werkzeug.sansio.utils import host_is_trusted
 
-from functionz import limits
-from functionz.errors import ConfigError
-from functionz.settings import Settings
-from functionz.text import read_text, shorten
+from functionz.core import limits
+from functionz.core.errors import ConfigError
+from functionz.core.settings import Settings
+from functionz.core.text import read_text, shorten
 
 Authorize = Callable[[Request], bool]
 

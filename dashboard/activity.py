@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from functionz.core.events import END, ERROR, START, Event, Trace
 from functionz.dashboard.launching import Approval
 from functionz.dashboard.site import Site
-from functionz.events import END, ERROR, START, Event, Trace
 from functionz.storage.runs import RunSummary
 
 

@@ -9,12 +9,12 @@ from flask import Blueprint, Flask, redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from functionz.core.errors import ConfigError
 from functionz.dashboard import access, failures
 from functionz.dashboard.api import functions as function_routes, runs as run_routes
 from functionz.dashboard.launching import Launcher
 from functionz.dashboard.pages import ask, editing, function, graph, library, overview, runs, secrets, sign_in
 from functionz.dashboard.site import API, EXTENSION, PAGES, Site
-from functionz.errors import ConfigError
 from functionz.library import Functionz, default_library
 
 _API_PREFIX = "/api"

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from functionz import limits
-from functionz.config.conversations import ConversationId
+from functionz.agents.config.memory import ConversationId
+from functionz.core import limits
 from functionz.core.briefing import brief
 from functionz.core.context import Context
+from functionz.core.events import END, Event
 from functionz.core.messages import Message, user
 from functionz.core.term import Args, Ref, Term, resolved
-from functionz.events import END, Event
-from functionz.turn.loop import take_turn
-from functionz.turn.profile import TurnProfile
-from functionz.values import as_text
+from functionz.core.values import as_text
+from functionz.runtime.turn.loop import take_turn
+from functionz.runtime.turn.profile import TurnProfile
 
 _REMEMBERED = 40  # messages
 _OBSERVATION_CHARS = 8000

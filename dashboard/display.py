@@ -16,10 +16,10 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from functionz.core.records import Record
+from functionz.core.text import printable, shorten
+from functionz.core.values import as_text, plain
 from functionz.dashboard.site import masker
 from functionz.registry.differences import difference
-from functionz.text import printable, shorten
-from functionz.values import as_text, plain
 
 _SHOWN_CHARS = 20_000
 _HIGHLIGHTED_CHARS = 100_000

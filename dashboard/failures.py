@@ -7,7 +7,7 @@ import logging
 from flask import Response, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from functionz import errors
+from functionz.core import errors
 from functionz.dashboard.api.messages import reply
 from functionz.dashboard.rendering import render, render_sign_in
 from functionz.dashboard.site import API, Site

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from functionz.builder.literals import parse_value
+from functionz.builder.request.literals import parse_value
 from functionz.core.messages import Schema, Signature
 from functionz.core.schemas import checked_arguments, types_of
-from functionz.values import as_text, plain
+from functionz.core.values import as_text, plain
 
 _WORDS = {"string": "text", "array": "list", "object": "JSON object", "boolean": "yes or no"}
 _SAMPLES = {"list": "[1, 2, 3]", "JSON object": '{"key": "value"}', "date": "2026-01-31"}

@@ -13,16 +13,16 @@ from typing import Any
 
 from functionz.core.blocking import background_loop
 from functionz.core.context import Caller, Context
+from functionz.core.errors import Conflict, ErrorCode, FunctionzError
+from functionz.core.events import START, Event
 from functionz.core.gate import Decision
 from functionz.core.messages import ToolCall
 from functionz.core.run import new_run_id
 from functionz.core.term import Term
-from functionz.errors import Conflict, ErrorCode, FunctionzError
-from functionz.events import START, Event
 from functionz.library import Functionz
 from functionz.library.asking import File
-from functionz.team.jobs import unfinished
-from functionz.team.queue import QueuedRun
+from functionz.library.queue.client import QueuedRun
+from functionz.library.queue.jobs import unfinished
 
 _MOST_RUNS = 256
 _APPROVAL_SECONDS = 1800

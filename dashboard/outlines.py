@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from functionz.config import stored_config
-from functionz.config.findings import Finding
-from functionz.config.linting import lint_text
-from functionz.config.outline import outline as outline_text
+from functionz.agents.config import stored_config
+from functionz.agents.config.findings import Finding
+from functionz.agents.config.linting import lint_text
+from functionz.agents.config.outline import outline as outline_text
+from functionz.core.errors import FunctionzError
 from functionz.core.records import Record
-from functionz.errors import FunctionzError
-from functionz.terms import lambda_text, load_term
+from functionz.runtime.terms import lambda_text, load_term
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from flask import request
 
-from functionz.errors import InputError
-from functionz.text import shorten
+from functionz.core.errors import InputError
+from functionz.core.text import shorten
 
 Choice = TypeVar("Choice", bound=StrEnum)
 

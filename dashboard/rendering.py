@@ -15,11 +15,11 @@ import jinja2
 from flask import Response, request, url_for
 from markupsafe import Markup, escape
 
+from functionz.core.errors import FunctionzError
 from functionz.dashboard import display
 from functionz.dashboard.access import POLICY
 from functionz.dashboard.site import API, PAGES, Site
 from functionz.dashboard.statuses import status_of
-from functionz.errors import FunctionzError
 
 
 def link(endpoint: str, /, **values: Any) -> str:

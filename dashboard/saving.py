@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from functionz.core.errors import Conflict
 from functionz.core.grants import Grants
 from functionz.core.records import BodyKind, Draft, Origin, Provenance, Record
-from functionz.errors import Conflict
 from functionz.library import Functionz
 from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import code_draft, revised_draft

@@ -1,6 +1,6 @@
 """Which HTTP status each of our errors is."""
 
-from functionz import errors
+from functionz.core import errors
 from functionz.dashboard.launching import Busy
 
 # The first that fits. A function that fails is not the server failing, so it is no 5xx.

@@ -14,11 +14,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
 
+from functionz.core.errors import InputError, StorageError
+from functionz.core.events import Event
 from functionz.core.masking import Masker
+from functionz.core.values import plain
 from functionz.dashboard.site import Site
-from functionz.errors import InputError, StorageError
-from functionz.events import Event
-from functionz.values import plain
 
 Place = tuple[float, int]
 """An event's time, and its turn among those of that time. Unlike a count, it means the same in the log,

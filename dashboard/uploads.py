@@ -12,8 +12,8 @@ from pathlib import Path
 
 from werkzeug.datastructures import FileStorage
 
-from functionz.errors import StorageError
-from functionz.settings import Settings
+from functionz.core.errors import StorageError
+from functionz.core.settings import Settings
 
 _NAME_CHARS = 60
 

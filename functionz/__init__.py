@@ -5,6 +5,10 @@ is imported when it is first used. The methods of `Functionz` are here too, on t
 other attribute is the stored function of that name.
 """
 
+import sys
+from importlib import import_module
+from types import ModuleType
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -13,12 +17,12 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "builder.question": "Answer",
-    "config.agents": "describe_config from_config",
-    "config.commands.rules": "Risk",
-    "config.conversations": "ChatMemory ConversationId",
-    "config.findings": "Finding SchemaError",
-    "config.gateway": "ToolGateway",
-    "config.linting": "lint",
+    "agents.config.agents": "describe_config from_config",
+    "agents.config.commands.rules": "Risk",
+    "agents.config.memory": "ChatMemory ConversationId",
+    "agents.config.findings": "Finding SchemaError",
+    "agents.config.gateway": "ToolGateway",
+    "agents.config.linting": "lint",
     "core.context": "Context",
     "core.gate": "Decision Verdict",
     "core.grants": "Grants SandboxPolicy",
@@ -28,31 +32,31 @@ _EXPORTS = {
     "core.run": "Budget",
     "core.term": "Ref Term",
     "dashboard.app": "create_app use_blueprints",
-    "errors": (
+    "core.errors": (
         "BudgetSpent BuildError ConfigError Conflict Denied ErrorCode FunctionError FunctionzError "
         "InputError InvalidArguments MissingArgument MissingExtra ModelError NotAdmitted NotFound PeerError "
         "SandboxViolation SecretError StorageError TimedOut TooLarge ToolError"
     ),
-    "events": "Event",
-    "exchange.skill_export": "export_skill",
-    "kernel": "Kernel Kind Node Permission State",
+    "core.events": "Event",
+    "library.transfer.skill_export": "export_skill",
+    "agents.kernel": "Kernel Kind Node Permission State",
     "library": "Functionz default_library set_default_library",
     "library.checkpoints": "Checkpoint CheckpointManager load_context save_context",
     "model.scripted": "ScriptedModel",
-    "peers": "A2AClient A2ATask AgentCard MCPServer MCPTool mcp_tools",
-    "protocols.a2a_server": "A2AServer",
-    "protocols.connecting": "import_mcp_tools",
-    "protocols.frameworks": "as_function openai_tool",
-    "rag": "AgenticRAG RAGTool SimpleVectorStore create_rag",
+    "agents.remote": "A2AClient A2ATask AgentCard MCPServer MCPTool mcp_tools",
+    "servers.a2a_server": "A2AServer",
+    "library.transfer.connecting": "import_mcp_tools",
+    "library.transfer.frameworks": "as_function openai_tool",
+    "agents.rag": "AgenticRAG RAGTool SimpleVectorStore create_rag",
     "sandbox.expressions": "Expression",
-    "sandbox.tools": "ResourceLimiter SandboxedTool SecureExecutor sandboxed",
-    "skills": "Skill SkillAgent SkillPack SkillRegistry skill",
-    "terms": (
+    "runtime.sandboxed": "ResourceLimiter SandboxedTool SecureExecutor sandboxed",
+    "agents.skills": "Skill SkillAgent SkillPack SkillRegistry skill",
+    "runtime.terms": (
         "AsyncPar Channel Compose Fst GroupChat Guard Handoff Identity If Loop Map Memory Pair Par Receive "
         "Route Send SharedMemory Snd Tool lambda_text"
     ),
-    "turn.dataset": "Dataset",
-    "turn.lam": "Lam",
+    "runtime.turn.dataset": "Dataset",
+    "runtime.turn.lam": "Lam",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
@@ -60,7 +64,6 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> "Any":
-    from importlib import import_module
     from importlib.util import find_spec
 
     if name in _HOMES:
@@ -71,6 +74,35 @@ def __getattr__(name: str) -> "Any":
     if find_spec(f"{__name__}.{name}"):
         return import_module(f"{__name__}.{name}")
     return getattr(import_module(f"{__name__}.library").default_library(), name)
+
+
+class _Subpackage(ModuleType):
+    """One that release 0.1 did not have, so that `functionz.files(...)` may mean a stored function."""
+
+    def __call__(self, *args: "Any", **kwargs: "Any") -> "Any":
+        library = import_module(f"{__name__}.library").default_library()
+        return getattr(library, self.__name__.rpartition(".")[2])(*args, **kwargs)
+
+
+class _Root(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("agents", "files", "routines", "runtime", "servers") and type(value) is ModuleType:
+            value.__class__ = _Subpackage
+        super().__setattr__(name, value)
+
+
+class _OldNames:
+    """The last finder. It loads the table of modules that moved only once one of ours is not found."""
+
+    @staticmethod
+    def find_spec(name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        if name.startswith(f"{__name__}.") and name != f"{__name__}._moved":
+            return import_module(f"{__name__}._moved").MovedModules().find_spec(name)
+        return None
+
+
+sys.modules[__name__].__class__ = _Root
+sys.meta_path.append(_OldNames)
 
 
 def __dir__() -> list[str]:

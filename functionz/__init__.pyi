@@ -2,28 +2,43 @@
 
 from typing import Any
 
-from functionz.builder.question import Answer as Answer
-from functionz.config.agents import describe_config as describe_config, from_config as from_config
-from functionz.config.commands.rules import Risk as Risk
-from functionz.config.conversations import ChatMemory as ChatMemory, ConversationId as ConversationId
-from functionz.config.findings import Finding as Finding, SchemaError as SchemaError
-from functionz.config.gateway import ToolGateway as ToolGateway
-from functionz.config.linting import lint as lint
-from functionz.core.context import Context as Context
-from functionz.core.gate import Decision as Decision, Verdict as Verdict
-from functionz.core.grants import Grants as Grants, SandboxPolicy as SandboxPolicy
-from functionz.core.journal import CannotResume as CannotResume
-from functionz.core.messages import (
-    ModelConfig as ModelConfig,
-    Reply as Reply,
-    ToolCall as ToolCall,
-    Usage as Usage,
+from functionz.agents.config.agents import describe_config as describe_config, from_config as from_config
+from functionz.agents.config.commands.rules import Risk as Risk
+from functionz.agents.config.findings import Finding as Finding, SchemaError as SchemaError
+from functionz.agents.config.gateway import ToolGateway as ToolGateway
+from functionz.agents.config.linting import lint as lint
+from functionz.agents.config.memory import ChatMemory as ChatMemory, ConversationId as ConversationId
+from functionz.agents.kernel import (
+    Kernel as Kernel,
+    Kind as Kind,
+    Node as Node,
+    Permission as Permission,
+    State as State,
 )
-from functionz.core.records import Evidence as Evidence, Record as Record
-from functionz.core.run import Budget as Budget
-from functionz.core.term import Ref as Ref, Term as Term
-from functionz.dashboard.app import create_app as create_app, use_blueprints as use_blueprints
-from functionz.errors import (
+from functionz.agents.rag import (
+    AgenticRAG as AgenticRAG,
+    RAGTool as RAGTool,
+    SimpleVectorStore as SimpleVectorStore,
+    create_rag as create_rag,
+)
+from functionz.agents.remote import (
+    A2AClient as A2AClient,
+    A2ATask as A2ATask,
+    AgentCard as AgentCard,
+    MCPServer as MCPServer,
+    MCPTool as MCPTool,
+    mcp_tools as mcp_tools,
+)
+from functionz.agents.skills import (
+    Skill as Skill,
+    SkillAgent as SkillAgent,
+    SkillPack as SkillPack,
+    SkillRegistry as SkillRegistry,
+    skill as skill,
+)
+from functionz.builder.question import Answer as Answer
+from functionz.core.context import Context as Context
+from functionz.core.errors import (
     BudgetSpent as BudgetSpent,
     BuildError as BuildError,
     ConfigError as ConfigError,
@@ -47,15 +62,20 @@ from functionz.errors import (
     TooLarge as TooLarge,
     ToolError as ToolError,
 )
-from functionz.events import Event as Event
-from functionz.exchange.skill_export import export_skill as export_skill
-from functionz.kernel import (
-    Kernel as Kernel,
-    Kind as Kind,
-    Node as Node,
-    Permission as Permission,
-    State as State,
+from functionz.core.events import Event as Event
+from functionz.core.gate import Decision as Decision, Verdict as Verdict
+from functionz.core.grants import Grants as Grants, SandboxPolicy as SandboxPolicy
+from functionz.core.journal import CannotResume as CannotResume
+from functionz.core.messages import (
+    ModelConfig as ModelConfig,
+    Reply as Reply,
+    ToolCall as ToolCall,
+    Usage as Usage,
 )
+from functionz.core.records import Evidence as Evidence, Record as Record
+from functionz.core.run import Budget as Budget
+from functionz.core.term import Ref as Ref, Term as Term
+from functionz.dashboard.app import create_app as create_app, use_blueprints as use_blueprints
 from functionz.library import (
     Functionz as Functionz,
     default_library as default_library,
@@ -67,39 +87,17 @@ from functionz.library.checkpoints import (
     load_context as load_context,
     save_context as save_context,
 )
+from functionz.library.transfer.connecting import import_mcp_tools as import_mcp_tools
+from functionz.library.transfer.frameworks import as_function as as_function, openai_tool as openai_tool
+from functionz.library.transfer.skill_export import export_skill as export_skill
 from functionz.model.scripted import ScriptedModel as ScriptedModel
-from functionz.peers import (
-    A2AClient as A2AClient,
-    A2ATask as A2ATask,
-    AgentCard as AgentCard,
-    MCPServer as MCPServer,
-    MCPTool as MCPTool,
-    mcp_tools as mcp_tools,
-)
-from functionz.protocols.a2a_server import A2AServer as A2AServer
-from functionz.protocols.connecting import import_mcp_tools as import_mcp_tools
-from functionz.protocols.frameworks import as_function as as_function, openai_tool as openai_tool
-from functionz.rag import (
-    AgenticRAG as AgenticRAG,
-    RAGTool as RAGTool,
-    SimpleVectorStore as SimpleVectorStore,
-    create_rag as create_rag,
-)
-from functionz.sandbox.expressions import Expression as Expression
-from functionz.sandbox.tools import (
+from functionz.runtime.sandboxed import (
     ResourceLimiter as ResourceLimiter,
     SandboxedTool as SandboxedTool,
     SecureExecutor as SecureExecutor,
     sandboxed as sandboxed,
 )
-from functionz.skills import (
-    Skill as Skill,
-    SkillAgent as SkillAgent,
-    SkillPack as SkillPack,
-    SkillRegistry as SkillRegistry,
-    skill as skill,
-)
-from functionz.terms import (
+from functionz.runtime.terms import (
     AsyncPar as AsyncPar,
     Channel as Channel,
     Compose as Compose,
@@ -122,8 +120,10 @@ from functionz.terms import (
     Tool as Tool,
     lambda_text as lambda_text,
 )
-from functionz.turn.dataset import Dataset as Dataset
-from functionz.turn.lam import Lam as Lam
+from functionz.runtime.turn.dataset import Dataset as Dataset
+from functionz.runtime.turn.lam import Lam as Lam
+from functionz.sandbox.expressions import Expression as Expression
+from functionz.servers.a2a_server import A2AServer as A2AServer
 
 __version__: str
 

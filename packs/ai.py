@@ -6,20 +6,20 @@ from typing import Any
 
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
+from functionz.core.errors import InputError, UnusableReply
 from functionz.core.messages import Message, Request, Sampling, user
 from functionz.core.prompts import prompt
 from functionz.core.records import BodyKind
 from functionz.core.term import Ref, resolved
-from functionz.errors import InputError, UnusableReply
+from functionz.core.text import shorten
 from functionz.model.calls import ask_model
 from functionz.model.structured import ask_json
 from functionz.registry import shapes
 from functionz.registry.natives import native
 from functionz.registry.ports import library_of
-from functionz.text import shorten
-from functionz.turn.growth import find_functions
-from functionz.turn.loop import take_turn
-from functionz.turn.profile import TurnProfile
+from functionz.runtime.turn.growth import find_functions
+from functionz.runtime.turn.loop import take_turn
+from functionz.runtime.turn.profile import TurnProfile
 
 _CANDIDATES = 8
 _CODE_CHARS = 6000

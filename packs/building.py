@@ -5,19 +5,20 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from functionz.builder import choosing, planning
 from functionz.builder.ask import Ask, begin
-from functionz.builder.building import write_helper
 from functionz.builder.imagining import imagine
-from functionz.builder.offering import search
 from functionz.builder.personas import SelfBuild
 from functionz.builder.question import Question
-from functionz.builder.wordings import recall
+from functionz.builder.reuse import choosing
+from functionz.builder.reuse.offering import search
+from functionz.builder.reuse.wordings import recall
 from functionz.builder.workshop import workshop
+from functionz.builder.write import planning
+from functionz.builder.write.building import write_helper
 from functionz.core.context import Context
+from functionz.core.errors import InputError
 from functionz.core.records import BodyKind, Draft
 from functionz.core.term import Args
-from functionz.errors import InputError
 from functionz.registry.admission import admit
 from functionz.registry.natives import native
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from functionz.core.errors import NotFound, did_you_mean
 from functionz.core.records import BUILTIN, BodyKind, Definition, Draft, Evidence, Origin, Provenance
-from functionz.errors import NotFound, did_you_mean
 from functionz.registry.natives import Native
 from functionz.registry.registry import Registry
 from functionz.storage.changes import changing
@@ -100,8 +100,8 @@ def _drafts() -> list[Draft]:
 
 
 def _code(pack: str) -> Iterator[tuple[str, Definition, str]]:
-    from functionz.source.analysis import analyse
-    from functionz.source.extraction import split_module
+    from functionz.core.source.analysis import analyse
+    from functionz.core.source.extraction import split_module
 
     for part in split_module((_FOLDER / f"{pack}.py").read_text("utf-8")):
         # A reader's result depends on the file, not only on its arguments.

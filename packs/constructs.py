@@ -8,8 +8,8 @@ from typing import Any
 
 import functionz
 from functionz.core.context import Context
+from functionz.core.errors import InputError
 from functionz.core.term import Args, Term
-from functionz.errors import InputError
 from functionz.registry.natives import native
 
 # A construct only arranges calls, each of which is journalled on its own.

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from functionz.tables.saving import csv_text
+from functionz.files.saving import csv_text
 
 
 def json_get(data: Any, path: str, default: Any = None) -> Any:

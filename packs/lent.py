@@ -5,7 +5,7 @@ Stored code gets these readers in its own process (see `Program.readers`). The r
 
 from typing import Any
 
-import functionz.tables as tables
+import functionz.files as tables
 
 
 def read_table(path: str) -> list[dict[str, Any]]:

@@ -11,9 +11,9 @@ from typing import Any
 
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
+from functionz.core.errors import Denied
 from functionz.core.records import BodyKind, Origin, Provenance, Record
 from functionz.core.term import Args
-from functionz.errors import Denied
 from functionz.registry import shapes
 from functionz.registry.admission import admit
 from functionz.registry.drafts import revised_draft

@@ -10,10 +10,10 @@ import sys
 from contextlib import suppress
 from typing import IO, Any
 
-from functionz import limits
+from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
-from functionz.errors import InputError, TimedOut, ToolError
+from functionz.core.errors import InputError, TimedOut, ToolError
 from functionz.packs.workspace import Workspace
 from functionz.registry.natives import native
 

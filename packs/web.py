@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from functionz import limits
+from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
-from functionz.errors import InputError, PeerError, TimedOut, explain
+from functionz.core.errors import InputError, PeerError, TimedOut, explain
+from functionz.core.text import decode, shorten
+from functionz.files.documents import parse_json
 from functionz.registry.natives import native
-from functionz.tables.documents import parse_json
-from functionz.text import decode, shorten
 
 if TYPE_CHECKING:
     import httpx2

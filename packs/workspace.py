@@ -13,14 +13,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from functionz import limits
+from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Caller, Context
+from functionz.core.errors import ConfigError, Denied, InputError, TooLarge
 from functionz.core.grants import Grants
-from functionz.errors import ConfigError, Denied, InputError, TooLarge
+from functionz.core.text import read_text, shorten
 from functionz.registry.natives import native
 from functionz.registry.ports import library_of
-from functionz.text import read_text, shorten
 
 _MOST_NAMES = 10_000
 _SKIPPED = ("__pycache__", "node_modules")

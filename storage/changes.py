@@ -11,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from functionz import values
+from functionz.core import values
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import Draft, Example, Record
 from functionz.core.term import Args

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
 
-from functionz import values
+from functionz.core import values
 
 # PostgreSQL refuses NUL, and no driver can send half a surrogate pair. U+FFFF is the escape.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff\uffff]")

@@ -14,8 +14,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from functionz.core.errors import Conflict, StorageError
 from functionz.core.messages import Message, Recollection
-from functionz.errors import Conflict, StorageError
 from functionz.storage.tables import conversations
 
 _LOCK_WAIT_SECONDS = 10

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
-from functionz.errors import ConfigError, StorageError
+from functionz.core.errors import ConfigError, StorageError
 from functionz.storage import tables
 from functionz.storage.postgres import postgres_engine
 

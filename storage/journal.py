@@ -11,8 +11,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from functionz.core.errors import Conflict
 from functionz.core.journal import CannotResume, Entry, Keep, Status
-from functionz.errors import Conflict
 from functionz.storage.database import Database
 from functionz.storage.log_writer import span_key
 from functionz.storage.tables import journal_entries, journals

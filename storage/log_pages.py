@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
-from functionz.errors import NotFound
+from functionz.core.errors import NotFound
 from functionz.storage.database import Database
 from functionz.storage.runs import RunSummary
 from functionz.storage.tables import events, runs

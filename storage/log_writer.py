@@ -18,14 +18,14 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from functionz import values
-from functionz.errors import StorageError
-from functionz.events import END, ERROR, START, TRANSIENT, Event
+from functionz.core import values
+from functionz.core.errors import StorageError
+from functionz.core.events import END, ERROR, START, TRANSIENT, Event
+from functionz.core.text import shorten
 from functionz.storage.database import Database
 from functionz.storage.postgres import as_json, inserts_from_json
 from functionz.storage.prepared import Prepared
 from functionz.storage.tables import events, runs, tallies
-from functionz.text import shorten
 
 _TICK_SECONDS = 0.25
 _RETRY_SECONDS = 120  # long enough for a database server to restart

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from functionz.errors import missing_extra
+from functionz.core.errors import missing_extra
 from functionz.storage.columns import AnyText, escaped
 
 _CONNECT_SECONDS = 10

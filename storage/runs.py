@@ -9,9 +9,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from functionz import values
-from functionz.errors import NotFound
-from functionz.events import Event
+from functionz.core import values
+from functionz.core.errors import NotFound
+from functionz.core.events import Event
 from functionz.storage.database import Database
 from functionz.storage.log_writer import span_key
 from functionz.storage.tables import events, journals, runs, tallies

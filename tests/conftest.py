@@ -20,9 +20,9 @@ from tests.postgres import PostgresServer, programs
 _SETTINGS = ("FUNCTIONZ_", "OPENAI_", "ANTHROPIC_", "DASHSCOPE_", "DEEPSEEK_", "OLLAMA_")
 _ON_BOTH_DATABASES = (
     "tests/library/test_resuming.py",
-    "tests/registry/",
-    "tests/retrieval/test_hosted_embeddings.py",
-    "tests/retrieval/test_keyword_search.py",
+    "tests/registry/test_",
+    "tests/registry/search/test_hosted_embeddings.py",
+    "tests/registry/search/test_keyword_search.py",
     "tests/storage/",
 )
 

@@ -17,7 +17,8 @@ import typer
 from flask import Flask
 
 import functionz
-from functionz import ToolCall, sessions
+from functionz import ToolCall
+from functionz.agents import sessions
 from functionz.cli.app import build_app
 from functionz.core.blocking import block as wait
 from tests.builder.replies import GOOD, block
@@ -139,6 +140,8 @@ def test_page_skills(page):
 def test_page_models(page):
     assert page.run().tool_calls == "text"
     page.run()
+    assert page["top_customers_by_revenue"].__doc__
+    page.run()
     assert page["answer"] == "Paris"
 
 
@@ -219,8 +222,8 @@ def test_page_a2a(page, monkeypatch, capsys):
 
 
 def test_page_mcp(page, monkeypatch):
-    from functionz.peers import mcp_connections
-    from tests.protocols.peers import HERE, listening
+    from functionz.agents.remote import mcp_connections
+    from tests.servers.peers import HERE, listening
 
     peer = (HERE / "sdk_server.py").read_text("utf-8").replace("def describe(word", "def search(query")
     Path("notes_server.py").write_text(peer.replace("word,", "query,").replace("(word)", "(query)"))

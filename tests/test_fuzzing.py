@@ -13,15 +13,15 @@ import pytest
 
 import functionz
 from functionz import Channel, Guard, If, Lam, Loop, Memory, Par, Route, Send
-from functionz.builder.replies import Objection, read_reply
-from functionz.config.commands.rules import Risk, assess
+from functionz.agents.config.commands.rules import Risk, assess
+from functionz.builder.write.replies import Objection, read_reply
+from functionz.core.errors import FunctionzError
 from functionz.core.messages import Reply, Signature
-from functionz.errors import FunctionzError
 from functionz.model.json_text import values_in
 from functionz.model.text_calls import recognise
+from functionz.runtime.terms.ops import OPS
+from functionz.runtime.terms.tree import reach
 from functionz.terms import dump_term, load_term
-from functionz.terms.ops import OPS
-from functionz.terms.tree import reach
 from tests.builder.replies import GOOD, REQUEST, block
 
 EFFORT = int(os.environ.get("FUNCTIONZ_TEST_FUZZ", "1"))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from functionz import limits, values
-from functionz.builder.grounding import Grounding
-from functionz.builder.literals import read_request
+from functionz.builder.request.grounding import Grounding
+from functionz.builder.request.literals import read_request
+from functionz.core import limits, values
+from functionz.core.errors import TooLarge
 from functionz.core.masking import Masker
-from functionz.errors import TooLarge
 
 ROW = re.compile(r"\| ([\d,]+) (\w+) \| `(\w+)` \|$", re.M)
 

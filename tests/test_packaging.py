@@ -10,6 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 MAPPED = ("storage", "packs", "dashboard")
 PACKAGE_OF = {
+    "docx": "python-docx",
+    "pdfminer": "pdfplumber",
     "a2a": "a2a-sdk",
     "dotenv": "python-dotenv",
     "google": "protobuf",
@@ -45,7 +47,11 @@ def test_what_the_source_imports_is_what_is_declared():
                 modules |= {name.partition(".")[0] for name in names}
     foreign = modules - sys.stdlib_module_names - {"functionz"}
     imported = {PACKAGE_OF.get(name, name.lower().replace("_", "-")) for name in foreign}
-    assert imported == declared - {"opentelemetry-sdk", "opentelemetry-exporter-otlp-proto-http"}
+    for_stored_code = {"matplotlib"}
+    assert imported == declared - for_stored_code - {
+        "opentelemetry-sdk",
+        "opentelemetry-exporter-otlp-proto-http",
+    }
 
 
 def test_the_wheel_holds_every_source_file_under_one_name(tmp_path):

@@ -6,11 +6,11 @@ from typing import Any
 
 from flask import Blueprint, Response, request, url_for
 
+from functionz.core.errors import InputError
 from functionz.core.records import Record
 from functionz.dashboard import finding, queries, saving
 from functionz.dashboard.api.messages import body, contract, page, reply
 from functionz.dashboard.site import Site
-from functionz.errors import InputError
 from functionz.registry.shapes import function_shape, version_shape
 from functionz.storage.shelves import Portion, Sorting
 

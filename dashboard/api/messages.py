@@ -10,10 +10,10 @@ from urllib.parse import quote, urlencode
 
 from flask import Response, request
 
+from functionz.core.errors import InputError
 from functionz.core.schemas import objections
+from functionz.core.values import encode, plain
 from functionz.dashboard.site import masker
-from functionz.errors import InputError
-from functionz.values import encode, plain
 
 
 @cache

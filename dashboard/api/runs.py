@@ -8,8 +8,9 @@ from typing import Any
 from flask import Blueprint, Response, request, url_for
 
 from functionz.builder.ask import Ask
-from functionz.builder.cases import as_case
 from functionz.builder.question import Answer, Effort, Question
+from functionz.builder.request.cases import as_case
+from functionz.core.errors import FunctionzError, explain
 from functionz.core.run import RunStatus
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Term
@@ -18,10 +19,9 @@ from functionz.dashboard.api.messages import body, fitting, page, reply
 from functionz.dashboard.launching import LiveRun
 from functionz.dashboard.site import Site
 from functionz.dashboard.statuses import status_of
-from functionz.errors import FunctionzError, explain
+from functionz.library.queue.client import QueuedRun
+from functionz.library.queue.jobs import queue_state, takeover_seconds
 from functionz.registry.shapes import log_shape
-from functionz.team.jobs import queue_state, takeover_seconds
-from functionz.team.queue import QueuedRun
 
 routes: Blueprint = Blueprint("runs", __name__)
 

@@ -8,12 +8,13 @@ from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
 from functionz.builder.ask import Ask
-from functionz.builder.cases import as_case
-from functionz.builder.feedback import Correct
+from functionz.builder.correct.feedback import Correct
 from functionz.builder.imagining import MOST_REQUESTS
-from functionz.builder.literals import parse_value
 from functionz.builder.personas import SelfBuild
 from functionz.builder.question import Effort, Question
+from functionz.builder.request.cases import as_case
+from functionz.builder.request.literals import parse_value
+from functionz.core.errors import InputError, NotFound
 from functionz.core.grants import Grants
 from functionz.core.records import BodyKind
 from functionz.core.term import Term
@@ -22,7 +23,6 @@ from functionz.dashboard.activity import Activity
 from functionz.dashboard.chatting import Chat
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
-from functionz.errors import InputError, NotFound
 from functionz.storage.shelves import Shelf, Sorting
 
 routes = Blueprint("ask", __name__)

@@ -7,13 +7,13 @@ from typing import Any
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
+from functionz.core.errors import Conflict, InputError
 from functionz.core.grants import Grants
 from functionz.core.records import BodyKind, Record
 from functionz.dashboard import display, queries, saving
 from functionz.dashboard.pages.function import about
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site, masker
-from functionz.errors import Conflict, InputError
 
 routes = Blueprint("editing", __name__)
 

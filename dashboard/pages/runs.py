@@ -10,13 +10,13 @@ from datetime import UTC, date, datetime
 from flask import Blueprint, Response, redirect, request
 from flask.typing import ResponseReturnValue
 
+from functionz.core.errors import Conflict, InputError
+from functionz.core.events import START, Event, tree_order
 from functionz.core.run import RunStatus
 from functionz.dashboard import queries
 from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import link, render
 from functionz.dashboard.site import Site
-from functionz.errors import Conflict, InputError
-from functionz.events import START, Event, tree_order
 
 routes = Blueprint("runs", __name__)
 

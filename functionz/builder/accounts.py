@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from functionz.builder.question import Answer
+from functionz.core.events import Event
 from functionz.core.records import Record
-from functionz.events import Event
 
 
 @dataclass

@@ -10,17 +10,17 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from functionz import limits
-from functionz.builder.attachments import attach, locate, read_grants
-from functionz.builder.literals import read_request
 from functionz.builder.question import Answer, Job, Question
-from functionz.builder.reusing import passes_cases, reuse, still_holds
-from functionz.builder.wordings import recall
+from functionz.builder.request.attachments import attach, locate, read_grants
+from functionz.builder.request.literals import read_request
+from functionz.builder.reuse.reusing import passes_cases, reuse, still_holds
+from functionz.builder.reuse.wordings import recall
 from functionz.builder.workshop import workshop
+from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
+from functionz.core.errors import Denied, InputError
 from functionz.core.term import Args, Term
-from functionz.errors import Denied, InputError
 
 
 @dataclass(frozen=True)

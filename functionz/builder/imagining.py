@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 
-from functionz import limits
 from functionz.builder import models
-from functionz.builder.attachments import Attachment
-from functionz.builder.describing import request_text
-from functionz.builder.literals import read_request
+from functionz.builder.request.attachments import Attachment
+from functionz.builder.request.describing import request_text
+from functionz.builder.request.literals import read_request
 from functionz.builder.workshop import announce
+from functionz.core import limits
 from functionz.core.context import Context
+from functionz.core.errors import BuildError, InputError
 from functionz.core.messages import Message, Request
 from functionz.core.prompts import conversation, prompt
-from functionz.errors import BuildError, InputError
 from functionz.model.calls import ask_model
-from functionz.retrieval.words import words
+from functionz.registry.search.words import words
 
 MOST_REQUESTS = 100
 _TOO_ALIKE = 0.6  # the share of their words that two requests have in common

@@ -8,8 +8,8 @@ from functionz.builder.question import Effort, Question
 from functionz.core.context import Context
 from functionz.core.messages import Sampling
 from functionz.core.ports import Model
+from functionz.core.settings import Settings
 from functionz.model.choice import is_embedded
-from functionz.settings import Settings
 
 _CAPABLE_FROM = 12e9  # parameters. Below that, few models hold a conversation with tools together
 _SIZE = re.compile(r"(?<![a-z\d.])e?(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])")

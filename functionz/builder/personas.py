@@ -7,13 +7,13 @@ from typing import Any
 
 from functionz.builder.ask import Ask, begin
 from functionz.builder.imagining import Imagination, check_order
-from functionz.builder.looking import looked_at
 from functionz.builder.question import Answer, Effort, Question
+from functionz.builder.request.looking import looked_at
 from functionz.builder.workshop import announce
 from functionz.core.context import Context
+from functionz.core.errors import BudgetSpent, Denied, FunctionzError, ModelError, StorageError
 from functionz.core.term import Term
-from functionz.errors import BudgetSpent, Denied, FunctionzError, ModelError, StorageError
-from functionz.terms.fields import assign
+from functionz.runtime.terms.fields import assign
 
 _ATTEMPTS_A_FUNCTION = 2
 _FRUITLESS_LISTS = 3

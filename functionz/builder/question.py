@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, cast
 
-from functionz.builder.literals import Reading
+from functionz.builder.request.literals import Reading
 from functionz.core.grants import Grants
 from functionz.core.records import Evidence
-from functionz.values import plain
+from functionz.core.values import plain
 
 
 class Effort(StrEnum):

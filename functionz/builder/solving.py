@@ -5,31 +5,32 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from functionz.builder import models, planning
+from functionz.builder import models
 from functionz.builder.accounts import Account
-from functionz.builder.approvals import reviewed
-from functionz.builder.building import build
-from functionz.builder.candidates import Candidate
-from functionz.builder.choosing import choose, chooses_first
-from functionz.builder.comparing import bench, reaches_outside, same
-from functionz.builder.guesses import guess_in
-from functionz.builder.likeness import Acquaintance
-from functionz.builder.looking import looked_at
-from functionz.builder.offering import search
+from functionz.builder.check.approvals import reviewed
+from functionz.builder.check.comparing import bench, reaches_outside, same
+from functionz.builder.check.guesses import guess_in
+from functionz.builder.check.registering import register
+from functionz.builder.check.testing import cross_check
 from functionz.builder.question import Answer, Effort, Job, Outcome
-from functionz.builder.registering import register
-from functionz.builder.reusing import passes_cases, reuse
-from functionz.builder.tasks import GIVING_UP
-from functionz.builder.testing import cross_check
-from functionz.builder.twins import find_twin, may_be_twin
-from functionz.builder.wordings import Match, recall
+from functionz.builder.request.looking import looked_at
+from functionz.builder.reuse.choosing import choose, chooses_first
+from functionz.builder.reuse.likeness import Acquaintance
+from functionz.builder.reuse.offering import search
+from functionz.builder.reuse.reusing import passes_cases, reuse
+from functionz.builder.reuse.twins import find_twin, may_be_twin
+from functionz.builder.reuse.wordings import Match, recall
 from functionz.builder.workshop import announce, workshop
+from functionz.builder.write import planning
+from functionz.builder.write.building import build
+from functionz.builder.write.candidates import Candidate
+from functionz.builder.write.tasks import GIVING_UP
 from functionz.core.context import Context
+from functionz.core.errors import BuildError
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence, Record
 from functionz.core.term import Args
-from functionz.errors import BuildError
-from functionz.turn.lam import Lam
+from functionz.runtime.turn.lam import Lam
 
 
 async def solve(ctx: Context, job: Job) -> Answer:

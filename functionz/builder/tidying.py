@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal
 
-from functionz.builder.comparing import bench
-from functionz.builder.likeness import Acquaintance
-from functionz.builder.literals import Reading, read_request
-from functionz.builder.twins import find_twin
-from functionz.builder.wordings import arguments_from
+from functionz.builder.check.comparing import bench
+from functionz.builder.request.literals import Reading, read_request
+from functionz.builder.reuse.likeness import Acquaintance
+from functionz.builder.reuse.twins import find_twin
+from functionz.builder.reuse.wordings import arguments_from
 from functionz.builder.workshop import workshop
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
@@ -20,7 +20,7 @@ from functionz.core.records import BodyKind, Origin, Record
 from functionz.core.term import Term
 from functionz.registry.examples import try_examples
 from functionz.registry.ports import Stores
-from functionz.retrieval.duplicates import lookalikes
+from functionz.registry.search.duplicates import lookalikes
 from functionz.storage.runs import Tally
 
 _FEWEST_CALLS = 4  # before a share of failures means anything

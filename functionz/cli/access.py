@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from functionz import limits
 from functionz.cli import console
 from functionz.cli.browsing import Reference
+from functionz.core import limits
+from functionz.core.errors import InputError, did_you_mean
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import Record
-from functionz.errors import InputError, did_you_mean
 
 SecretName = Annotated[str, typer.Argument(help="The name under which code reads it.")]
 

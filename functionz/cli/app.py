@@ -16,8 +16,8 @@ from typer.core import TyperGroup
 
 from functionz import __version__
 from functionz.cli import console
-from functionz.errors import FunctionzError
-from functionz.text import printable
+from functionz.core.errors import FunctionzError
+from functionz.core.text import printable
 
 # Help heading -> command -> `module:attribute`. An attribute is a function, or a dict of them for a
 # family of subcommands with its help under "". Only the command that is run gets imported.
@@ -174,8 +174,8 @@ def _shielded(arguments: list[str]) -> list[str]:
 def _start_early(arguments: list[str]) -> None:
     """A sandbox for files takes as long to load as the command does, so the two load side by side."""
     if arguments[:1] in (["ask"], ["run"]) and {"-f", "--file"} & {word.split("=")[0] for word in arguments}:
+        from functionz.core.settings import Settings
         from functionz.sandbox.runner import warm_up
-        from functionz.settings import Settings
 
         warm_up(Settings.load(), tables=True)
 

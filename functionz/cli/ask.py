@@ -6,23 +6,23 @@ from typing import Annotated, Any, cast
 
 import typer
 
-from functionz import limits
 from functionz.builder.ask import Ask
-from functionz.builder.cases import as_case
 from functionz.builder.question import Answer, Effort, Interview, Question
+from functionz.builder.request.cases import as_case
 from functionz.cli import console, lending
 from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
+from functionz.core import limits
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.errors import TooLarge
 from functionz.core.gate import Decision
 from functionz.core.grants import Grants
 from functionz.core.messages import ToolCall
 from functionz.core.run import Budget
-from functionz.errors import TooLarge
+from functionz.core.text import decode
 from functionz.sandbox.runner import warm_up
-from functionz.text import decode
 
 EffortFlag = Annotated[
     Effort | None,

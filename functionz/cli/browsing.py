@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import typer
 
 from functionz.cli import console
+from functionz.core.errors import FunctionzError
 from functionz.core.grants import SandboxPolicy
 from functionz.core.records import BodyKind, Record
-from functionz.errors import FunctionzError
+from functionz.core.text import shorten
 from functionz.registry.examples import call_text
 from functionz.storage.runs import Tally
-from functionz.text import shorten
 
 Name = Annotated[str, typer.Argument(help="A stored record.", autocompletion=console.names)]
 Reference = Annotated[
@@ -164,7 +164,7 @@ def show(
 def _lambda(record: Record) -> str | None:
     if record.kind is not BodyKind.TERM:
         return None
-    from functionz.terms import lambda_text, load_term
+    from functionz.runtime.terms import lambda_text, load_term
 
     try:
         return lambda_text(load_term(record.definition.body))

@@ -11,9 +11,9 @@ from functionz.cli.ask import EffortFlag, MaxCalls, MaxTokens, Quiet, Timeout
 from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
 from functionz.core.run import Budget
+from functionz.core.text import shorten
+from functionz.core.values import as_text
 from functionz.library.asking import as_persona
-from functionz.text import shorten
-from functionz.values import as_text
 
 
 def build(

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 
 import typer
 
+from functionz.agents.config.memory import ChatMemory
 from functionz.cli import console
-from functionz.config.conversations import ChatMemory
+from functionz.core.errors import FunctionzError
 from functionz.core.records import BodyKind
 from functionz.core.term import Term
-from functionz.errors import FunctionzError
 from functionz.registry.execution import RecordTerm
-from functionz.terms import Memory, load_term, walk
+from functionz.runtime.terms import Memory, load_term, walk
 
 _GOODBYES = frozenset({"/exit", "/quit", "exit", "quit"})
 

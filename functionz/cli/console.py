@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from functionz.errors import FunctionError, FunctionzError, InputError, explain
-from functionz.text import printable, shorten
-from functionz.values import as_text, plain
+from functionz.core.errors import FunctionError, FunctionzError, InputError, explain
+from functionz.core.text import printable, shorten
+from functionz.core.values import as_text, plain
 
 if TYPE_CHECKING:
     from functionz.core.gate import Decision

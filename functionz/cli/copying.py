@@ -7,7 +7,7 @@ import typer
 
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
-from functionz.events import Event
+from functionz.core.events import Event
 
 
 def copy(
@@ -18,7 +18,7 @@ def copy(
 
     functionz copy postgresql+psycopg://USER@HOST/NAME
     """
-    from functionz.team.copying import copy_library
+    from functionz.library.transfer.copying import copy_library
 
     with ProgressView() as view:
 
@@ -41,7 +41,7 @@ def backup(
 
     functionz backup backups/monday.db
     """
-    from functionz.team.copying import back_up
+    from functionz.library.transfer.copying import back_up
 
     path = back_up(console.library().host.database, file)
     console.outcome({"file": path, "bytes": path.stat().st_size}, f"Backed up to {path}.", as_json)

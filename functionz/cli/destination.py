@@ -17,7 +17,7 @@ from typing import Annotated, Any
 import typer
 
 from functionz.cli import console
-from functionz.errors import InputError
+from functionz.core.errors import InputError
 
 OutFlag = Annotated[
     str | None,
@@ -48,7 +48,7 @@ class Destination:
 
     def receive(self, value: Any, files: Sequence[str], name: str) -> None:
         """Save a run's files or its value. `name` is for a table that goes into a folder."""
-        from functionz.tables.saving import as_rows, save_value
+        from functionz.files.saving import as_rows, save_value
 
         if absent := [file for file in files if not Path(file).is_file()]:
             raise InputError(f"{absent[0]} is not on this machine.", hint="Fetch it from the worker's.")

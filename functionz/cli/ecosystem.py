@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from functionz.cli import console
+from functionz.core.errors import InputError
 from functionz.core.grants import Grants
-from functionz.errors import InputError
 
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")]
@@ -44,14 +44,14 @@ def mcp(
 
     functionz mcp --http --read-only --expose area
     """
-    from functionz.peers.addresses import require_extra
+    from functionz.agents.remote.addresses import require_extra
 
     if not http and (host, port) != ("127.0.0.1", 8765):
         raise typer.BadParameter("--host and --port need --http.")
     require_extra("mcp", "functionz mcp")
-    from functionz.protocols.clients import Clients
-    from functionz.protocols.mcp_server import PATH, LibraryServer
-    from functionz.protocols.mcp_tools import LibraryTools
+    from functionz.servers.clients import Clients
+    from functionz.servers.mcp_server import PATH, LibraryServer
+    from functionz.servers.mcp_tools import LibraryTools
 
     library = console.library()
     library.host.database.read_only = read_only
@@ -63,7 +63,7 @@ def mcp(
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK's read of stdin cannot be interrupted
         asyncio.run(server.serve_stdio())
         return
-    from functionz.protocols.listener import Listener
+    from functionz.servers.listener import Listener
 
     chosen = library.host.settings.get("FUNCTIONZ_MCP_TOKEN")
     token = chosen or secrets.token_urlsafe(32)
@@ -96,7 +96,7 @@ def a2a(
 
     functionz a2a --tag geometry --port 9000
     """
-    from functionz.protocols.a2a_server import A2AServer
+    from functionz.servers.a2a_server import A2AServer
 
     server = A2AServer(
         names or (),
@@ -137,10 +137,10 @@ def connect(
 
     functionz connect notes -- python notes_server.py
     """
+    from functionz.agents.remote import A2AClient, MCPServer
     from functionz.cli.moving import print_added
-    from functionz.exchange.adding import Choices, add_drafts
-    from functionz.peers import A2AClient, MCPServer
-    from functionz.protocols import connecting
+    from functionz.library.transfer import connecting
+    from functionz.library.transfer.adding import Choices, add_drafts
 
     library, headers = console.library(), _pairs(header, ":", "--header")
     is_url = len(target) == 1 and ("://" in target[0] or target[0].startswith("${"))
@@ -176,7 +176,7 @@ def export_skill(
 
     functionz export-skill area skills/
     """
-    from functionz.exchange import skill_export
+    from functionz.library.transfer import skill_export
 
     done = skill_export.export_skill(name, folder, console.library(), force=force)
     console.outcome(done, "\n".join([f"Wrote {done.folder}.", *done.notes]), as_json)

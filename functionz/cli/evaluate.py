@@ -9,9 +9,9 @@ import typer
 from functionz.cli import console
 from functionz.cli.ask import EffortFlag
 from functionz.cli.progress import ProgressView
+from functionz.core.text import shorten
+from functionz.core.values import as_text
 from functionz.library.evaluation import LIBRARY, Mark, evaluate, read_items
-from functionz.text import shorten
-from functionz.values import as_text
 
 _FIGURES = (
     "requests",

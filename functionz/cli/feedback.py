@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from functionz.builder.literals import parse_answer
+from functionz.builder.request.literals import parse_answer
 from functionz.cli import console
 from functionz.cli.ask import GrantFlag, MaxCalls, MaxTokens, Quiet, Timeout, confirm, show
 from functionz.cli.progress import ProgressView

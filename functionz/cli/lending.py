@@ -11,12 +11,12 @@ from typing import Annotated, Any
 
 import typer
 
-from functionz import limits
 from functionz.cli import console
+from functionz.core import limits
+from functionz.core.errors import InputError
 from functionz.core.grants import Grants
 from functionz.core.messages import Schema
 from functionz.core.term import Args
-from functionz.errors import InputError
 
 FileFlag = Annotated[
     list[str] | None,
@@ -39,7 +39,7 @@ def paths(locations: Sequence[str]) -> list[str]:
     """Without their options."""
     if not locations:  # a call with no file does not load the readers
         return []
-    from functionz.tables import split_options
+    from functionz.files import split_options
 
     return [os.path.expanduser(split_options(item)[0]) for item in locations]  # noqa: PTH111
 
@@ -47,7 +47,7 @@ def paths(locations: Sequence[str]) -> list[str]:
 def read_grants(locations: Sequence[str]) -> Grants:
     if not locations:
         return Grants()
-    from functionz.tables.formats import lent_paths
+    from functionz.files.formats import lent_paths
 
     return Grants.of({"read": [lent for path in paths(locations) for lent in lent_paths(path)]})
 
@@ -78,7 +78,7 @@ def texts(value: Any) -> Iterator[str]:
 
 
 def _kept_input() -> Path:
-    from functionz.kept_files import INPUTS, Arriving
+    from functionz.files.kept import INPUTS, Arriving
 
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("--file - reads standard input, but nothing is piped to it.")

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from functionz.agents.config import linting
+from functionz.agents.config.findings import Severity
+from functionz.agents.config.schema import json_schema
 from functionz.cli import console
-from functionz.config import linting
-from functionz.config.findings import Severity
-from functionz.config.schema import json_schema
-from functionz.text import printable
+from functionz.core.text import printable
 
 
 def lint(

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from functionz.cli import console
-from functionz.errors import InputError, NotFound
-from functionz.events import END, ERROR, START, Event, format_tree, tree_order
+from functionz.core.errors import InputError, NotFound
+from functionz.core.events import END, ERROR, START, Event, format_tree, tree_order
+from functionz.core.text import shorten
+from functionz.core.values import as_text
 from functionz.registry.shapes import log_shape
-from functionz.text import shorten
-from functionz.values import as_text
 
 if TYPE_CHECKING:
     from functionz.library.host import LibraryHost

@@ -8,14 +8,14 @@ from typing import Annotated
 
 import typer
 
-from functionz import limits
 from functionz.cli import console
 from functionz.cli.browsing import Reference
 from functionz.cli.progress import ProgressView
-from functionz.events import Event
-from functionz.team.mapping import MOST_AT_ONCE, numbered_lines, parse_input
-from functionz.text import decode, read_text
-from functionz.values import plain
+from functionz.core import limits
+from functionz.core.events import Event
+from functionz.core.text import decode, read_text
+from functionz.core.values import plain
+from functionz.library.mapping import MOST_AT_ONCE, numbered_lines, parse_input
 
 
 def map_inputs(

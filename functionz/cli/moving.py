@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from functionz.cli import console
-from functionz.exchange.adding import Added, Choices
+from functionz.library.transfer.adding import Added, Choices
 
 Force = Annotated[bool, typer.Option("--force", help="Save even if an example fails.")]
 
@@ -26,7 +26,7 @@ def add(
 
     functionz add exported/ --approve
     """
-    from functionz.exchange.paths import add_path
+    from functionz.library.transfer.paths import add_path
 
     report = add_path(console.library(), path, Choices(approve, force))
     if as_json:
@@ -49,7 +49,7 @@ def import_database(
 
     functionz import funztionz.db
     """
-    from functionz.exchange.babyagi_import import import_babyagi
+    from functionz.library.transfer.babyagi_import import import_babyagi
 
     done = import_babyagi(console.library(), path, key, force=force)
     if as_json:
@@ -79,7 +79,7 @@ def export(
 
     functionz export library/
     """
-    from functionz.exchange.folder import export_folder
+    from functionz.library.transfer.folder import export_folder
 
     done = export_folder(console.library(), folder, force=force)
     lines = [*done.notes, f"Exported {console.counted(len(done.functions), 'record')} to {folder}."]

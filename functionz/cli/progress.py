@@ -7,8 +7,8 @@ import threading
 from typing import TYPE_CHECKING, Self
 
 from functionz.cli import console
-from functionz.events import Event
-from functionz.text import printable
+from functionz.core.events import Event
+from functionz.core.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

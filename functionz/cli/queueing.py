@@ -8,11 +8,11 @@ import typer
 
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
-from functionz.errors import Conflict
+from functionz.core.errors import Conflict
 
 if TYPE_CHECKING:
     from functionz.core.term import Term
-    from functionz.team.queue import QueuedRun
+    from functionz.library.queue.client import QueuedRun
 
 QueueFlag = Annotated[
     bool,

@@ -6,9 +6,9 @@ import typer
 
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
+from functionz.core.errors import InputError
 from functionz.core.journal import CannotResume
 from functionz.core.run import Budget
-from functionz.errors import InputError
 from functionz.library import Functionz
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id, as `functionz logs` shows it.")]

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from functionz.agents.config import is_config_path, stored_config
 from functionz.builder.accounts import Account
 from functionz.cli import console, lending
 from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
-from functionz.config import is_config_path, stored_config
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.errors import InputError
+from functionz.core.events import TRANSIENT, Event
 from functionz.core.grants import Grants
 from functionz.core.messages import ModelConfig
 from functionz.core.run import Budget
 from functionz.core.schemas import conform
 from functionz.core.term import Args, Term
-from functionz.errors import InputError
-from functionz.events import TRANSIENT, Event
+from functionz.core.values import plain
 from functionz.registry.execution import Allowance, RecordTerm
-from functionz.values import plain
 
 if TYPE_CHECKING:
     from functionz.cli.streaming import AnswerStream
@@ -76,7 +76,7 @@ def run(
     destination = None if out is None else Destination.of(out, _inputs(term, files, arguments), force=force)
     environment: list[object] = [Allowance(timeout)]
     if conversation is not None:
-        from functionz.config.conversations import ConversationId
+        from functionz.agents.config.memory import ConversationId
 
         environment.append(ConversationId(conversation))
 
@@ -170,7 +170,7 @@ def _find(name: str, library: Functionz) -> tuple[Term, bool]:
     if not (is_config_path(name) or os.sep in name):
         term = library.host.resolve(name)
         return term, isinstance(term, RecordTerm) and stored_config(term.record) is not None
-    from functionz.config.agents import from_config
+    from functionz.agents.config.agents import from_config
 
     # A flag beats the file, and an empty config stands for the model that the flags name.
     flagged = console.flags.keys() & {"FUNCTIONZ_MODEL", "FUNCTIONZ_BASE_URL"}

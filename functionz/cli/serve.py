@@ -8,7 +8,7 @@ from urllib.parse import quote
 import typer
 
 from functionz.cli import console
-from functionz.errors import ConfigError
+from functionz.core.errors import ConfigError
 
 _THREADS = 48  # each waits on a sandbox or a model far longer than it computes
 _CONNECTIONS = 500

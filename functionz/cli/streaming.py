@@ -5,20 +5,20 @@ from __future__ import annotations
 import sys
 from typing import Any, cast
 
+from functionz.agents.config.gateway import Gated
+from functionz.agents.config.parts import Agent
+from functionz.agents.config.react import React
+from functionz.agents.rag import AgenticRAG
 from functionz.cli import console
-from functionz.config.gateway import Gated
-from functionz.config.parts import Agent
-from functionz.config.react import React
+from functionz.core.events import START, Event
 from functionz.core.ports import Host
 from functionz.core.records import BodyKind
 from functionz.core.term import Ref, Term
-from functionz.events import START, Event
-from functionz.rag import AgenticRAG
+from functionz.core.text import printable
+from functionz.core.values import as_text
 from functionz.registry.execution import RecordTerm
-from functionz.terms import Compose, Memory, Route, load_term
-from functionz.text import printable
-from functionz.turn.lam import Lam
-from functionz.values import as_text
+from functionz.runtime.terms import Compose, Memory, Route, load_term
+from functionz.runtime.turn.lam import Lam
 
 
 class AnswerStream:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import Any
 
-from functionz.text import printable
-from functionz.values import as_text
+from functionz.core.text import printable
+from functionz.core.values import as_text
 
 _ROWS = 50
 _FEW_KEYS = 5

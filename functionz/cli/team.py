@@ -12,14 +12,14 @@ import typer
 
 from functionz.cli import console
 from functionz.cli.progress import ProgressView
+from functionz.core.errors import Conflict
 from functionz.core.run import RunStatus
-from functionz.errors import Conflict
-from functionz.team.jobs import unfinished
+from functionz.library.queue.jobs import unfinished
 
 if TYPE_CHECKING:
     from functionz.library import Functionz
+    from functionz.routines.worker import Worker
     from functionz.storage.runs import RunSummary
-    from functionz.team.worker import Worker
 
 _STOPS = (signal.SIGTERM, signal.SIGINT)
 
@@ -38,8 +38,8 @@ def worker(
 
     FUNCTIONZ_DB=postgresql+psycopg://USER@HOST/NAME functionz worker
     """
+    from functionz.routines.worker import Worker
     from functionz.sandbox.runner import warm_up
-    from functionz.team.worker import Worker
 
     library = console.library()
     taker = Worker(library, concurrency, lambda line: console.say(f"{datetime.now():%H:%M:%S} {line}"))
@@ -150,7 +150,7 @@ def cancel(
 
     functionz cancel RUN
     """
-    from functionz.team.queue import not_cancellable
+    from functionz.library.queue.client import not_cancellable
 
     queue = console.library().queue
     named = [queue.get(run_id) for run_id in run_ids]

@@ -9,8 +9,8 @@ from functionz.cli.browsing import Name, summary
 from functionz.cli.run import arguments_for
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.errors import NotAdmitted, NotFound
 from functionz.core.records import Evidence, Example, Record
-from functionz.errors import NotAdmitted, NotFound
 from functionz.library import Functionz
 from functionz.registry.examples import Result, call_text, try_examples
 

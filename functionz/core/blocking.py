@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
-from functionz.errors import ConfigError
+from functionz.core.errors import ConfigError
 
 T = TypeVar("T")
 P = ParamSpec("P")

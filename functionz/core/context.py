@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 from shlex import quote
 from typing import Any, Literal, TypeVar
 
-from functionz import values
+from functionz.core import values
 from functionz.core.arguments import Args
+from functionz.core.errors import ConfigError, FunctionzError, explain
+from functionz.core.events import END, ERROR, START, Event, Sink, Trace, format_tree
 from functionz.core.gate import Confirm, Decision, Gate, Rule, Verdict
 from functionz.core.grants import Grants, GrantsLike
 from functionz.core.journal import Entry, Journal, Status, call_digest
@@ -19,8 +21,6 @@ from functionz.core.masking import Masker
 from functionz.core.messages import ToolCall, Usage
 from functionz.core.ports import Callee, Host, Library, Model, ModelLike, package
 from functionz.core.run import Budget, Run, Span, new_run_id, spent
-from functionz.errors import ConfigError, FunctionzError, explain
-from functionz.events import END, ERROR, START, Event, Sink, Trace, format_tree
 
 T = TypeVar("T")
 
@@ -200,7 +200,7 @@ class Context:
     ) -> T:
         """Do something that is not deterministic, once: a resumed run gets the result from its journal.
 
-        The result must be a value that `functionz.values` can encode. `request` is what decides it, for a
+        The result must be a value that `values` can encode. `request` is what decides it, for a
         replay to compare. An effect that was cut off runs again only if it is `repeatable`.
         """
         if self.run.journal is None:

@@ -8,9 +8,9 @@ from enum import StrEnum
 from typing import Any
 
 from functionz.core.blocking import call_user, settle
+from functionz.core.errors import Denied
 from functionz.core.messages import ToolCall
 from functionz.core.ports import Emit
-from functionz.errors import Denied
 
 
 class Verdict(StrEnum):

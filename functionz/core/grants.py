@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from functionz.errors import InputError, did_you_mean
+from functionz.core.errors import InputError, did_you_mean
 
 KINDS = ("read", "write", "host", "secret", "call", "start")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")

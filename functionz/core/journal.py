@@ -16,9 +16,9 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import Any
 
-from functionz import values
+from functionz.core import values
 from functionz.core.blocking import in_thread
-from functionz.errors import ErrorCode, FunctionError, FunctionzError, InputError
+from functionz.core.errors import ErrorCode, FunctionError, FunctionzError, InputError
 
 ROOT = ""
 """The path of the entry that says how the whole run ended."""

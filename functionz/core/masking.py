@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from functionz import values
-from functionz.errors import FunctionzError
+from functionz.core import values
+from functionz.core.errors import FunctionzError
 
 MASK = "[secret]"
 _SHORTEST = 4  # masking "1" or "no" would blank out ordinary text, and so give the secret away

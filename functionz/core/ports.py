@@ -7,10 +7,10 @@ from typing import Any, Protocol, runtime_checkable
 
 import functionz
 from functionz.core.arguments import Args
+from functionz.core.events import Event, Sink
 from functionz.core.journal import Journal
 from functionz.core.messages import ModelConfig, Reply, Request, Signature
-from functionz.events import Event, Sink
-from functionz.settings import Settings
+from functionz.core.settings import Settings
 
 
 class Emit(Protocol):

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.errors import BudgetSpent, InputError, TooLarge
 from functionz.core.journal import Journal
 from functionz.core.masking import Masker
 from functionz.core.messages import Usage
 from functionz.core.ports import Callee
-from functionz.errors import BudgetSpent, InputError, TooLarge
 
 
 @dataclass(frozen=True)

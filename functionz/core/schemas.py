@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from functionz.core.errors import ConfigError, InvalidArguments, did_you_mean
 from functionz.core.messages import Schema, Signature
-from functionz.errors import ConfigError, InvalidArguments, did_you_mean
-from functionz.text import shorten
+from functionz.core.text import shorten
 
 _FORMATS: dict[str, Callable[[str], Any]] = {
     "date": dt.date.fromisoformat,

@@ -9,10 +9,10 @@ from typing import Any, Self, cast
 from functionz.core.arguments import Args as Args
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.errors import InvalidArguments
 from functionz.core.grants import Grants
 from functionz.core.messages import Schema, Signature
 from functionz.core.ports import Library, package
-from functionz.errors import InvalidArguments
 
 ONE_INPUT: Schema = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 

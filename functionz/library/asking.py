@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.errors import InputError
+from functionz.core.events import Sink
 from functionz.core.gate import Confirm
 from functionz.core.grants import Grants, GrantsLike
 from functionz.core.records import Record
 from functionz.core.run import Budget
 from functionz.core.term import Term
-from functionz.errors import InputError
-from functionz.events import Sink
 from functionz.library.host import LibraryHost
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Asking:
 
     def mark_right(self, run_id: str | None = None) -> Record:
         """Keep an answer, by default the latest, as an example that every later version has to pass."""
-        from functionz.builder.feedback import confirm
+        from functionz.builder.correct.feedback import confirm
 
         return confirm(self.host, run_id)
 
@@ -80,7 +80,7 @@ class Asking:
 
         The new version inherits no grant: give it `grants`, or a `confirm` to ask, as for `ask`.
         """
-        from functionz.builder.feedback import Correct
+        from functionz.builder.correct.feedback import Correct
 
         answer: Answer = self._work(Correct(Grants.of(grants)), (run_id, value), budget, on_event, confirm)
         return answer
@@ -123,8 +123,8 @@ def as_question(
     review: bool,
     grants: GrantsLike,
 ) -> Question:
-    from functionz.builder.cases import as_case
     from functionz.builder.question import Question
+    from functionz.builder.request.cases import as_case
 
     return Question(
         text,

@@ -9,12 +9,12 @@ from typing import Any
 
 from functionz.builder import models
 from functionz.builder.ask import begin
-from functionz.builder.attachments import examine, with_files_located
-from functionz.builder.describing import request_text
-from functionz.builder.literals import parse_value
-from functionz.builder.looking import looked_at
 from functionz.builder.question import Question
-from functionz.builder.replies import code_in
+from functionz.builder.request.attachments import examine, with_files_located
+from functionz.builder.request.describing import request_text
+from functionz.builder.request.literals import parse_value
+from functionz.builder.request.looking import looked_at
+from functionz.builder.write.replies import code_in
 from functionz.core.context import Context
 from functionz.core.messages import Request
 from functionz.core.prompts import conversation, prompt

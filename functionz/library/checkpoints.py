@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from functionz import limits, values
+from functionz.core import limits, values
 from functionz.core.context import Context
+from functionz.core.errors import ConfigError, FunctionzError, InputError, NotFound, StorageError
+from functionz.core.events import Event
 from functionz.core.journal import Entry, Journal, Status
-from functionz.errors import ConfigError, FunctionzError, InputError, NotFound, StorageError
-from functionz.events import Event
+from functionz.core.text import read_text
 from functionz.library.resuming import settle_steps
-from functionz.text import read_text
 
 if TYPE_CHECKING:
     from functionz.library.host import LibraryHost

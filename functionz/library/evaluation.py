@@ -15,17 +15,17 @@ from pathlib import Path
 from typing import Any
 
 from functionz.builder.ask import Ask
-from functionz.builder.literals import parse_value
 from functionz.builder.question import Answer, Effort, Question
+from functionz.builder.request.literals import parse_value
 from functionz.core.blocking import block, together
 from functionz.core.context import Context
-from functionz.errors import ConfigError, FunctionzError, InputError, ModelError, UnusableReply
-from functionz.events import Sink
+from functionz.core.errors import ConfigError, FunctionzError, InputError, ModelError, UnusableReply
+from functionz.core.events import Sink
+from functionz.core.text import read_text
+from functionz.core.values import plain
 from functionz.library.baselines import answer_directly, run_throwaway_code
 from functionz.library.facade import Functionz
 from functionz.storage.secrets import SecretStore
-from functionz.text import read_text
-from functionz.values import plain
 
 LIBRARY, DIRECT, THROWAWAY = "functionz", "direct answer", "throwaway code"
 

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, cast
 
 from functionz.core.blocking import block
+from functionz.core.errors import InvalidArguments, NotFound, did_you_mean
 from functionz.core.grants import Grants, GrantsLike, PolicyLike, SandboxPolicy
 from functionz.core.ports import ModelLike
 from functionz.core.records import Record
+from functionz.core.settings import Settings
 from functionz.core.term import Args, Term
-from functionz.errors import InvalidArguments, NotFound, did_you_mean
 from functionz.library.asking import Asking
 from functionz.library.host import LibraryHost
 from functionz.library.registering import Options, call_stored, declarations, register
@@ -25,14 +26,13 @@ from functionz.registry import shapes
 from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import revised_draft
 from functionz.registry.shapes import Moment
-from functionz.settings import Settings
 
 if TYPE_CHECKING:
-    from functionz.retrieval.index import Hit
-    from functionz.source.analysis import ImportLike
-    from functionz.team.mapping import Mapped
-    from functionz.team.queue import Queue
-    from functionz.terms import TermLike
+    from functionz.core.source.analysis import ImportLike
+    from functionz.library.mapping import Mapped
+    from functionz.library.queue.client import Queue
+    from functionz.registry.search.index import Hit
+    from functionz.runtime.terms import TermLike
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -203,7 +203,7 @@ class Functionz(Asking):
         An input is a dict of arguments by name, a list of them in order, or else the one argument. One that
         fails stops no other. `timeout` is for each. Closing the generator cancels what is left.
         """
-        from functionz.team.mapping import map_record
+        from functionz.library.mapping import map_record
 
         opened = (lambda: self.queue) if queue else None
         return map_record(self, name, inputs, queue=opened, concurrency=concurrency, timeout=timeout)
@@ -211,7 +211,7 @@ class Functionz(Asking):
     @functools.cached_property
     def queue(self) -> Queue:
         """Hands runs to workers: `fz.queue.ask(text).result()`. The library has to be in PostgreSQL."""
-        from functionz.team.queue import Queue
+        from functionz.library.queue.client import Queue
 
         return Queue(self.host)
 

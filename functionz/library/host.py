@@ -8,22 +8,22 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
 from functionz.core.ports import Model, ModelLike
+from functionz.core.settings import Settings
 from functionz.core.term import Term
 from functionz.library.journals import LibraryJournals
 from functionz.packs import catalog
 from functionz.registry.execution import Executor
 from functionz.registry.registry import Registry
 from functionz.registry.vault import Vault
-from functionz.settings import Settings
 from functionz.storage.database import Database
 from functionz.storage.log_writer import LogWriter
 from functionz.storage.runs import RunStore
 from functionz.storage.wordings import WordingStore
 
 if TYPE_CHECKING:
+    from functionz.library.telemetry import TraceExporter
     from functionz.model.choice import Models
-    from functionz.retrieval.index import SearchIndex
-    from functionz.team.telemetry import TraceExporter
+    from functionz.registry.search.index import SearchIndex
 
 
 class LibraryHost:
@@ -33,7 +33,7 @@ class LibraryHost:
         self.settings = settings
         self.exporters: list[TraceExporter] = []
         if endpoint := settings.get("FUNCTIONZ_OTEL_ENDPOINT"):
-            from functionz.team import telemetry
+            from functionz.library import telemetry
 
             self.exporters.append(telemetry.TraceExporter(endpoint))
         self.database = Database(settings.database_url)
@@ -50,7 +50,7 @@ class LibraryHost:
 
     @cached_property
     def index(self) -> SearchIndex:
-        from functionz.retrieval.index import SearchIndex
+        from functionz.registry.search.index import SearchIndex
 
         return SearchIndex(self.database, self.settings, self.vault.get)
 
@@ -68,7 +68,7 @@ class LibraryHost:
 
     def keep_days(self, days: float) -> int:
         """Delete the runs that are older than this, with their files, and say how many there were."""
-        from functionz.kept_files import forget
+        from functionz.files.kept import forget
 
         count = self.runs.keep_days(days)
         forget(self.settings.home, time.time() - days * 86_400)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, cast
 
-from functionz import values
+from functionz.core import values
 from functionz.core.blocking import in_thread
 from functionz.core.context import Caller, Context
+from functionz.core.errors import InputError, NotFound, SecretError
 from functionz.core.grants import Grants
 from functionz.core.journal import CannotResume, Entry, Journal, Keep
 from functionz.core.masking import Masker
 from functionz.core.ports import Callee
 from functionz.core.records import BodyKind
 from functionz.core.term import Args, Ref, Term
-from functionz.errors import InputError, NotFound, SecretError
 from functionz.registry.execution import RecordTerm
 from functionz.registry.vault import Vault
 from functionz.storage.database import Database
@@ -75,7 +75,7 @@ class LibraryJournals:
         record = self.version_of(term)
         if not (required or (not self._unwritable and _is_stored_term(term, ctx))):
             return None
-        from functionz.terms import dump_term
+        from functionz.runtime.terms import dump_term
 
         model = ctx.chosen_model if isinstance(ctx.chosen_model, str) else None
         try:

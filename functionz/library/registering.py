@@ -10,9 +10,9 @@ from typing import Any, ParamSpec, TypedDict, TypeVar, cast
 
 from functionz.core.blocking import block
 from functionz.core.context import Context
+from functionz.core.errors import InputError, did_you_mean
 from functionz.core.grants import GrantsLike, PolicyLike
 from functionz.core.term import Args
-from functionz.errors import InputError, did_you_mean
 from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import ExampleLike, code_draft
 from functionz.registry.ports import OpenLibrary
@@ -57,9 +57,9 @@ def register(
     library: OpenLibrary, function: Callable[P, T], declared: dict[str, Any], *, force: bool
 ) -> Callable[P, T]:
     """Store `function`, and give one like it that runs what is stored."""
+    from functionz.core.source.analysis import several
+    from functionz.core.source.extraction import extract
     from functionz.registry.files import with_siblings
-    from functionz.source.analysis import several
-    from functionz.source.extraction import extract
 
     found = extract(function, several(declared["key_dependencies"]))
     declared = declared | {"dependencies": with_siblings(found, declared["dependencies"])}

@@ -7,18 +7,18 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from functionz import values
+from functionz.core import values
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
+from functionz.core.errors import InputError, explain
 from functionz.core.journal import ROOT, CannotResume, Entry, Journal, Status, error_from, needs_word
 from functionz.core.masking import Masker
 from functionz.core.term import Term
-from functionz.errors import InputError, explain
+from functionz.core.text import shorten
 from functionz.library.host import HostedLibrary, LibraryHost
 from functionz.library.journals import Launch
 from functionz.library.sent_files import files_in_place
 from functionz.registry.registry import split_reference
-from functionz.text import shorten
 
 _EXCERPT_CHARS = 160
 _PATIENCE_SECONDS = 5
@@ -172,7 +172,7 @@ def _excerpts(was: str, now: str) -> tuple[str, str]:
 def _term(host: LibraryHost, launch: Launch, *, pinned: bool) -> Term:
     if launch.record is not None:
         return host.resolve(launch.record if pinned else split_reference(launch.record)[0])
-    from functionz.terms import load_term
+    from functionz.runtime.terms import load_term
 
     return load_term(launch.term or "")
 

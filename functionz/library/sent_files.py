@@ -12,19 +12,19 @@ from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.errors import InputError, TooLarge
 from functionz.core.grants import Grants
 from functionz.core.journal import CannotResume
-from functionz.errors import InputError, TooLarge
+from functionz.core.text import read_bytes
 from functionz.library.journals import Launch
-from functionz.text import read_bytes
 
 _SHARED_DISK = "Put it on a disk that the workers share, and grant a function that path."
 
 
 def read_for_sending(paths: Iterable[str | os.PathLike[str]], x: Any) -> dict[str, bytes]:
     """Each file's content, for `Launch.files`. The input `x` has to name it, or nothing could find it."""
-    from functionz.tables import split_options
+    from functionz.files import split_options
 
     files = {}
     try:
@@ -48,7 +48,7 @@ def read_for_sending(paths: Iterable[str | os.PathLike[str]], x: Any) -> dict[st
 
 
 def _check_is_one_file(name: str) -> None:
-    from functionz.tables.formats import lent_paths
+    from functionz.files.formats import lent_paths
 
     path = Path(name).expanduser()
     if path.is_dir() or lent_paths(path) != [path.absolute()]:

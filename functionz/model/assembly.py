@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.errors import UnusableReply
 from functionz.core.messages import Reply, Request, ToolCall, Usage
 from functionz.core.ports import Emit
-from functionz.errors import UnusableReply
 from functionz.model import text_calls
 from functionz.model.usage import estimate_usage
 

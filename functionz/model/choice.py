@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from functionz.core.errors import ConfigError, ErrorCode, did_you_mean
 from functionz.core.messages import ModelConfig
 from functionz.core.ports import Model, ModelLike
-from functionz.errors import ConfigError, ErrorCode, did_you_mean
+from functionz.core.settings import Settings
 from functionz.model.endpoint import Endpoint, StoredSecret, provider_key, shown
 from functionz.model.providers import COMPATIBLE, LOCAL, PROVIDERS, Provider, provider_of
-from functionz.settings import Settings
 
 
 class Models:

@@ -9,9 +9,9 @@ from functools import cache
 from importlib import import_module
 
 from functionz.core.blocking import in_thread
+from functionz.core.errors import UnusableReply
 from functionz.core.messages import Reply, Request, Usage
 from functionz.core.ports import Emit
-from functionz.errors import UnusableReply
 from functionz.model.assembly import Assembly
 from functionz.model.endpoint import Address, Endpoint
 from functionz.model.failures import Failure

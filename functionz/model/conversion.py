@@ -13,8 +13,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from functionz.errors import ConfigError
-from functionz.text import read_text
+from functionz.core.errors import ConfigError
+from functionz.core.text import read_text
 
 Floats = NDArray[np.float32]
 

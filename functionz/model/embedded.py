@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from functionz.core.blocking import in_thread
+from functionz.core.errors import ConfigError, ErrorCode, ModelError
 from functionz.core.messages import Reply, Request
 from functionz.core.native import native_call
 from functionz.core.ports import Emit
-from functionz.errors import ConfigError, ErrorCode, ModelError
 from functionz.model.assembly import Assembly
 from functionz.model.client import ChatModel
 from functionz.model.control_tokens import defused

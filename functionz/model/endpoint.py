@@ -10,10 +10,10 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
+from functionz.core.errors import ConfigError, ErrorCode
 from functionz.core.messages import ModelConfig
-from functionz.errors import ConfigError, ErrorCode
+from functionz.core.settings import Settings
 from functionz.model.providers import Provider
-from functionz.settings import Settings
 
 StoredSecret = Callable[[str], str | None]
 """Looks a name up among the library's secrets."""

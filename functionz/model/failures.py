@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from functionz.core.errors import ModelError
 from functionz.core.masking import Masker
-from functionz.errors import ModelError
+from functionz.core.text import shorten
 from functionz.model.endpoint import Address, shown
 from functionz.model.request_body import TOO_LONG
-from functionz.text import shorten
 
 LONGEST_WAIT = 60
 _NO_CREDIT = re.compile(

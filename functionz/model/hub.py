@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from functionz.core.errors import ErrorCode, ModelError
 from functionz.core.ports import Emit
-from functionz.errors import ErrorCode, ModelError
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 

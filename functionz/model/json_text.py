@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from functionz import limits
+from functionz.core import limits
 
 _OPENING = re.compile(r"[{\[]")
 _LOOKS_LIKE_JSON = re.compile(r"""[{\[]\s*["'{\[\d]""")

@@ -11,11 +11,11 @@ from dataclasses import replace
 from typing import Any
 
 from functionz.core.blocking import call_user
+from functionz.core.errors import ConfigError, ModelError
 from functionz.core.messages import Reply, Request, ToolCall, Usage
 from functionz.core.ports import Emit
-from functionz.errors import ConfigError, ModelError
+from functionz.core.text import shorten
 from functionz.model.usage import estimate_usage
-from functionz.text import shorten
 
 Line = str | Reply | ToolCall | Sequence[ToolCall] | Mapping[str, Any] | BaseException | type[BaseException]
 Script = Line | Callable[[Request], Line | Awaitable[Line]]

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from functionz.core.context import Context
+from functionz.core.errors import ConfigError, UnusableReply
 from functionz.core.messages import Message, Reply, Request, Sampling, Schema, assistant, user
 from functionz.core.ports import ModelLike
 from functionz.core.prompts import prompt
 from functionz.core.schemas import objections
-from functionz.errors import ConfigError, UnusableReply
+from functionz.core.text import shorten
 from functionz.model.calls import ask_model
 from functionz.model.json_text import values_in
 from functionz.model.request_body import schema_in_words
-from functionz.text import shorten
 
 _SHOWN_AGAIN = 2000  # characters of a bad reply, which may be one phrase repeated up to the token limit
 

@@ -13,10 +13,10 @@ from typing import Any
 import httpx2
 import openai
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.text import printable, shorten
 from functionz.model.endpoint import Address, is_loopback
 from functionz.model.failures import Failure
-from functionz.text import printable, shorten
 
 _CONNECT_SECONDS = 10
 _DRAIN_SECONDS = 0.5

@@ -7,11 +7,11 @@ import hashlib
 import re
 from pathlib import Path
 
-from functionz.errors import ConfigError, ModelError
+from functionz.core.errors import ConfigError, ModelError
+from functionz.core.settings import Settings
 from functionz.model.endpoint import require_online
 from functionz.model.hub import Progress, only_maker, progress_bar, quiet
 from functionz.model.providers import LOCAL
-from functionz.settings import Settings
 
 PRECISIONS = ("q4_0", "q8_0", "f16")
 DEFAULT_PRECISION = "q8_0"  # q4_0 is faster, but writes wrong code more often

@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 
 from functionz.core.blocking import block, in_thread
 from functionz.core.context import Context
+from functionz.core.errors import NotAdmitted
 from functionz.core.records import Draft, Evidence, Example, Origin, Record
-from functionz.errors import NotAdmitted
+from functionz.core.text import shorten
 from functionz.registry.examples import Result, try_examples, trying
 from functionz.registry.execution import Executor, fire
 from functionz.registry.ports import OpenLibrary
 from functionz.registry.registry import save_draft
 from functionz.storage.changes import Change, changing
-from functionz.text import shorten
 
 _SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
 _ENOUGH_EXAMPLES = 3

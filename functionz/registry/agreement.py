@@ -8,7 +8,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from functionz.values import plain
+from functionz.core.values import plain
 
 
 def agrees(actual: Any, expected: Any) -> bool:

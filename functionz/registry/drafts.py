@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.errors import InputError, NotAdmitted
 from functionz.core.grants import Grants, GrantsLike, PolicyLike, SandboxPolicy
 from functionz.core.records import BodyKind, Definition, Draft, Example, Origin, Provenance, Record
 from functionz.core.term import Args
-from functionz.errors import InputError, NotAdmitted
+from functionz.core.text import shorten
 from functionz.registry.registry import Registry, check_name
-from functionz.text import shorten
 
 if TYPE_CHECKING:
-    from functionz.source.analysis import Analysis
+    from functionz.core.source.analysis import Analysis
 
 ExampleLike = Example | Mapping[str, Any] | tuple[Any, Any]
 
@@ -41,8 +41,8 @@ def code_draft(
     parent: int | None = None,
 ) -> Draft:
     """What the code shows, plus what is declared. Only a user's own draft is granted what it asks for."""
-    from functionz.source.analysis import analyse, names_of, several
-    from functionz.source.extraction import unwrapped
+    from functionz.core.source.analysis import analyse, names_of, several
+    from functionz.core.source.extraction import unwrapped
 
     check_name(name, BodyKind.CODE)
     description = _description_in(metadata)
@@ -109,7 +109,7 @@ def revised_draft(registry: Registry, name: str, code: str | None = None, **decl
 
 
 def _same_content(old: Record, metadata: Mapping[str, Any] | None, given: Mapping[str, Any]) -> Draft:
-    from functionz.source.analysis import names_of, several
+    from functionz.core.source.analysis import names_of, several
 
     provenance = given.get("provenance", Provenance())
     own = provenance.origin is Origin.USER
@@ -132,8 +132,8 @@ def _same_content(old: Record, metadata: Mapping[str, Any] | None, given: Mappin
 
 def kept_declarations(old: Record, code: str) -> dict[str, Any]:
     """What `old` declared beyond what its code showed, or `code` still leans on: options of `code_draft`."""
-    from functionz.source.analysis import free_names
-    from functionz.source.syntax import normalise, parse
+    from functionz.core.source.analysis import free_names
+    from functionz.core.source.syntax import normalise, parse
 
     parse(normalise(code), old.name)
     had, shown, used = old.definition, _shown(old).definition, free_names(code)
@@ -148,7 +148,7 @@ def kept_declarations(old: Record, code: str) -> dict[str, Any]:
 
 def _shown(record: Record) -> Analysis:
     """What the code shows with nothing declared."""
-    from functionz.source.analysis import Analysis, analyse
+    from functionz.core.source.analysis import Analysis, analyse
 
     try:
         return analyse(record.name, record.definition.body)

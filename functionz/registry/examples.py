@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from functionz.core.context import Context
+from functionz.core.errors import BudgetSpent, FunctionzError
 from functionz.core.grants import SandboxPolicy
 from functionz.core.records import Draft, Example, Record
 from functionz.core.term import Args
-from functionz.errors import BudgetSpent, FunctionzError
+from functionz.core.text import shorten
 from functionz.registry.agreement import agrees
 from functionz.registry.execution import Executor, Trial
 from functionz.storage.changes import limits_only
-from functionz.text import shorten
 
 
 @dataclass(frozen=True)

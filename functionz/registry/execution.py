@@ -8,14 +8,14 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from functionz import limits
+from functionz.core import limits
 from functionz.core.context import Caller, Context
+from functionz.core.errors import BudgetSpent, FunctionError, SandboxViolation
 from functionz.core.grants import Grants
 from functionz.core.messages import Signature
 from functionz.core.records import BUILTIN, BodyKind, Origin, Record
 from functionz.core.schemas import revive
 from functionz.core.term import Args, Term
-from functionz.errors import BudgetSpent, FunctionError, SandboxViolation
 from functionz.registry.natives import Native
 from functionz.registry.registry import Registry, split_reference
 from functionz.registry.vault import Vault
@@ -98,13 +98,13 @@ class RecordTerm(Term):
 
     @cached_property
     def _body(self) -> Term:
-        from functionz.terms.codec import load_term
+        from functionz.runtime.terms.codec import load_term
 
         return load_term(self.record.definition.body)
 
     async def _check_reach(self, ctx: Context) -> None:
         """Read from the body, since what an imported record says that it needs may be less."""
-        from functionz.terms.tree import reach, walk
+        from functionz.runtime.terms.tree import reach, walk
 
         record, wanted = self.record, reach(self._body)
         kind = ctx.caller.kind if wanted and ctx.caller else "user code"

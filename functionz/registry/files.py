@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.errors import FunctionzError, NotAdmitted, did_you_mean
 from functionz.core.grants import Grants
 from functionz.core.records import Draft, Provenance
-from functionz.errors import FunctionzError, NotAdmitted, did_you_mean
+from functionz.core.source.analysis import several
+from functionz.core.source.extraction import Extracted, library_calls, split_module
+from functionz.core.text import read_text
 from functionz.registry.drafts import code_draft
 from functionz.registry.registry import Registry
-from functionz.source.analysis import several
-from functionz.source.extraction import Extracted, library_calls, split_module
 from functionz.storage.changes import limits_only
-from functionz.text import read_text
 
 _OPTIONS = (
     *("metadata", "imports", "dependencies", "triggers", "key_dependencies"),

@@ -12,11 +12,11 @@ from typing import Any
 
 from functionz.core.blocking import call_user
 from functionz.core.context import Context
+from functionz.core.errors import InvalidArguments
 from functionz.core.masking import MASK
 from functionz.core.messages import Signature
 from functionz.core.schemas import conform, types_of
 from functionz.core.term import Args
-from functionz.errors import InvalidArguments
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "string": (str, datetime.date),
@@ -40,7 +40,7 @@ class Native:
     hidden: tuple[str, ...] = ()
 
     def signature(self, name: str) -> Signature:
-        from functionz.source.signatures import signature_of
+        from functionz.core.source.signatures import signature_of
 
         found = signature_of(partial(self.function, None), name)
         summary = (inspect.getdoc(self.function) or "").split("\n\n")[0]

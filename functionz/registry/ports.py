@@ -16,7 +16,7 @@ from functionz.storage.runs import RunStore
 from functionz.storage.wordings import WordingStore
 
 if TYPE_CHECKING:
-    from functionz.retrieval.index import SearchIndex
+    from functionz.registry.search.index import SearchIndex
 
 
 class Stores(Host, Protocol):

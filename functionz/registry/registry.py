@@ -8,16 +8,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.errors import Conflict, InputError, NotFound, did_you_mean
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import BUILTIN, BodyKind, Draft, Evidence, Example, Origin, Record
 from functionz.core.term import Args
-from functionz.errors import Conflict, InputError, NotFound, did_you_mean
+from functionz.core.text import shorten
 from functionz.registry.differences import difference
 from functionz.storage.changes import Change, changing
 from functionz.storage.database import Database
 from functionz.storage.records import RecordStore
-from functionz.text import shorten
 
 T = TypeVar("T")
 
@@ -248,7 +248,7 @@ def _check_text(name: object) -> None:
 def check_compiles(record: Record) -> None:
     """A history from elsewhere may hold versions that never worked."""
     if record.kind is BodyKind.CODE:
-        from functionz.source.syntax import entry, parse
+        from functionz.core.source.syntax import entry, parse
 
         entry(parse(record.definition.body, f"{record.name}@{record.version}"), record.name)
 

@@ -6,9 +6,9 @@ from datetime import date, datetime, time
 from functools import lru_cache
 from typing import Any
 
+from functionz.core.errors import InputError, NotAdmitted, NotFound
+from functionz.core.events import END, ERROR, START
 from functionz.core.records import BodyKind, Record
-from functionz.errors import InputError, NotAdmitted, NotFound
-from functionz.events import END, ERROR, START
 from functionz.registry.ports import Stores
 from functionz.storage.runs import LoggedCall
 
@@ -107,7 +107,7 @@ def _types(record: Record) -> tuple[dict[str, str], dict[str, str]]:
 
 @lru_cache(maxsize=2048)
 def _written(name: str, code: str) -> tuple[dict[str, str], dict[str, str]] | None:
-    from functionz.source.analysis import written_types
+    from functionz.core.source.analysis import written_types
 
     try:
         return written_types(name, code)

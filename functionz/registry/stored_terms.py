@@ -9,8 +9,8 @@ from functionz.core.term import Ref, Term
 from functionz.registry.admission import save_drafts
 from functionz.registry.ports import OpenLibrary
 from functionz.registry.term_drafts import refuse_cycles, term_drafts
-from functionz.terms import TermLike, Tool, as_term, load_term
-from functionz.terms.tree import reach
+from functionz.runtime.terms import TermLike, Tool, as_term, load_term
+from functionz.runtime.terms.tree import reach
 
 
 def store_term(

@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from functionz.core.errors import InputError
 from functionz.core.grants import Grants, GrantsLike, PolicyLike
 from functionz.core.records import PART, BodyKind, Definition, Draft, Origin, Provenance
+from functionz.core.source.extraction import Extracted, extract, is_registered
 from functionz.core.term import Ref, Term
-from functionz.errors import InputError
 from functionz.registry.drafts import ExampleLike, as_example, code_draft
 from functionz.registry.execution import RecordTerm
 from functionz.registry.registry import Registry, check_name
-from functionz.source.extraction import Extracted, extract, is_registered
-from functionz.terms import NotData, Tool, as_term, dump_term, references, rewrite
-from functionz.terms.tree import reach
-from functionz.turn.lam import Lam
+from functionz.runtime.terms import NotData, Tool, as_term, dump_term, references, rewrite
+from functionz.runtime.terms.tree import reach
+from functionz.runtime.turn.lam import Lam
 
 
 def term_drafts(

@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from functionz import limits
-from functionz.errors import InputError, NotFound, SecretError, did_you_mean
+from functionz.core import limits
+from functionz.core.errors import InputError, NotFound, SecretError, did_you_mean
+from functionz.core.settings import Settings
 from functionz.registry.registry import Registry
-from functionz.settings import Settings
 from functionz.storage.secrets import SecretStore
 
 if TYPE_CHECKING:

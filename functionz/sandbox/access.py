@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from functionz import values
+from functionz.core import values
 from functionz.core.grants import Grants, PolicyLike, SandboxPolicy
 from functionz.core.term import Args
 from functionz.sandbox import reach
@@ -25,7 +25,7 @@ from functionz.sandbox.program import Program
 
 _CPUS = os.cpu_count() or 1
 _MB_A_THREAD = 256
-_NAMES_TABLES = re.compile(r"\b(?:pandas|duckdb|read_frame|functionz\.tables import .*query)\b")
+_NAMES_TABLES = re.compile(r"\b(?:pandas|duckdb|read_frame|functionz\.(?:tables|files) import .*query)\b")
 _NAMES_A_FONT = re.compile(r"font(?!size|weight)|family", re.IGNORECASE)
 _LIBRARIES = 768 * 2**20  # shared libraries take address space, but no memory of their own
 
@@ -76,7 +76,7 @@ def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any
 
 
 def confinement(program: Program) -> dict[str, Any]:
-    """The fields of `inside.child.Confinement`."""
+    """The fields of `inside.link.Confinement`."""
     policy = program.policy
     read, write = program.grants.targets("read"), program.grants.targets("write")
     return {
@@ -113,7 +113,7 @@ def _environment(program: Program) -> dict[str, str]:
 def packages_for(program: Program) -> Packages:
     """What to have imported already. That takes memory, so a small policy imports only what it uses."""
     wanted = bool({"read_frame", "query"} & set(program.readers) or _NAMES_TABLES.search(program.source))
-    if not wanted and (program.readers or "functionz.tables" in program.source):
+    if not wanted and (program.readers or "functionz.files" in program.source):
         wanted = zygote_pid(FOR_TABLES) is not None  # the readers alone are not worth starting it for
     return FOR_TABLES if wanted and program.policy.memory_mb >= SandboxPolicy().memory_mb else ()
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from functionz.core.context import Context
+from functionz.core.errors import FunctionzError
 from functionz.core.grants import SandboxPolicy
-from functionz.errors import FunctionzError
 
 _READERS_MB = 256  # for the packages that open files, however small the policy or the file
 # For each megabyte that is lent. The slowest and largest way to hold a table is as rows of Python objects.
@@ -49,7 +49,7 @@ def allowed(policy: SandboxPolicy, ctx: Context) -> SandboxPolicy:
 @lru_cache(maxsize=4096)
 def _size(path: str, run_id: str) -> int:
     """Measured once a run: functions share a child only while their limits are the same."""
-    from functionz.tables.formats import size_of
+    from functionz.files.formats import size_of
 
     try:
         return size_of(path)

@@ -8,8 +8,8 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
-from functionz import limits
-from functionz.errors import FunctionError
+from functionz.core import limits
+from functionz.core.errors import FunctionError
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from functionz import limits, values
+from functionz.core import limits, values
 from functionz.core.context import Context
 from functionz.core.term import Args
 from functionz.sandbox import failures, processes

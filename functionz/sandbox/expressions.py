@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from functionz import limits, values
+from functionz.core import limits, values
 from functionz.core.context import Context
+from functionz.core.errors import ConfigError, FunctionError, FunctionzError
 from functionz.core.term import Term
-from functionz.errors import ConfigError, FunctionError, FunctionzError
+from functionz.core.text import shorten
 from functionz.sandbox.meter import FUNCTIONS, Meter
-from functionz.text import shorten
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from functionz import limits
-from functionz.errors import (
+from functionz.core import limits
+from functionz.core.errors import (
     FunctionError,
     FunctionzError,
     InputError,
@@ -18,10 +18,11 @@ from functionz.errors import (
     SandboxViolation,
     TooLarge,
 )
+from functionz.core.text import printable, shorten
 from functionz.sandbox import access, processes, reach
 from functionz.sandbox.frames import Failed
+from functionz.sandbox.isolation import too_restricted
 from functionz.sandbox.program import Program
-from functionz.text import printable, shorten
 
 _LIMITS = {
     "memory_mb": "needed more than its {} MB of memory",
@@ -58,7 +59,7 @@ def failed(program: Program, report: Failed) -> FunctionzError:
         hint = "Child processes need the permissive policy."
         error = _violation(program, "tried to start a process", hint, policy="permissive")
     elif cause == "restricted":
-        error = restricted(name, report.detail)
+        error = too_restricted(name, report.detail)
     elif cause == "forbidden":
         error = _violation(program, f"tried what no sandbox allows ({report.detail})", "")
     error = error or (_refused_input if report.refusal else _raised)(name, report)
@@ -79,7 +80,9 @@ def for_code(error: Exception) -> list[str]:
     if isinstance(error, FunctionError):
         base = error.context.get("base", error.type_name)
         return [error.type_name, str(base), str(error.context.get("detail", error.message))]
-    known = next(kind for kind in type(error).__mro__ if kind.__module__ in ("builtins", "functionz.errors"))
+    known = next(
+        kind for kind in type(error).__mro__ if kind.__module__ in ("builtins", "functionz.core.errors")
+    )
     text = error.explain() if isinstance(error, FunctionzError) else str(error)
     return [type(error).__name__, known.__name__, text]
 
@@ -107,15 +110,6 @@ def broke_protocol(program: Program, what: str) -> SandboxViolation:
 def too_many_children(program: Program, limit: int) -> SandboxViolation:
     return _violation(
         program, f"would make more than {limit} sandboxes under one call", "Call fewer at once."
-    )
-
-
-def restricted(name: str, detail: str) -> SandboxViolation:
-    return SandboxViolation(
-        f"{name} does what RestrictedPython refuses: {detail.rstrip('.')}.",
-        hint="Rewrite that, or use the default policy on a host whose kernel confines it.",
-        function=name,
-        policy="default",
     )
 
 

@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from functionz import limits, values
-from functionz.errors import InputError
+from functionz.core import limits, values
+from functionz.core.errors import InputError
 from functionz.sandbox.inside.link import HEADER
 
 _LARGEST = limits.VALUE_BYTES + 2**16

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Self
 
-from functionz import limits
+from functionz.core import limits
 from functionz.core.context import Context
-from functionz.errors import FunctionzError
+from functionz.core.errors import FunctionzError
+from functionz.core.text import shorten
 from functionz.sandbox.allowances import Trial
 from functionz.sandbox.frames import Progressed, Remarked, Wrote
 from functionz.sandbox.inside.link import OUTPUT_BYTES, REMARK_CHARS, check_outputs
-from functionz.text import shorten
 
 if TYPE_CHECKING:
-    from functionz.kept_files import Arriving
+    from functionz.files.kept import Arriving
 
 _REMARKS = 50  # of each level, so that notes cannot crowd out a warning
 _STEPS = 1000
@@ -64,8 +64,8 @@ class Hearing:
 
     def wrote(self, frame: Wrote) -> str | None:
         """Where the file is kept, once it is whole."""
-        from functionz.kept_files import OUTPUTS, Arriving
-        from functionz.tables.outputs import file_name
+        from functionz.files.kept import OUTPUTS, Arriving
+        from functionz.files.outputs import file_name
 
         ctx, trial = self._ctx, self._ctx.find(Trial)
         keep = trial is None or trial.keeps_files

@@ -8,11 +8,11 @@ from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING
 
-from functionz.errors import ConfigError, ErrorCode
+from functionz.core.errors import ConfigError, ErrorCode, SandboxViolation
 from functionz.sandbox.inside import kernel
 
 if TYPE_CHECKING:
-    from functionz.settings import Settings
+    from functionz.core.settings import Settings
 
 SETTING = "FUNCTIONZ_ISOLATION"
 """`auto` takes the best level there is, `kernel` refuses the fallback, and `process` forces it."""
@@ -45,6 +45,15 @@ def isolation(settings: Settings) -> Isolation:
     return Isolation(
         Level.PROCESS,
         f"a limited child process and RestrictedPython, which stop accidents but not attacks ({obstacle})",
+    )
+
+
+def too_restricted(name: str, detail: str) -> SandboxViolation:
+    return SandboxViolation(
+        f"{name} does what RestrictedPython refuses: {detail.rstrip('.')}.",
+        hint="Rewrite that, or use the default policy on a host whose kernel confines it.",
+        function=name,
+        policy="default",
     )
 
 

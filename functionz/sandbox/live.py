@@ -11,11 +11,11 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from functionz import values
-from functionz.errors import InputError
+from functionz.core import values
+from functionz.core.errors import InputError
+from functionz.core.source.extraction import extract, is_registered
+from functionz.core.source.syntax import global_names
 from functionz.sandbox import reach
-from functionz.source.extraction import extract, is_registered
-from functionz.source.syntax import global_names
 
 _DEEPEST = 10
 
@@ -33,7 +33,9 @@ def _definition(name: str, value: Any, dependencies: set[str], depth: int) -> st
     if isinstance(value, ModuleType):
         return f"import {value.__name__} as {name}\n"
     if not callable(value):
-        return f"import functionz.values\n{name} = functionz.values.loads({values.dumps(value)!r})\n"
+        return (
+            f"import functionz.core.values\n{name} = functionz.core.values.loads({values.dumps(value)!r})\n"
+        )
     if is_registered(value):  # it has grants and a log of its own
         dependencies.add(value.__name__)
         return "" if value.__name__ == name else f"{name} = {value.__name__}\n"

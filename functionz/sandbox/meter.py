@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, ValuesView
 from typing import Any
 
-from functionz.errors import SandboxViolation
+from functionz.core.errors import SandboxViolation
 
 FUNCTIONS: dict[str, Any] = {name: getattr(builtins, name) for name in [
     "abs", "all", "any", "bool", "dict", "enumerate", "float", "int", "isinstance", "len", "list", "max",

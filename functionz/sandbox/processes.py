@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakSet
 
-from functionz.errors import ErrorCode, FunctionzError
+from functionz.core.errors import ErrorCode, FunctionzError
 from functionz.sandbox import reach
 from functionz.sandbox.inside import kernel, scratch
 from functionz.sandbox.inside.link import OUTPUT_BYTES, framed
@@ -27,7 +27,7 @@ Packages = tuple[str, ...]
 FOR_TABLES: Packages = (
     "pandas",
     "duckdb",
-    *(f"functionz.tables.{name}" for name in ("profiles", "queries", "reading")),
+    *(f"functionz.files.{name}" for name in ("profiles", "queries", "reading")),
 )
 
 _SPARES = 2

@@ -9,7 +9,7 @@ from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import Import
 
 READERS = ("read_table", "read_frame", "query", "read_text", "read_json", "read_cells", "output_path")
-"""The functions of `functionz.tables` that code may call by their bare names."""
+"""The functions of `functionz.files` that code may call by their bare names."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Program:
     grants: Grants = Grants()
     policy: SandboxPolicy = SandboxPolicy()  # noqa: RUF009 - frozen
     readers: tuple[str, ...] = ()
-    """Which of `READERS` it takes straight from `functionz.tables`.
+    """Which of `READERS` it takes straight from `functionz.files`.
 
     A file's rows then stay `Row`s, and neither cross to the host and back nor land in the log.
     """

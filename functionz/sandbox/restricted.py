@@ -11,9 +11,9 @@ from typing import Any
 
 from RestrictedPython.transformer import RestrictingNodeTransformer
 
-from functionz.errors import did_you_mean
-from functionz.sandbox import failures
+from functionz.core.errors import did_you_mean
 from functionz.sandbox.inside.guards import GUARD, is_internal
+from functionz.sandbox.isolation import too_restricted
 from functionz.sandbox.meter import OPERATORS
 
 # The stock policy refuses these, or rewrites them for guards that mean nothing in a process of its own.
@@ -41,7 +41,7 @@ def restrict(name: str, tree: ast.Module) -> ast.Module:
     errors: list[str] = []
     _Policy(errors).visit(tree)
     if errors:
-        raise failures.restricted(name, errors[0])
+        raise too_restricted(name, errors[0])
     return ast.fix_missing_locations(tree)
 
 

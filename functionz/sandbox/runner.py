@@ -7,15 +7,15 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from functionz.errors import FunctionzError
+from functionz.core.errors import FunctionzError
 from functionz.sandbox import processes
 from functionz.sandbox.isolation import Level, isolation
 
 if TYPE_CHECKING:
     from functionz.core.context import Context
+    from functionz.core.settings import Settings
     from functionz.core.term import Args
     from functionz.sandbox.program import Program
-    from functionz.settings import Settings
 
 _announced: set[str] = set()
 

@@ -4,7 +4,7 @@ import pytest
 
 from functionz import BuildError, Denied, MissingArgument, ScriptedModel, ToolCall
 from functionz.builder.models import is_small
-from functionz.settings import Settings
+from functionz.core.settings import Settings
 from tests.builder.replies import GOOD, REQUEST, TO_FAHRENHEIT, block, own, told
 
 pytestmark = pytest.mark.builder("agent")

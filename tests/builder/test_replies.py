@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 import functionz
-from functionz.values import plain
+from functionz.core.values import plain
 from tests.builder.replies import block, own, pick
 
 CASES = {

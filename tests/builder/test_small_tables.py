@@ -3,13 +3,13 @@
 import pandas as pd
 import pytest
 
-from functionz.builder.attachments import Attachment
-from functionz.builder.literals import read_request
-from functionz.builder.replies import Objection, code_in
-from functionz.builder.small_tables import as_code, opening
-from functionz.errors import InputError
+from functionz.builder.request.attachments import Attachment
+from functionz.builder.request.literals import read_request
+from functionz.builder.write.replies import Objection, code_in
+from functionz.builder.write.small_tables import as_code, opening
+from functionz.core.errors import InputError
+from functionz.files.profiles import profile
 from functionz.tables import query
-from functionz.tables.profiles import profile
 from tests.builder.replies import told
 
 CUSTOMERS = ["O'Neil", *(f"Shop {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVW")]

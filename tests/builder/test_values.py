@@ -5,7 +5,7 @@ import datetime as dt
 import pytest
 
 from functionz import MissingArgument
-from functionz.builder.percentages import scale_in
+from functionz.builder.request.percentages import scale_in
 from tests.builder.replies import TO_FAHRENHEIT, block, own, pick, told
 
 HALF = "def half(n: float):\n    'Half of a number.'\n    return n / 2"

@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import pytest
 
-from functionz.builder.grounding import Grounding
-from functionz.builder.likeness import Acquaintance
-from functionz.builder.literals import read_request
-from functionz.builder.wordings import Match, arguments_from, learn
+from functionz.builder.request.grounding import Grounding
+from functionz.builder.request.literals import read_request
+from functionz.builder.reuse.likeness import Acquaintance
+from functionz.builder.reuse.wordings import Match, arguments_from, learn
 from functionz.core.records import BodyKind, Definition, Record
 
 

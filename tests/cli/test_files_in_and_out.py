@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from functionz.cli import console
-from functionz.errors import InputError
+from functionz.core.errors import InputError
 from functionz.library.sent_files import read_for_sending
 from tests.builder.replies import block
 

@@ -216,7 +216,6 @@ def test_a_grant_given_with_a_request_stays_with_the_function(fz, client, will_b
     will_build(
         f"def scale(n: int) -> int:\n    return n * int(open({str(tmp_path / 'rate')!r}).read())",
         "scale(21)",
-        False,
     )
     form = {"text": "Scale 21 by the rate", "effort": "quick", "grants": f"read:{tmp_path / 'rate'}\r\n"}
     finished(client, until, client.post("/dashboard/ask", data=form))

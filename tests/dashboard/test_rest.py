@@ -5,7 +5,7 @@ import re
 import pytest
 from openapi_spec_validator import validate
 
-from functionz import limits
+from functionz.core import limits
 from functionz.dashboard import access
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from functionz.errors import InputError
+from functionz.core.errors import InputError
 from functionz.library.evaluation import Item, evaluate, is_right, read_items
 from tests.builder.replies import GOOD, REQUEST
 

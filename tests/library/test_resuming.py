@@ -30,7 +30,7 @@ from functionz import (
     save_context,
 )
 from functionz.core.context import Caller
-from functionz.errors import Denied, InputError, ModelError, NotFound, TimedOut
+from functionz.core.errors import Denied, InputError, ModelError, NotFound, TimedOut
 
 PAY = """
 def pay(who):

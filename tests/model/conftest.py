@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from functionz.core.messages import Request, user
+from functionz.core.settings import Settings
 from functionz.model import client
 from functionz.model.choice import Models
-from functionz.settings import Settings
 from tests.model_server import ModelServer
 
 

@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
+from functionz.core.errors import ConfigError
 from functionz.core.messages import ModelConfig
-from functionz.errors import ConfigError
+from functionz.core.settings import Settings
 from functionz.model.choice import Description, Models, describe, is_embedded
 from functionz.model.scripted import ScriptedModel
-from functionz.settings import Settings
 
 OWN = "http://127.0.0.1:9/v1"
 AT_OWN_URL = {"FUNCTIONZ_MODEL": "openai/mine", "FUNCTIONZ_BASE_URL": OWN, "OPENAI_API_KEY": "k"}

@@ -8,8 +8,8 @@ from email.utils import formatdate
 
 import pytest
 
+from functionz.core.errors import ConfigError, ErrorCode, ModelError, UnusableReply
 from functionz.core.messages import ModelConfig, Reply, Sampling, Signature, ToolCall, Usage, user
-from functionz.errors import ConfigError, ErrorCode, ModelError, UnusableReply
 from tests.model_server import Status, Stream, chunk
 
 ADD = Signature("add", "Add two numbers.", {"type": "object", "properties": {"a": {}, "b": {}}})

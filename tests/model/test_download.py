@@ -12,7 +12,7 @@ from tests.model.checkpoint import shard, write_checkpoint
 # The hub's client reads its settings as it is imported, so it runs in a process of its own.
 OBTAIN = """
 import sys
-from functionz.errors import FunctionzError
+from functionz.core.errors import FunctionzError
 from functionz.model.hub import Progress
 from functionz.model.weights import Settings, obtain_weights
 

@@ -11,16 +11,16 @@ import httpx2
 import numpy as np
 import pytest
 
+from functionz.core.errors import ConfigError, FunctionzError, ModelError
 from functionz.core.messages import ModelConfig, Reply, Sampling, Signature, ToolCall, assistant, system, user
 from functionz.core.schemas import objections
-from functionz.errors import ConfigError, FunctionzError, ModelError
+from functionz.core.settings import Settings
 from functionz.model import embedded
 from functionz.model.choice import describe
 from functionz.model.client import ChatModel
 from functionz.model.endpoint import Address
 from functionz.model.hub import Progress
 from functionz.model.weights import obtain_weights
-from functionz.settings import Settings
 from tests.model.checkpoint import HEAD, THETA, next_token_logprobs, shard, write_checkpoint
 
 pytest.importorskip("xllamacpp")

@@ -6,10 +6,10 @@ import pytest
 
 from functionz.core.messages import Request, Sampling, Signature, ToolCall, assistant, user
 from functionz.core.schemas import objections
+from functionz.core.source.schema import of_type
 from functionz.model.providers import PROVIDERS
 from functionz.model.request_body import request_body
 from functionz.model.wire_schemas import with_items, with_types
-from functionz.source.schema import of_type
 from tests.model_server import Status
 
 PAIR = of_type("tuple", [of_type("int"), of_type("list")], fixed=True)

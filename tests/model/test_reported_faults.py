@@ -5,8 +5,8 @@ import pytest
 from functionz import Context, ModelError, Reply, Tool, ToolCall
 from functionz.core.blocking import block
 from functionz.core.messages import user
-from functionz.turn.loop import take_turn
-from functionz.turn.profile import TurnProfile
+from functionz.runtime.turn.loop import take_turn
+from functionz.runtime.turn.profile import TurnProfile
 from tests.model_server import Status, Stream, chunk
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from functionz.core.errors import ModelError
 from functionz.core.messages import Reply, ToolCall, Usage
-from functionz.errors import ModelError
 from functionz.model.scripted import ScriptedModel
 
 

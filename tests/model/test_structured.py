@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from functionz.core.context import Context
+from functionz.core.errors import UnusableReply
 from functionz.core.messages import Reply, user
-from functionz.errors import UnusableReply
 from functionz.model.structured import ask_json
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "number"}}, "required": ["n"]}

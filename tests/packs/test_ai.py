@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from functionz.core.errors import ConfigError, InputError, ModelError
 from functionz.core.messages import ToolCall
-from functionz.errors import ConfigError, InputError, ModelError
 from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import code_draft
-from functionz.retrieval.index import SearchIndex
+from functionz.registry.search.index import SearchIndex
 
 AREA = 'def area(radius: float):\n    """The area of a circle."""\n    return 3 * radius**2'
 HELLO = [{"role": "user", "message": "How large is it?"}]

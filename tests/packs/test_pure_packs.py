@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from functionz.core.context import Context
+from functionz.core.errors import FunctionzError
 from functionz.core.term import Args
-from functionz.errors import FunctionzError
 
 PEOPLE = {"users": [{"name": "Ann", "tags": []}], "count": 1}
 

@@ -1,8 +1,8 @@
 import pytest
 
+from functionz.core.errors import Conflict, Denied, InputError, InvalidArguments
 from functionz.core.messages import ToolCall
 from functionz.core.records import Origin
-from functionz.errors import Conflict, Denied, InputError, InvalidArguments
 
 DOUBLE = "def double(x):\n    return x * 2"
 PEEK = "def peek():\n    return len(api_key)"

@@ -3,8 +3,8 @@ import select
 
 import pytest
 
-from functionz import limits
-from functionz.errors import Denied, TimedOut
+from functionz.core import limits
+from functionz.core.errors import Denied, TimedOut
 
 
 def test_a_command_runs_in_the_workspace(fz, tmp_path):

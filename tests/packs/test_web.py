@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from functionz import limits
-from functionz.errors import Denied, InputError, PeerError, TimedOut, TooLarge
+from functionz.core import limits
+from functionz.core.errors import Denied, InputError, PeerError, TimedOut, TooLarge
 
 
 class Handler(BaseHTTPRequestHandler):

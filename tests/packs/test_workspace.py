@@ -3,7 +3,7 @@ import os
 import pytest
 
 from functionz.core.context import Context
-from functionz.errors import Denied, InputError, InvalidArguments
+from functionz.core.errors import Denied, InputError, InvalidArguments
 
 
 @pytest.fixture

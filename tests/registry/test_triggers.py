@@ -1,4 +1,4 @@
-from functionz import limits
+from functionz.core import limits
 
 
 def names(fz):

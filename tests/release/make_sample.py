@@ -11,7 +11,7 @@ from pathlib import Path
 
 import functionz
 from functionz import Context, Expression, FunctionzError, Guard, Kernel, Kind, Lam, Loop, Node, Route, Skill
-from functionz.exchange.folder import export_folder
+from functionz.library.transfer.folder import export_folder
 from functionz.sessions import Instructions, LanguageModelSession, Profile
 from tests.builder.replies import GOOD, REQUEST
 

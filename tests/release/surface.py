@@ -19,8 +19,8 @@ import typer
 
 import functionz
 from functionz.cli.app import build_app
-from functionz.protocols.mcp_tools import LibraryTools
-from functionz.terms.ops import OPS
+from functionz.runtime.terms.ops import OPS
+from functionz.servers.mcp_tools import LibraryTools
 
 PINNED = Path(__file__).with_name("surface.json")
 MODULES = ("functionz", "functionz.kernel", "functionz.sessions")

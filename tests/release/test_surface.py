@@ -44,3 +44,29 @@ def test_type_checkers_are_told_every_public_name():
         if alias.asname
     }
     assert told == {name: getattr(functionz, name) for name in functionz.__all__}
+
+
+@pytest.mark.parametrize(
+    ("old", "name"),
+    [
+        ("errors", "InputError"),
+        ("limits", "check"),
+        ("tables.reading", "read_table"),
+        ("team.queue", "Queue"),
+    ],
+)
+def test_a_module_that_moved_answers_to_its_old_name_in_stored_code_too(fz, old, name):
+    module = import_module(f"functionz.{old}")
+    assert module is import_module(getattr(module, name).__module__)
+    if old != "team.queue":
+        fz.add_function(
+            "f", code=f"def f():\n    from functionz.{old} import {name}\n    return {name}.__name__"
+        )
+        assert fz.f() == name
+
+
+@pytest.mark.parametrize("name", ["agents", "files", "routines", "runtime", "servers"])
+def test_a_new_package_hides_no_stored_function(fz, name):
+    import_module(f"functionz.{name}")
+    fz.add_function(name, code=f"def {name}(n):\n    return n + 1")
+    assert getattr(functionz, name)(1) == 2

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 import pytest
 
 from functionz.core.context import Context
+from functionz.core.errors import NotFound
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import Import
+from functionz.core.settings import Settings
 from functionz.core.term import Args, Term
-from functionz.errors import NotFound
 from functionz.sandbox.isolation import isolation
 from functionz.sandbox.program import Program
 from functionz.sandbox.runner import run_program
-from functionz.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from functionz.errors import ConfigError, ErrorCode, FunctionError, SandboxViolation
+from functionz.core.errors import ConfigError, ErrorCode, FunctionError, SandboxViolation
+from functionz.core.settings import Settings
 from functionz.sandbox import isolation, reach, runner
-from functionz.settings import Settings
 
 READ = "def f(path):\n    return open(path).read()"
 WRITE = "def f(path):\n    with open(path, 'w') as file:\n        file.write('new')"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from functionz.errors import ConfigError, FunctionError, SandboxViolation, TooLarge
+from functionz.core.errors import ConfigError, FunctionError, SandboxViolation, TooLarge
 from functionz.sandbox.expressions import Expression, compile_expression
 from functionz.terms import Guard, Rejected, dump_term, load_term
 

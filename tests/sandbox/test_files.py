@@ -5,8 +5,8 @@ import os
 import pytest
 
 from functionz.core.context import Context
+from functionz.core.errors import FunctionError, InputError, SandboxViolation
 from functionz.core.term import Args
-from functionz.errors import FunctionError, InputError, SandboxViolation
 from functionz.sandbox.allowances import Allowance
 from functionz.sandbox.program import READERS
 
@@ -96,7 +96,7 @@ def test_limits_grow_with_the_files_that_a_run_was_lent(box, tmp_path):
 
 def test_what_readers_say_reaches_the_run_once_and_within_bounds(box):
     source = """
-        from functionz.tables import remarks
+        from functionz.files import remarks
         def f(wanted):
             audience = remarks.current.get()
             for number in range(200):
@@ -147,7 +147,7 @@ def test_a_readers_refusal_is_told_from_a_fault_in_the_code(either, tmp_path):
     assert (error.context["of_input"], error.context["printed"]) == (True, "reading\n")
 
     with pytest.raises(FunctionError) as caught:
-        either.run("from functionz.errors import InputError\ndef f():\n    raise InputError('Mine.')")
+        either.run("from functionz.core.errors import InputError\ndef f():\n    raise InputError('Mine.')")
     assert "of_input" not in caught.value.context
 
 

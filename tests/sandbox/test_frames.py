@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from functionz.errors import FunctionzError, SandboxViolation
+from functionz.core.errors import FunctionzError, SandboxViolation
 from functionz.sandbox import failures
 from functionz.sandbox.frames import BadFrame, Failed, FrameReader, Returned
 from functionz.sandbox.inside.link import framed

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from functionz.core.errors import SandboxViolation
 from functionz.core.term import Args
-from functionz.errors import SandboxViolation
-from functionz.sandbox.tools import ResourceLimiter
+from functionz.runtime.sandboxed import ResourceLimiter
 
 OFFENDERS = [
     ("timeout", 0.3, "while True: pass"),

@@ -2,9 +2,9 @@
 
 import pytest
 
+from functionz.core.errors import Denied, FunctionError, NotFound, SandboxViolation, TooLarge
 from functionz.core.gate import Decision, Verdict
 from functionz.core.term import Args
-from functionz.errors import Denied, FunctionError, NotFound, SandboxViolation, TooLarge
 from functionz.terms import Tool
 
 PID = "import os\ndef pid():\n    return os.getpid()"

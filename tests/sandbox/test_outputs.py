@@ -6,10 +6,10 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from functionz import limits
+from functionz.core import limits
 from functionz.core.context import Context
+from functionz.core.errors import FunctionError, StorageError, TooLarge
 from functionz.core.term import Args
-from functionz.errors import FunctionError, StorageError, TooLarge
 from functionz.registry.execution import Trial
 from functionz.sandbox.program import READERS
 from functionz.tables import output_path

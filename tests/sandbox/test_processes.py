@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from functionz.core.errors import SandboxViolation
 from functionz.core.term import Args
-from functionz.errors import SandboxViolation
 from functionz.sandbox import processes
 from functionz.sandbox.inside import scratch
 from functionz.sandbox.isolation import Level

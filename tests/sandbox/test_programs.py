@@ -6,9 +6,9 @@ from decimal import Decimal
 
 import pytest
 
-from functionz import limits
+from functionz.core import limits
+from functionz.core.errors import FunctionError, InputError, InvalidArguments, TooLarge
 from functionz.core.records import Import
-from functionz.errors import FunctionError, InputError, InvalidArguments, TooLarge
 
 ORDINARY = """
 from __future__ import annotations
@@ -87,7 +87,7 @@ def test_ordinary_python_runs(request, level, policy):
 
 
 def test_installed_packages_and_the_table_reader_can_be_imported(either):
-    source = "import functionz.tables\ndef f():\n    return numpy.ones((2, 200)) @ numpy.ones(200)"
+    source = "import functionz.files\ndef f():\n    return numpy.ones((2, 200)) @ numpy.ones(200)"
     assert either.run(source, imports=["numpy"]) == [200, 200]
 
 

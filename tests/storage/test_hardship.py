@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import functionz
-from functionz.errors import StorageError
+from functionz.core.errors import StorageError
 from tests.builder.replies import GOOD, REQUEST
 
 pytestmark = [

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from functionz.files import remarks
 from functionz.sandbox.inside.link import REMARK_CHARS
-from functionz.tables import remarks
 
 
-class _Job(remarks.Audience):
+class _JobAudience(remarks.Audience):
     def __init__(self, source: str, arguments: list[Any], tell: Callable[..., None]) -> None:
         self._source = source
         self._arguments = arguments
@@ -19,12 +19,12 @@ class _Job(remarks.Audience):
 
     @cached_property
     def _names(self) -> set[str]:
-        from functionz.tables.usage import names_in_code
+        from functionz.files.usage import names_in_code
 
         return names_in_code(self._source) | set(_texts(self._arguments))
 
     def spelling(self, column: str) -> str | None:
-        from functionz.tables.usage import spelling_among
+        from functionz.files.usage import spelling_among
 
         return spelling_among(self._names, column)
 
@@ -41,7 +41,7 @@ class _Job(remarks.Audience):
 
 @contextmanager
 def listening(source: str, arguments: list[Any], tell: Callable[..., None]) -> Iterator[None]:
-    before = remarks.current.set(_Job(source, arguments, tell))
+    before = remarks.current.set(_JobAudience(source, arguments, tell))
     try:
         yield
     finally:

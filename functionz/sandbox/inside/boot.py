@@ -9,6 +9,7 @@ def main() -> None:
     package = type(sys)("functionz")
     package.__path__ = [__file__.rsplit(os.sep, 3)[0]]
     sys.modules["functionz"] = package
+    __import__("functionz._moved")
     if sys.argv.pop() == "zygote":
         from functionz.sandbox.inside.zygote import serve
 

@@ -13,25 +13,13 @@ import os
 import site
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from functionz.sandbox.inside import jobs, rlimits, watch
-from functionz.sandbox.inside.link import OUTPUT_BYTES, Link, framed
-from functionz.sandbox.inside.report import Verdict
+from functionz.sandbox.inside.link import OUTPUT_BYTES, Confinement, Link, framed
+from functionz.sandbox.inside.report import KnownFailure
 
 _THREAD_STACK = 2 * 2**20  # each thread's stack counts as memory, and the usual size is 8 MB
-
-
-class Confinement(NamedTuple):
-    read: list[str]
-    write: list[str]
-    folder: str
-    """Where relative paths start, or "" for the scratch folder."""
-    network: bool
-    subprocess: bool
-    seconds: int
-    rlimits: dict[str, int]
-    environment: dict[str, str]
 
 
 class _Output(io.RawIOBase):
@@ -112,7 +100,7 @@ def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> No
     try:
         confine(confinement)
     except OSError as error:
-        jobs.report_failure(link, number, Verdict("unconfined", str(error)))
+        jobs.report_failure(link, number, KnownFailure("unconfined", str(error)))
         os._exit(0)
     rlimits.impose(confinement.rlimits)
     sys.addaudithook(watch.remember)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from functionz.sandbox.inside.report import Verdict
+from functionz.sandbox.inside.report import KnownFailure
 
 GUARD = "__guarded_attribute__"
 
@@ -64,8 +64,8 @@ def guarded_import(
     return module
 
 
-def _refused(detail: str) -> Verdict:
-    return Verdict("restricted", detail)
+def _refused(detail: str) -> KnownFailure:
+    return KnownFailure("restricted", detail)
 
 
 def _check_module(name: str) -> None:

@@ -11,7 +11,7 @@ from datetime import datetime
 from types import AsyncGeneratorType, CoroutineType, ModuleType
 from typing import Any
 
-from functionz import errors, limits, values
+from functionz.core import errors, limits, values
 from functionz.sandbox.inside import report
 from functionz.sandbox.inside.link import Link
 
@@ -20,7 +20,7 @@ _reserve = [bytes(4 * 2**20)]  # given back to make room for reporting a failure
 
 def run(link: Link, number: int, order: dict[str, Any], *, nested: bool = False) -> None:
     """Run the job, and tell the host how it went. A nested job's files stay here, for its caller to use."""
-    job = _Job(link, number, order)
+    job = _Running(link, number, order)
     try:
         try:
             result = job.result()
@@ -28,7 +28,7 @@ def run(link: Link, number: int, order: dict[str, Any], *, nested: bool = False)
             if job.is_copy():
                 os._exit(0)
         text = _encoded(result)
-        if not nested and "functionz.tables.outputs" in sys.modules:
+        if not nested and "functionz.files.outputs" in sys.modules:
             text = _with_outputs(link, text)
         link.send("returned", str(number), text)
     except BaseException as error:
@@ -46,7 +46,7 @@ def _encoded(result: Any) -> str:
         return values.dumps(result)
     except errors.InputError as error:
         cause = "large result" if isinstance(error, errors.TooLarge) else "result"
-        raise report.Verdict(cause, error.explain()) from None
+        raise report.KnownFailure(cause, error.explain()) from None
 
 
 def _with_outputs(link: Link, result: str) -> str:
@@ -55,10 +55,10 @@ def _with_outputs(link: Link, result: str) -> str:
     try:
         return send_outputs(link, result)
     except errors.TooLarge as error:
-        raise report.Verdict("large result", error.explain()) from None
+        raise report.KnownFailure("large result", error.explain()) from None
 
 
-class _Job:
+class _Running:
     def __init__(self, link: Link, number: int, order: dict[str, Any]) -> None:
         self._link = link
         self._number = number
@@ -165,7 +165,7 @@ def _stand_in(call: _Call, reference: str, name: str) -> Callable[..., Any]:
 
 def _read(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call a reader. Each is looked up only now, since some load large packages."""
-    from functionz import tables
+    from functionz import files as tables
 
     return getattr(tables, name)(*args, **kwargs)
 
@@ -208,7 +208,7 @@ def _check_arguments(entry: Callable[..., Any], args: list[Any], kwargs: dict[st
     try:
         signature.bind(*args, **kwargs)
     except TypeError as error:
-        raise report.Verdict("arguments", f"{error}. It takes {signature}") from None
+        raise report.KnownFailure("arguments", f"{error}. It takes {signature}") from None
 
 
 def _running_loop() -> object:

@@ -6,9 +6,9 @@ import itertools
 import marshal
 import os
 from _thread import LockType, allocate_lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from functionz import limits
+from functionz.core import limits
 
 if TYPE_CHECKING:
     from _socket import socket
@@ -23,6 +23,18 @@ def check_outputs(files: int, size: int) -> None:
     """The child checks before it sends anything, and the host as it receives."""
     limits.check("The function's output", files, limits.OUTPUT_FILES, "files")
     limits.check("The function's output", size, limits.OUTPUT_FILE_BYTES, "bytes")
+
+
+class Confinement(NamedTuple):
+    read: list[str]
+    write: list[str]
+    folder: str
+    """Where relative paths start, or "" for the scratch folder."""
+    network: bool
+    subprocess: bool
+    seconds: int
+    rlimits: dict[str, int]
+    environment: dict[str, str]
 
 
 def framed(body: bytes) -> bytes:

@@ -9,12 +9,12 @@ import os
 from collections.abc import Iterator
 from types import TracebackType
 
-from functionz.errors import InputError
+from functionz.core.errors import InputError
 from functionz.sandbox.inside import watch
 
 _DETAIL_CHARS, _TRACEBACK_CHARS = 10_000, 20_000
 _OURS = __file__.rpartition(os.sep)[0]
-_READERS = os.path.join(__file__.rsplit(os.sep, 3)[0], "tables", "")
+_READERS = os.path.join(__file__.rsplit(os.sep, 3)[0], "files", "")
 _LIMITS = {errno.ENOMEM: "memory_mb", errno.EMFILE: "open_files", errno.EFBIG: "file_mb"}
 _OUT_OF_MEMORY = (
     "can't start new thread",
@@ -28,7 +28,7 @@ sources: dict[str, str] = {}
 """The text of each program that has run here, by the file name in its tracebacks."""
 
 
-class Verdict(Exception):
+class KnownFailure(Exception):
     """A failure whose cause is known where it is raised."""
 
     def __init__(self, cause: str, detail: str) -> None:
@@ -85,7 +85,7 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
 def _cause(error: BaseException) -> tuple[str, str] | None:
     if "_ticket" in vars(error):
         return "nested", str(vars(error)["_ticket"])
-    if isinstance(error, Verdict):
+    if isinstance(error, KnownFailure):
         return error.cause, ""
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":  # DuckDB's
         return "memory_mb", ""

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 
-from functionz import values
+from functionz.core import values
+from functionz.files import outputs
 from functionz.sandbox.inside.link import Link, check_outputs
-from functionz.tables import outputs
 
 _PIECE = 2**19
 

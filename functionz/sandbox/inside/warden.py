@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from functionz.sandbox.inside import watch
 
 if TYPE_CHECKING:
-    from functionz.sandbox.inside.child import Confinement
+    from functionz.sandbox.inside.link import Confinement
 
 
 class Warden:

@@ -20,7 +20,7 @@ import sys
 from typing import Any, NoReturn
 
 from functionz.sandbox.inside import child, kernel, scratch
-from functionz.sandbox.inside.link import Link, framed
+from functionz.sandbox.inside.link import Confinement, Link, framed
 from functionz.sandbox.inside.seccomp import Filters
 
 _LINK = 3
@@ -34,14 +34,14 @@ def serve() -> None:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     control = _socket.socket(fileno=0)
-    zygote = _Zygote(control, marshal.loads(control.recv(2**18)))
+    zygote = _Forker(control, marshal.loads(control.recv(2**18)))
     try:
         zygote.run()
     finally:
         zygote.end()
 
 
-class _Zygote:
+class _Forker:
     def __init__(self, control: _socket.socket, setup: dict[str, Any]) -> None:
         self._control = control
         self._pid = os.getpid()
@@ -151,7 +151,7 @@ class _Zygote:
         os.dup2(descriptor, _LINK, inheritable=False)
         link = Link(_socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, _LINK))
 
-        def confine(limits: child.Confinement) -> None:
+        def confine(limits: Confinement) -> None:
             for path in limits.read:
                 landlock.allow(path, kernel.READ)
             for path in limits.write:
@@ -162,7 +162,7 @@ class _Zygote:
 
         child.live(link, folder, confine)
 
-    def _filter(self, limits: child.Confinement) -> bytes:
+    def _filter(self, limits: Confinement) -> bytes:
         only_signal = None if self._landlock.scopes_signals else os.getpid()
         if not (limits.network or limits.subprocess or only_signal):
             return self._usual_filter

@@ -1,0 +1,1 @@
+"""Agents made of records: YAML configs, sessions, the node kernel, skills, documents and remote tools."""

@@ -1,0 +1,64 @@
+"""An Agent Skill as a term: instructions that a model follows, and the files that they point to."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from functionz.core.context import Context
+from functionz.core.errors import InputError, NotFound, did_you_mean
+from functionz.core.messages import user
+from functionz.core.prompts import prompt
+from functionz.core.term import Term
+from functionz.core.values import as_text
+from functionz.runtime.terms import Tool
+from functionz.runtime.terms.fields import check_type
+from functionz.runtime.turn.loop import take_turn
+from functionz.runtime.turn.profile import TurnProfile
+
+
+@dataclass(frozen=True)
+class SkillInstructions(Term):
+    """The model follows `text` on the input. It may read `files`, which are held here, and runs nothing."""
+
+    name: str
+    text: str
+    description: str = ""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Text by its path inside the skill's folder."""
+
+    def __post_init__(self) -> None:
+        check_type(self, "files", Mapping, "a mapping of paths to text")
+        for path, text in self.files.items():
+            if not (isinstance(path, str) and isinstance(text, str) and is_inside(path)):
+                raise InputError(
+                    f"The skill {self.name} cannot hold {path!r:.80}: it is not a text file inside it."
+                )
+
+    async def apply(self, x: Any, ctx: Context) -> Any:
+        useful = [path for path in self.files if not path.upper().startswith(("LICENSE", "LICENCE"))]
+        profile = TurnProfile(self.text)
+        if useful:
+            listing = prompt("skill_files", files="\n".join(f"- {path}" for path in useful))
+            profile = TurnProfile(
+                f"{self.text}\n\n{listing}", [Tool("read_skill_file", self._read, pure=True)]
+            )
+        return (await take_turn(ctx, [user(as_text(x))], profile)).answer()
+
+    async def _read(self, path: str) -> str:
+        """Read one of this skill's files.
+
+        Args:
+            path: As it is listed.
+        """
+        if (text := self.files.get(posixpath.normpath(path))) is None:
+            raise NotFound(f"The skill has no file {path!r:.80}.", hint=did_you_mean(path[:200], self.files))
+        return text
+
+
+def is_inside(path: str) -> bool:
+    """Whether `path` stays in its folder on every system."""
+    parts = path.split("/")
+    return path.isprintable() and not ({"", ".", ".."} & set(parts) or {"\\", ":"} & set(path))

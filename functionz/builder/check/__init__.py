@@ -1,0 +1,1 @@
+"""What new code has to pass on its way into the library."""

@@ -1,0 +1,52 @@
+"""The user's word on new code: a review of it, and the grants that it keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from functionz.builder.question import Job
+from functionz.builder.write.candidates import Candidate, code_of
+from functionz.core.context import Context
+from functionz.core.gate import Decision, Verdict
+from functionz.core.grants import Grants
+from functionz.core.messages import ToolCall
+from functionz.core.records import Draft, Evidence
+
+
+async def reviewed(ctx: Context, job: Job, candidate: Candidate) -> Candidate:
+    """In review mode, the candidate as `confirmed` by the user, or else `Denied`."""
+    if not job.question.review:
+        return candidate
+    if not candidate.was_reviewed:
+        await put_to_the_user(ctx, candidate.drafts, candidate.entry.granted)
+    return candidate.with_entry(evidence=Evidence.CONFIRMED)
+
+
+async def put_to_the_user(ctx: Context, drafts: Sequence[Draft], granted: Grants) -> None:
+    grants = sorted({*granted, *(grant for item in drafts for grant in item.definition.wanted)})
+    hint = "Nothing was stored. A review needs a yes, at a terminal or from `confirm`."
+    decision = Decision(Verdict.ASK, "new code is under review", hint, {"review": True})
+    await ctx.gate.enforce(
+        ToolCall(drafts[-1].name, {"code": code_of(drafts), "grants": grants}), decision, ctx.emit
+    )
+
+
+def granting(drafts: Sequence[Draft], approved: Grants) -> tuple[Draft, ...]:
+    """The drafts with what was approved. A helper that only computes gets nothing."""
+    if not approved:
+        return tuple(drafts)
+    own, on_files = {item.name for item in drafts}, approved.targets("read") + approved.targets("write")
+    holders = {drafts[-1].name} | {
+        item.name
+        for item in drafts
+        if on_files or item.definition.wanted or not own.issuperset(item.definition.dependencies)
+    }
+    for _ in drafts:  # and whatever calls a holder, however indirectly
+        holders |= {item.name for item in drafts if holders.intersection(item.definition.dependencies)}
+
+    def grants_of(item: Draft) -> Grants:
+        # Generated code needs leave to call a function that holds a grant, even its own helper.
+        return approved | Grants.of({"call": holders.intersection(item.definition.dependencies)})
+
+    return tuple(replace(item, granted=grants_of(item)) if item.name in holders else item for item in drafts)

@@ -1,0 +1,1 @@
+"""A user's word on an answer, and the repair that follows."""

@@ -1,0 +1,1 @@
+"""Finding the stored function that answers a request."""

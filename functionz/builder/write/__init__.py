@@ -1,0 +1,1 @@
+"""Having a model write a function: the agent, and the pipeline for small models."""

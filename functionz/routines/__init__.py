@@ -1,0 +1,1 @@
+"""Work that is done with nobody waiting: the queue's workers."""

@@ -1,0 +1,1 @@
+"""The constructs that terms are composed of, and the one tool loop."""

@@ -1,0 +1,36 @@
+import os
+
+import pytest
+
+from functionz import ConfigError
+from functionz.core.settings import Settings
+from functionz.core.text import printable
+
+
+def test_arguments_beat_the_environment_which_beats_the_nearest_dotenv(tmp_path, monkeypatch):
+    (tmp_path / ".env").write_text("FUNCTIONZ_A=file\nFUNCTIONZ_B=file\nFUNCTIONZ_C=file\n")
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path / "below")
+    monkeypatch.setenv("FUNCTIONZ_A", "environment")
+    monkeypatch.setenv("FUNCTIONZ_B", "environment")
+    settings = Settings.load(FUNCTIONZ_A="flag")
+    assert [settings.get(f"FUNCTIONZ_{name}") for name in "ABC"] == ["flag", "environment", "file"]
+    assert "FUNCTIONZ_C" not in os.environ
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_a_dotenv_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / ".env").write_bytes('export FUNCTIONZ_MODEL = "café/m" # mine\r\n'.encode(encoding))
+    assert Settings.load().get("FUNCTIONZ_MODEL") == "café/m"
+
+
+def test_an_unset_variable_and_a_bad_number_are_named():
+    settings = Settings({"FUNCTIONZ_THREADS": "many"})
+    with pytest.raises(ConfigError, match="FUNCTIONZ_NOTHING is not set"):
+        settings.expand("${FUNCTIONZ_NOTHING}")
+    with pytest.raises(ConfigError, match="FUNCTIONZ_THREADS is 'many'"):
+        settings.number("FUNCTIONZ_THREADS", 1)
+
+
+def test_control_characters_are_spelled_out():
+    assert printable("a\x1b[2J\r\u202eb\n\tc") == "a\\x1b[2J\\r\\u202eb\n\tc"

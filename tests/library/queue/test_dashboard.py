@@ -1,0 +1,74 @@
+import io
+
+import pytest
+
+from functionz import FunctionzError
+from tests.builder.replies import GOOD, REQUEST
+from tests.library.queue.replies import TOTAL
+
+pytestmark = pytest.mark.databases("postgres")
+
+
+def test_rest_queues_lists_and_cancels_and_health_shows_it(fz, api, working):
+    fz.add_function("double", code="def double(n: int): return 2 * n")
+    assert api.get("/api/health").json["status"] == "ok"
+    new = {"function": "double", "arguments": {"n": 4}, "queue": True}
+    kept, dropped = (api.post("/api/runs", json=new).json["run_id"] for _ in range(2))
+    assert api.get("/api/health").json == {
+        "status": "degraded",
+        "queue": {"waiting": 2, "running": 0, "workers": 0},
+    }
+    assert api.post(f"/api/runs/{dropped}/cancel").status_code == 200
+    assert [run["id"] for run in api.get("/api/runs?status=queued").json] == [kept]
+    assert '"status": "cancelled"' in api.get(f"/api/runs/{dropped}/events").text
+    with working():
+        fz.queue.get(kept).result(60)
+    assert api.get(f"/api/runs/{kept}").json["result"] == 8
+    assert api.get("/api/runs/%00").status_code == 404
+
+
+def test_an_upload_goes_to_the_worker(api, model, working):
+    model.add(TOTAL)
+    form = {
+        "text": "Add up the prices",
+        "queue": "true",
+        "file": (io.BytesIO(b"item,price\na,7\n"), "sales.csv"),
+    }
+    with working():
+        assert api.post("/api/ask", data=form).json["answer"] == 7
+
+
+def test_a_queued_run_from_outside_reads_no_file_that_it_was_not_lent(fz, api, working):
+    with working():
+        new = {"function": "read_text", "arguments": {"path": __file__}, "queue": True}
+        run = fz.queue.get(api.post("/api/runs", json=new).json["run_id"])
+        with pytest.raises(FunctionzError, match="read"):
+            run.result(60)
+
+
+def test_the_pages_queue_follow_and_cancel(fz, api, model, working):
+    assert "On a worker" in api.get("/dashboard/ask").text
+    kept, dropped = (
+        api.post("/dashboard/ask", data={"text": REQUEST, "_queue": "on"}).location for _ in range(2)
+    )
+    page = api.get(dropped).text
+    assert (
+        "Queued" in page and ">Cancel<" in page and "Queued" in api.get("/dashboard/runs?status=queued").text
+    )
+    api.post(dropped.replace("/ask/", "/runs/") + "/cancel")
+    assert (
+        "Cancelled." in api.get(dropped).text
+        and "Cancelled" in api.get(dropped.replace("/ask/", "/runs/")).text
+    )
+    model.add(GOOD)
+    with working():
+        fz.queue.get(kept.rpartition("/")[2]).result(60)
+    assert "99.5" in api.get(kept).text
+    assert "On a worker" in api.get("/dashboard/function/celsius_to_fahrenheit").text
+
+
+@pytest.mark.databases("sqlite")
+def test_on_sqlite_no_worker_is_offered(api):
+    assert api.get("/api/health").json == {"status": "ok", "queue": None}
+    assert "On a worker" not in api.get("/dashboard/ask").text
+    assert "needs PostgreSQL" in api.post("/api/ask", json={"text": REQUEST, "queue": True}).json["error"]
