@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -17,7 +18,7 @@ from functionz.core.records import Draft, Example, Record
 from functionz.core.term import Args
 from functionz.storage.database import Database
 from functionz.storage.records import ACTIVE_VERSIONS, ALL_VERSIONS, load_records
-from functionz.storage.tables import dependencies, examples, records, tags, triggers, versions
+from functionz.storage.tables import dependencies, example_files, examples, records, tags, triggers, versions
 
 
 @contextmanager
@@ -122,6 +123,9 @@ class Change:
         for example in new:
             args, kwargs = list(example.call.args), dict(sorted(example.call.kwargs.items()))
             digest = _digest(example.call)
+            for name, content in example.contents.items():
+                if not self.connection.scalar(sa.select(sa.exists().where(example_files.c.digest == name))):
+                    self._insert(example_files, digest=name, content=zlib.compress(content, 1))
             same = (examples.c.ref == ref) & (examples.c.digest == digest)
             result = {"expected": example.expected, "binding": example.binding}
             binding = self.connection.scalar(sa.select(examples.c.binding).where(same))
@@ -135,6 +139,10 @@ class Change:
         self.connection.execute(
             examples.delete().where(examples.c.ref == ref, examples.c.digest.in_(digests))
         )
+
+    def drop_unused_files(self) -> None:
+        used = sa.exists().where(sa.type_coerce(examples.c.kwargs, sa.Text).contains(example_files.c.digest))
+        self.connection.execute(example_files.delete().where(~used))
 
     def _refresh(self, same: Record, draft: Draft) -> int:
         self.amend(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from functionz.core.errors import NotFound
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import (
     BUILTIN,
@@ -23,7 +25,7 @@ from functionz.core.records import (
 )
 from functionz.core.term import Args
 from functionz.storage.database import Database
-from functionz.storage.tables import dependencies, examples, records, tags, triggers, versions
+from functionz.storage.tables import dependencies, example_files, examples, records, tags, triggers, versions
 
 _BATCH = 500  # names in one IN clause
 
@@ -87,6 +89,15 @@ class RecordStore:
         with self.database.read() as connection:
             rows = connection.execute(query).all()
         return [Example(Args(tuple(row.args), row.kwargs), row.expected, row.binding) for row in rows]
+
+    def example_file(self, digest: str) -> bytes:
+        with self.database.read() as connection:
+            content = connection.scalar(
+                sa.select(example_files.c.content).where(example_files.c.digest == digest)
+            )
+        if content is None:
+            raise NotFound("The library does not have this example's file.", hint="Delete the example.")
+        return zlib.decompress(content)
 
     def _linked(self, column: sa.Column[str], name: str) -> list[str]:
         query = sa.select(records.c.ref).join_from(records, column.table)

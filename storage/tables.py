@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -117,6 +117,14 @@ examples = Table(
     _required("expected", Value),
     _required("binding", Boolean),
     UniqueConstraint("ref", "digest", name="uq_examples_call"),
+)
+
+# Compressed, and kept for as long as an example's arguments name the digest.
+example_files = Table(
+    "example_files",
+    metadata,
+    _required("digest", Text, primary_key=True),
+    _required("content", LargeBinary),
 )
 
 # Solved requests, and how to read arguments from another one of the same shape.

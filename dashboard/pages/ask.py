@@ -13,7 +13,6 @@ from functionz.builder.imagining import MOST_REQUESTS
 from functionz.builder.personas import SelfBuild
 from functionz.builder.question import Effort, Question
 from functionz.builder.request.cases import as_case
-from functionz.builder.request.literals import parse_value
 from functionz.core.errors import InputError, NotFound
 from functionz.core.grants import Grants
 from functionz.core.records import BodyKind
@@ -68,15 +67,15 @@ def follow(run_id: str) -> ResponseReturnValue:
     activity = Activity.of(site, run_id)
     if activity.run.op not in ("ask", "correct", "self_build"):
         return redirect(link("runs.one", run_id=run_id))
-    asked, text = run_id, activity.root.get("input")
-    if activity.run.op == "correct":
+    text = activity.root.get("request") or activity.root.get("input")
+    if not isinstance(text, str):  # a correction names its request only as it ends
         asked = text[0]
         text = next((run.summary for run in site.host.runs.recent(1, id=asked)), "") if asked else ""
     if request.method == "POST":
         with keeping_the_form():
             if "right" not in request.form:
-                return _follow(Correct(), (asked, parse_value(_needed("value", "The right answer"))))
-            site.library.mark_right(asked)
+                return _follow(Correct(typed=True), (run_id, _needed("value", "The right answer")))
+            site.library.mark_right(run_id)
             return redirect(link("ask.follow", run_id=run_id, done="right"), 303)
     result = activity.root.get("result")
     answer = result if isinstance(result, dict) else {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from functionz.builder.question import Answer
 from functionz.core.events import Event
-from functionz.core.records import Record
+from functionz.core.records import Evidence, Record
 
 
 @dataclass
@@ -28,5 +28,10 @@ class Account:
 
     def added_to(self, answer: Answer, record: Record) -> Answer:
         assumed = [f"Assumes: {item}" for item in record.metadata.get("assumptions", ())]
-        notes = [*answer.notes, *self.said("note", "assumption"), *assumed]
-        return replace(answer, files=self.files, notes=notes, warnings=self.said("warning"))
+        rules = [f"Your rule: {item}" for item in record.metadata.get("rules", ())]
+        notes = [*answer.notes, *self.said("note", "assumption"), *assumed, *rules]
+        # A version's evidence was earned on other data, and says little of an answer that is in doubt.
+        in_doubt = (self.said("change") or answer.caveat) and record.evidence.rank > Evidence.CHECKED.rank
+        evidence = Evidence.CHECKED if in_doubt else answer.evidence
+        warnings = self.said("warning", "change")
+        return replace(answer, evidence=evidence, files=self.files, notes=notes, warnings=warnings)

@@ -10,16 +10,19 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from functionz.builder.correct.past import past_request
 from functionz.builder.question import Answer, Job, Question
 from functionz.builder.request.attachments import attach, locate, read_grants
 from functionz.builder.request.literals import read_request
 from functionz.builder.reuse.reusing import passes_cases, reuse, still_holds
+from functionz.builder.reuse.valued import recall_values
 from functionz.builder.reuse.wordings import recall
 from functionz.builder.workshop import workshop
 from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import Denied, InputError
+from functionz.core.prompts import prompt
 from functionz.core.term import Args, Term
 
 
@@ -44,15 +47,13 @@ class Ask(Term):
     async def apply(self, x: Any, ctx: Context) -> Answer:
         question = Question.of(x)
         # Only a journal gives a question as data, and at the top of a run. Below it, anyone may have made it.
-        if question is not x and ctx.callers and (question.files or question.grants):
+        if question is not x and ctx.callers and (question.files or question.grants or question.follows):
             raise Denied(
                 "A request that arrives as data cannot bring files or grants.",
                 hint="Give them yourself, with --file and --grant, or to Functionz.ask.",
             )
         ctx, job = await begin(ctx, question)
-        if job.reading.files:  # in full, so that a correction finds them from any folder
-            ctx.note(files=[locate(file) for file in question.files])
-        match = recall(workshop(ctx), job.reading)
+        match = recall(workshop(ctx), job.reading) or await recall_values(ctx, job.reading)
         if match and await still_holds(ctx, match) and await passes_cases(ctx, job, match):
             answer = await reuse(ctx, job, match)
         else:
@@ -69,13 +70,21 @@ async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
     if not question.text.strip():
         raise InputError("The request is empty.", hint='Say what you want, such as "What is 15% of 80?".')
     limits.check("The request", len(question.text), limits.REQUEST_CHARS, "characters")
-    locations = [locate(file) for file in question.files]
-    if locations:
+    function = None
+    if question.follows:
+        run_id = None if question.follows is True else question.follows
+        past = past_request(workshop(ctx), run_id, by_function=False)
+        text = prompt("follow_up", earlier=past.question.text, now=question.text.strip())
+        question = replace(question, text=text, files=question.files or past.question.files)
+        function = past.function
+        ctx.note(request=text)
+    if locations := [locate(file) for file in question.files]:
+        ctx.note(files=locations)  # in full, so that a correction finds them from any folder
         ctx = ctx.lending(await in_thread(read_grants, locations))
     files = await attach(ctx, locations)
     # A secret that was pasted into the request must not end up in a wording, an example or a prompt.
     question = replace(question, text=ctx.run.mask(question.text.strip()))
-    return ctx.lending(question.grants), Job(question, read_request(question.text, files))
+    return ctx.lending(question.grants), Job(question, read_request(question.text, files), function)
 
 
 def finish(ctx: Context, answer: Answer) -> Answer:

@@ -52,6 +52,8 @@ class Question:
     """Nobody is waiting for the answer, so what it builds is provisional."""
     for_function: bool = False
     """The function is what is wanted: it is always code, and the request need not give values."""
+    follows: str | bool = False
+    """The run that this goes on from, or True for the latest. It brings its request, files and function."""
 
     @classmethod
     def of(cls, x: Any) -> Question:
@@ -78,6 +80,8 @@ class Job:
 
     question: Question
     reading: Reading
+    follows_function: str | None = None
+    """What answered the request that this one goes on from."""
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ from functionz.builder.check.comparing import bench, reaches_outside, same
 from functionz.builder.check.guesses import guess_in
 from functionz.builder.check.registering import register
 from functionz.builder.check.testing import cross_check
+from functionz.builder.check.widening import widened
 from functionz.builder.question import Answer, Effort, Job, Outcome
 from functionz.builder.request.looking import looked_at
 from functionz.builder.reuse.choosing import choose, chooses_first
 from functionz.builder.reuse.likeness import Acquaintance
 from functionz.builder.reuse.offering import search
 from functionz.builder.reuse.reusing import passes_cases, reuse
-from functionz.builder.reuse.twins import find_twin, may_be_twin
+from functionz.builder.reuse.twins import find_copy, find_twin, may_be_twin
 from functionz.builder.reuse.wordings import Match, recall
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write import planning
@@ -36,7 +37,10 @@ from functionz.runtime.turn.lam import Lam
 async def solve(ctx: Context, job: Job) -> Answer:
     job, question = await looked_at(ctx, job), job.question
     found = await search(ctx, job.reading.topic)
-    if chooses_first(ctx):
+    if earlier := job.follows_function and workshop(ctx).registry.find(job.follows_function):
+        others = [known for known in found if known.record.ref != earlier.ref]
+        found = [Acquaintance(earlier, workshop(ctx).wordings.of(earlier.ref)), *others]
+    if chooses_first(ctx) and not question.follows:
         match = await choose(ctx, job.reading, found, need_values=not question.for_function)
         if match and await passes_cases(ctx, job, match):
             return await reuse(ctx, job, match)
@@ -65,6 +69,7 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: s
     async with ctx.span("test", op="test", input=made.entry.name) as step:
         tried, caveat = await _compare(step, job, made, found)
     if isinstance(tried, Candidate):
+        tried = tried if models.maker_is_small(ctx) else await widened(ctx, job, tried, found)
         return await _keep(ctx, job, tried, known, caveat)
     if not (models.maker_is_small(ctx) and _solved_another_task(job, made, tried, found)):
         return await reuse(ctx, job, tried)
@@ -86,7 +91,7 @@ async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | Non
     shop, outside = workshop(ctx), reaches_outside(ctx, candidate.drafts)
     candidate = await reviewed(ctx, job, candidate)
     while True:
-        entry = await register(ctx, job, candidate, outside=outside, known=known)
+        entry = await register(ctx, job, candidate, known=known)
         if isinstance(entry, Record):
             break
         if await passes_cases(ctx, job, entry):
@@ -100,7 +105,7 @@ async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | Non
             shop.executor.term(entry), Args(kwargs=candidate.arguments)
         )
     answer = Answer(value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments)
-    caveat = caveat if entry.evidence is Evidence.CHECKED else ""
+    caveat = "" if entry.evidence is Evidence.CONFIRMED else caveat
     return account.added_to(replace(answer, caveat=caveat, notes=candidate.notes), entry)
 
 
@@ -125,6 +130,10 @@ async def _compare(
         and candidate.entry.evidence is Evidence.CHECKED
     )
     rivals = [known for known in found if may_be_twin(ctx, known, job.reading)]
+    copied = find_copy(candidate, rivals)
+    if copied and await passes_cases(ctx, job, copied):
+        announce(ctx, "test", f"That is the code of the stored {copied.record.name}")
+        return copied, ""
     if not (rivals or careful):
         return candidate, await guess_in(ctx, job, candidate)
     async with bench(ctx, job.reading, candidate.arguments) as varied:

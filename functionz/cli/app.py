@@ -26,6 +26,8 @@ COMMANDS: dict[str, dict[str, str]] = {
         "ask": "ask:ask",
         "right": "feedback:right",
         "wrong": "feedback:wrong",
+        "fix": "feedback:fix",
+        "adapt": "feedback:adapt",
         "build": "build:build",
         "run": "run:run",
         "map": "mapping:map_inputs",
@@ -59,6 +61,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "archive": "versions:archive",
         "restore": "versions:restore",
         "test": "versions:run_tests",
+        "examples": "versions:list_examples",
         "grant": "access:grant",
         "secret": "access:secret",
         "tidy": "upkeep:tidy",
@@ -163,7 +166,7 @@ def build_app(only: Iterable[str] = ()) -> typer.Typer:
 
 def _shielded(arguments: list[str]) -> list[str]:
     """A request or an answer may start with a minus sign. A space before it keeps it from being a flag."""
-    if arguments[:1] not in (["ask"], ["wrong"]):
+    if arguments[:1] not in (["ask"], ["wrong"], ["fix"]):
         return arguments
     return [
         f" {word}" if re.match(r"-[\d.$€£¥( ]", word) and before not in ("-f", "--file") else word

@@ -21,6 +21,7 @@ from functionz.core.gate import Decision
 from functionz.core.grants import Grants
 from functionz.core.messages import ToolCall
 from functionz.core.run import Budget
+from functionz.core.term import Term
 from functionz.core.text import decode
 from functionz.sandbox.runner import warm_up
 
@@ -50,6 +51,10 @@ def ask(
     file: lending.FileFlag = None,
     out: OutFlag = None,
     force: ForceFlag = False,
+    follows: Annotated[
+        bool,
+        typer.Option("--continue", "-c", help="Go on from the last request, its files and its function."),
+    ] = False,
     example: Annotated[
         list[str] | None,
         typer.Option("--example", "-e", metavar="'VALUES => ANSWER'", help="An example that has to pass."),
@@ -84,22 +89,30 @@ def ask(
             raise TooLarge(f"The request is longer than the limit of {limits.REQUEST_CHARS:,} characters.")
         text = decode(data, "The request")
     question = Question(
-        text, files, [as_case(item) for item in example or ()], effort, review, Grants.of(grant)
+        text,
+        files,
+        [as_case(item) for item in example or ()],
+        effort,
+        review,
+        Grants.of(grant),
+        follows=follows,
     )
     budget = Budget(max_calls, max_tokens, timeout)
     if queue or detach:
+        if follows:
+            raise typer.BadParameter("a worker cannot tell which request is yours.", param_hint="--continue")
         if review:
             raise typer.BadParameter("nobody is at a worker to approve the code.", param_hint="--review")
         sent: dict[str, Any] = {"files": question.files, "budget": budget}
         answer, _ = on_worker(Ask(), question, detach=detach, as_json=as_json, quiet=quiet, **sent)
     else:
-        answer = _answer(question, budget, quiet)
+        answer = answer_to(Ask(), question, budget, quiet)
     show(answer, quiet=quiet, as_json=as_json)
     if destination:
         destination.receive(answer.value, answer.files, answer.function or "result")
 
 
-def _answer(question: Question, budget: Budget, quiet: bool) -> Answer:
+def answer_to(term: Term, x: Any, budget: Budget, quiet: bool) -> Answer:
     library = console.library()
     warm_up(library.host.settings)
     with ProgressView(quiet=quiet) as view:
@@ -111,7 +124,7 @@ def _answer(question: Question, budget: Budget, quiet: bool) -> Answer:
             environment=[Interview(cache(_ask_for))] if console.interactive() else [],
             trace=False,
         )
-        return cast(Answer, block(ctx.call(Ask(), question)))
+        return cast(Answer, block(ctx.call(term, x)))
 
 
 def show(answer: Answer, *, quiet: bool, as_json: bool) -> None:

@@ -1,13 +1,13 @@
-"""`functionz right` and `functionz wrong`."""
+"""`functionz right`, `wrong`, `fix` and `adapt`."""
 
 from typing import Annotated
 
 import typer
 
-from functionz.builder.request.literals import parse_answer
+from functionz.builder.correct.feedback import Correct, Fix
 from functionz.cli import console
-from functionz.cli.ask import GrantFlag, MaxCalls, MaxTokens, Quiet, Timeout, confirm, show
-from functionz.cli.progress import ProgressView
+from functionz.cli.ask import GrantFlag, MaxCalls, MaxTokens, Quiet, Timeout, answer_to, show
+from functionz.core.grants import Grants
 from functionz.core.run import Budget
 
 Run = Annotated[str | None, typer.Option("--run", metavar="ID", help="Which answer. By default, the latest.")]
@@ -26,7 +26,9 @@ def right(run: Run = None, as_json: console.AsJson = False) -> None:
 
 
 def wrong(
-    value: Annotated[str, typer.Argument(help="The right answer: JSON, or plain text.")],
+    value: Annotated[
+        str, typer.Argument(help="The right answer: a number as you would write it, JSON, or text.")
+    ],
     run: Run = None,
     grant: GrantFlag = None,
     max_calls: MaxCalls = None,
@@ -39,9 +41,33 @@ def wrong(
 
     functionz wrong 211.65
     """
+    term, budget = Correct(Grants.of(grant), typed=True), Budget(max_calls, max_tokens, timeout)
+    show(answer_to(term, (run, value), budget, quiet), quiet=quiet, as_json=as_json)
+
+
+def fix(
+    text: Annotated[str, typer.Argument(help="What is wrong, in plain words.")],
+    run: Run = None,
+    grant: GrantFlag = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    timeout: Timeout = None,
+    quiet: Quiet = False,
+    as_json: console.AsJson = False,
+) -> None:
+    """Correct an answer in words. Its function gets a new version, and keeps your words as a rule.
+
+    functionz fix "leave out status RFND"
+    """
     budget = Budget(max_calls, max_tokens, timeout)
-    with ProgressView(quiet=quiet) as view:
-        answer = console.library().correct(
-            run, parse_answer(value), grants=grant, confirm=confirm, budget=budget, on_event=view
-        )
-    show(answer, quiet=quiet, as_json=as_json)
+    show(answer_to(Fix(Grants.of(grant)), (run, text), budget, quiet), quiet=quiet, as_json=as_json)
+
+
+def adapt(
+    run: Run = None, grant: GrantFlag = None, quiet: Quiet = False, as_json: console.AsJson = False
+) -> None:
+    """Have a function rewritten for the change in the data that its last run reported.
+
+    functionz adapt
+    """
+    fix("", run, grant, quiet=quiet, as_json=as_json)

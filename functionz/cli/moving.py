@@ -73,6 +73,9 @@ def export(
     force: Annotated[
         bool, typer.Option("--force", help="Overwrite code that the library does not have.")
     ] = False,
+    with_files: Annotated[
+        bool, typer.Option("--with-files", help="Include examples on files, and so those files' data.")
+    ] = False,
     as_json: console.AsJson = False,
 ) -> None:
     """Write the library as files that diff well in git. Secrets and the log are left out.
@@ -81,7 +84,7 @@ def export(
     """
     from functionz.library.transfer.folder import export_folder
 
-    done = export_folder(console.library(), folder, force=force)
+    done = export_folder(console.library(), folder, force=force, with_files=with_files)
     lines = [*done.notes, f"Exported {console.counted(len(done.functions), 'record')} to {folder}."]
     console.outcome(done, "\n".join(lines), as_json)
 

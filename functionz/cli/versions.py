@@ -11,6 +11,7 @@ from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.errors import NotAdmitted, NotFound
 from functionz.core.records import Evidence, Example, Record
+from functionz.core.values import as_text
 from functionz.library import Functionz
 from functionz.registry.examples import Result, call_text, try_examples
 
@@ -99,6 +100,39 @@ def run_tests(
             f"{failed} of {console.counted(len(results), 'example')} failed.",
             hint="The new example was not stored." if new else "",
         )
+
+
+def list_examples(
+    name: Annotated[str, typer.Argument(help="A record.", autocompletion=console.names)],
+    delete: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", min=1, help="Delete this one, and any file that only it uses."),
+    ] = None,
+    as_json: console.AsJson = False,
+) -> None:
+    """List the examples that later versions have to pass, or delete some.
+
+    functionz examples revenue_by_region --delete 2
+    """
+    registry = console.library().host.registry
+    if delete:
+        calls = [example.call for example in registry.examples(name)]
+        if max(delete) > len(calls):
+            raise NotFound(f"{name} has no example {max(delete)}.", hint=f"It has {len(calls)}.")
+        registry.forget_examples(name, [calls[number - 1] for number in delete])
+    rows = [
+        (number, item.binding, call_text(name, item.call), item.expected)
+        for number, item in enumerate(registry.examples(name), 1)
+    ]
+    if as_json:
+        console.result_json(
+            [dict(zip(("number", "binding", "call", "expected"), row, strict=True)) for row in rows]
+        )
+    else:
+        shown = [
+            (n, "yours" if binds else "a model's", call, as_text(value)) for n, binds, call, value in rows
+        ]
+        console.table(("N", "Whose", "Call", "Gives"), shown)
 
 
 def _tested(library: Functionz, record: Record, new: list[Example], confirm: bool) -> list[Result]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -23,6 +24,9 @@ PART = "part"
 
 MCP_TOOL = "mcp"
 """The tag of a tool that was imported from an MCP server."""
+
+KEPT_FILE = re.compile(r"kept:([0-9a-f]{32})/(?!\.\.?(?:::|$))([^/\\\x00]+?)(::.*)?", re.S)
+"""In an example's arguments, a file that the library keeps: its digest, its name, and any options."""
 
 _HASH_VERSION = 1
 
@@ -118,6 +122,16 @@ class Example:
     call: Args
     expected: Any
     binding: bool = True
+    contents: Mapping[str, bytes] = field(default_factory=dict, repr=False, compare=False)
+    """Those of its files that are on their way into or out of a library, by digest."""
+
+    @property
+    def files(self) -> list[str]:
+        """The digests of the files that it rests on."""
+        given = (
+            part for item in self.call.kwargs.values() for part in (item if type(item) is list else [item])
+        )
+        return [kept[1] for item in given if isinstance(item, str) and (kept := KEPT_FILE.fullmatch(item))]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from functionz.core.blocking import block
@@ -38,6 +39,7 @@ class Asking:
         confirm: Confirm | None = None,
         budget: Budget | None = None,
         on_event: Sink | None = None,
+        follows: str | bool = False,
     ) -> Answer:
         """Answer a request with a stored function, building one if none fits.
 
@@ -49,10 +51,11 @@ class Asking:
             grants: What the function may reach, such as `"host:api.example.com"`.
             confirm: Gets `(call, decision)` and says yes or no, for a review or a grant that code lacks.
             on_event: Gets each `Event` as it happens.
+            follows: Go on from the request of this run, or with True from the latest, and from its files.
         """
         from functionz.builder.ask import Ask
 
-        question = as_question(text, files, examples, effort, review, grants)
+        question = replace(as_question(text, files, examples, effort, review, grants), follows=follows)
         answer: Answer = self._work(Ask(), question, budget, on_event, confirm)
         return answer
 
@@ -62,9 +65,10 @@ class Asking:
 
     def mark_right(self, run_id: str | None = None) -> Record:
         """Keep an answer, by default the latest, as an example that every later version has to pass."""
-        from functionz.builder.correct.feedback import confirm
+        from functionz.builder.correct.feedback import MarkRight
 
-        return confirm(self.host, run_id)
+        record: Record = self._work(MarkRight(), run_id, None, None)
+        return record
 
     def correct(
         self,
@@ -83,6 +87,25 @@ class Asking:
         from functionz.builder.correct.feedback import Correct
 
         answer: Answer = self._work(Correct(Grants.of(grants)), (run_id, value), budget, on_event, confirm)
+        return answer
+
+    def correct_in_words(
+        self,
+        run_id: str | None,
+        text: str = "",
+        *,
+        grants: GrantsLike = None,
+        confirm: Confirm | None = None,
+        budget: Budget | None = None,
+        on_event: Sink | None = None,
+    ) -> Answer:
+        """Say what is wrong with an answer. That makes a new version, and is a rule for every later one.
+
+        With no `text`, the function is adapted to the change in its input that the run reported.
+        """
+        from functionz.builder.correct.feedback import Fix
+
+        answer: Answer = self._work(Fix(Grants.of(grants)), (run_id, text), budget, on_event, confirm)
         return answer
 
     def self_build(

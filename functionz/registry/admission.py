@@ -12,6 +12,7 @@ from functionz.core.blocking import block, in_thread
 from functionz.core.context import Context
 from functionz.core.errors import NotAdmitted
 from functionz.core.records import Draft, Evidence, Example, Origin, Record
+from functionz.core.term import Args
 from functionz.core.text import shorten
 from functionz.registry.examples import Result, try_examples, trying
 from functionz.registry.execution import Executor, fire
@@ -34,7 +35,10 @@ class Vetted:
     def save(self, change: Change) -> list[Record]:
         for result in self.outdated:
             change.drop_examples(result.name, [result.example.call])
-        return [save_draft(change, draft) for draft in self.drafts]
+        saved = [save_draft(change, draft) for draft in self.drafts]
+        if any(result.example.files for result in self.outdated):
+            change.drop_unused_files()
+        return saved
 
 
 async def admit(
@@ -50,15 +54,24 @@ def save_drafts(library: OpenLibrary, drafts: Sequence[Draft], *, force: bool = 
     return block(admit(Context(library, trace=False), library.host.executor, drafts, force=force))
 
 
-async def vet(ctx: Context, executor: Executor, drafts: Sequence[Draft]) -> Vetted:
-    """Run the examples that concern `drafts`. Raises `Unfit` with the first that must pass and does not."""
+async def vet(
+    ctx: Context, executor: Executor, drafts: Sequence[Draft], overruled: Sequence[Args] = ()
+) -> Vetted:
+    """Run the examples that concern `drafts`. Raises `Unfit` with the first that must pass and does not.
+
+    An example whose call is `overruled` no longer binds.
+    """
     news = [draft.name for draft in drafts if _needs_trial(executor, draft)]
     if not news:
         return Vetted(tuple(drafts))
     async with ctx.span("admission", op="admission", input=news) as step:
         trial, earned, outdated = trying(step, executor, drafts), [], list[Result]()
         for draft in drafts:
-            results = await try_examples(trial, draft.name, _examples_for(executor, draft))
+            examples = [
+                replace(item, binding=False) if item.call in overruled else item
+                for item in _examples_for(executor, draft)
+            ]
+            results = await try_examples(trial, draft.name, examples)
             failed = [result for result in results if not result.passed]
             if broken := next((result for result in failed if result.example.binding), None):
                 raise Unfit(news, broken)

@@ -13,6 +13,7 @@ from functionz.core.records import Draft, Example, Record
 from functionz.core.term import Args
 from functionz.core.text import shorten
 from functionz.registry.agreement import agrees
+from functionz.registry.example_files import files_in_place
 from functionz.registry.execution import Executor, Trial
 from functionz.storage.changes import limits_only
 
@@ -56,7 +57,8 @@ async def try_examples(ctx: Context, name: str, examples: Sequence[Example]) -> 
     trial, results = ctx.providing(Trial()), []
     for example in examples:
         try:
-            results.append(Result(name, example, await trial.invoke(ctx.resolve(name), example.call)))
+            with files_in_place(trial, example) as (lent, call):
+                results.append(Result(name, example, await lent.invoke(ctx.resolve(name), call)))
         except BudgetSpent:
             raise
         except FunctionzError as error:

@@ -174,9 +174,19 @@ class Registry:
     def describe(self, reference: str, description: str) -> Record:
         return self._amend(reference, lambda old: replace(old, description=description))
 
+    def annotate(self, reference: str, key: str, value: Any) -> Record:
+        """Set one item of a version's metadata, or remove it with None."""
+
+        def edited(old: Record) -> Record:
+            kept = {name: item for name, item in old.metadata.items() if name != key}
+            return replace(old, metadata=kept if value is None else {**kept, key: value})
+
+        return self._amend(reference, edited)
+
     def forget_examples(self, name: str, calls: Iterable[Args]) -> None:
         with self._editing(name) as (change, record):
             change.drop_examples(record.ref, calls)
+            change.drop_unused_files()
 
     def vouch(self, reference: str, evidence: Evidence, examples: Iterable[Example] = ()) -> Record:
         """Set a version's evidence, and keep the examples that it rests on."""

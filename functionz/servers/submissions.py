@@ -57,7 +57,10 @@ def _example(given: Mapping[str, Any]) -> Example:
             "An example has its arguments by name, and what is expected.",
             hint='Write {"arguments": {"radius": 2}, "expected": 12.57}.',
         )
-    return Example(Args(kwargs=given["arguments"]), given.get("expected", _UNSTATED), binding=False)
+    example = Example(Args(kwargs=given["arguments"]), given.get("expected", _UNSTATED), binding=False)
+    if example.files:
+        raise InputError("A client's example cannot use a file that the library keeps for its owner.")
+    return example
 
 
 def _checked_draft(
@@ -102,6 +105,8 @@ def _replaced_version(library: Functionz, draft: Draft) -> int:
         reason = "is a name of Python's own"
     elif old is not None and (old.provenance.origin is not Origin.GENERATED or old.archived):
         reason = "is built in" if old.builtin else "belongs to the library's owner"
+    elif any(example.files for example in registry.store.examples(name)):
+        reason = "has examples on the owner's files, which new code would get to read"
     elif trusting:
         reason = f"is used by {trusting[0].name}, which holds grants"
     elif old is not None and library.host.wordings.of(name) and _takes(old) != _takes(draft):

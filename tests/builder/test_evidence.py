@@ -116,7 +116,7 @@ def test_a_correction_that_cannot_be_met_makes_no_version(fz, model, solved):
     ]
 
 
-def test_such_a_correction_is_kept_and_warns_until_it_is_met_or_withdrawn(fz, model, solved):
+def test_such_a_correction_binds_nothing_but_warns_until_it_is_met_or_withdrawn(fz, model, solved):
     fz.mark_right(fz.ask(REQUEST.replace("37.5", "0")).run_id)
     model.default = WRONG
     with pytest.raises(BuildError, match="still used, with a warning"):
@@ -124,6 +124,7 @@ def test_such_a_correction_is_kept_and_warns_until_it_is_met_or_withdrawn(fz, mo
     later = fz.ask(REQUEST.replace("37.5", "100"))
     assert (later.value, later.evidence, later.model_calls) == (212, "checked", 0)
     assert "gave 99.5, but should give 5" in later.caveat
+    assert 5 not in [example.expected for example in fz.host.registry.examples(later.function)]
     fz.mark_right(solved.run_id)
     assert (fz.ask(REQUEST).evidence, fz.ask(REQUEST).caveat) == ("confirmed", "")
 

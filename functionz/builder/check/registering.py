@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from functionz.builder.check.comparing import varies
+from functionz.builder.check.comparing import reaches_outside, varies
 from functionz.builder.question import Job
+from functionz.builder.reuse.reusing import kept
+from functionz.builder.reuse.valued import learn_values
 from functionz.builder.reuse.wordings import Match, learn, recall
 from functionz.builder.workshop import workshop
 from functionz.builder.write.candidates import Candidate
@@ -21,18 +23,20 @@ from functionz.registry.drafts import code_draft
 from functionz.storage.changes import Change
 from functionz.storage.wordings import keep_wording
 
-_EXAMPLE_BYTES = 10_000
+_EXAMPLE_BYTES = 100_000
 
 
-async def register(
-    ctx: Context, job: Job, candidate: Candidate, *, outside: bool, known: Match | None
-) -> Record | Match:
+async def register(ctx: Context, job: Job, candidate: Candidate, *, known: Match | None) -> Record | Match:
     """Gives the new entry, or the function that someone else stored for this wording meanwhile.
 
     `known` is a match of this wording that fails the user's examples, and so is no rival.
     """
     shop, rivals = workshop(ctx), list[Match]()
-    drafts = candidate.with_entry(examples=_examples(ctx, job, candidate, outside)).drafts
+    examples = [item for item in candidate.entry.examples if item.binding or not _varies(ctx, candidate)]
+    drafts = candidate.with_entry(examples=(*await first_answer(ctx, job, candidate), *examples)).drafts
+
+    def solved(entry: Record) -> Match:
+        return Match(entry, candidate.arguments, "wording", derived=candidate.derived)
 
     def save(change: Change) -> list[Record]:
         rival = recall(shop, job.reading)
@@ -40,29 +44,35 @@ async def register(
             rivals.append(rival)
             return []
         saved = Vetted(tuple(_with_free_names(ctx, drafts))).save(change)
-        match = Match(saved[-1], candidate.arguments, "wording", derived=candidate.derived)
-        keep_wording(change, learn(match, job.reading))
+        keep_wording(change, learn(solved(saved[-1]), job.reading))
         return saved
 
     saved = await enter(ctx, shop.executor, Vetted(drafts), save)
-    return saved[-1] if saved else rivals[0]
+    if not saved:
+        return rivals[0]
+    await learn_values(ctx, solved(saved[-1]), job.reading)
+    return saved[-1]
 
 
-def _examples(ctx: Context, job: Job, candidate: Candidate, outside: bool) -> tuple[Example, ...]:
-    """The entry's examples and this first answer, for a repair to keep. None that would fail tomorrow."""
-    examples = candidate.entry.examples
-    if varies(workshop(ctx).registry, [item.definition for item in candidate.drafts]):
-        return tuple(example for example in examples if example.binding)
-    lasts = not (outside or job.reading.files or candidate.account.files)
-    if not lasts or len(dumps([candidate.arguments, candidate.value])) > _EXAMPLE_BYTES:
-        return examples
-    return (Example(Args(kwargs=candidate.arguments), candidate.value, binding=False), *examples)
+async def first_answer(ctx: Context, job: Job, candidate: Candidate) -> list[Example]:
+    """What it gave for the request, as a model's example, if that is small and would be given again."""
+    text = dumps([candidate.arguments, candidate.value])
+    if len(text) > _EXAMPLE_BYTES or any(dumps(path)[1:-1] in text for path in candidate.account.files):
+        return []
+    if _varies(ctx, candidate) or reaches_outside(ctx, candidate.drafts):
+        return []
+    return await kept(job, [Example(Args(kwargs=candidate.arguments), candidate.value, binding=False)])
+
+
+def _varies(ctx: Context, candidate: Candidate) -> bool:
+    return varies(workshop(ctx).registry, [item.definition for item in candidate.drafts])
 
 
 def _with_free_names(ctx: Context, drafts: tuple[Draft, ...]) -> list[Draft]:
     """Names that were free when the code was written may have been taken since."""
     registry, own = workshop(ctx).registry, {item.name for item in drafts}
-    names = {name: free_name(ctx, name, own) for name in own if not registry.is_free(name)}
+    taken = [item.name for item in drafts if not (item.parent or registry.is_free(item.name))]
+    names = {name: free_name(ctx, name, own) for name in taken}
     if not names:
         return list(drafts)
     renamed = []

@@ -81,13 +81,15 @@ async def _independent(ctx: Context, job: Job, first: Candidate, seed: int) -> C
     signature = def_line(entry.name, entry.definition.body)
 
     async def judge(ctx: Context, reply: str) -> Candidate:
-        drafts = draft(ctx, job, read_reply(reply, entry.name), name=entry.name)
+        written = read_reply(reply, entry.name)
+        drafts = draft(ctx, job, written, name=entry.name)
         theirs, ours = (list(item.definition.parameters["properties"]) for item in (drafts[-1], entry))
         if theirs != ours:
             raise Objection(f"It must begin: {signature}")
         check_generality(drafts, Grounding.of(first.arguments, job.reading))
         rival = await try_out(ctx, job, drafts, first.arguments)
-        return replace(rival, derived=first.derived, notes=first.notes)
+        as_first = first.written and written.renamed({written.entry: first.written.entry})
+        return replace(rival, derived=first.derived, notes=first.notes, written=as_first)
 
     after = prompt(
         "write_second",

@@ -88,10 +88,12 @@ def failure_text(error: FunctionzError, job: Job) -> str:
     return (error.type_name if job.reading.is_private else text) + (f", at `{line}`" if line else "")
 
 
-async def vetted(ctx: Context, job: Job, candidate: Candidate) -> tuple[Candidate, Sequence[Result]]:
+async def vetted(
+    ctx: Context, job: Job, candidate: Candidate, overruled: Sequence[Args] = ()
+) -> tuple[Candidate, Sequence[Result]]:
     """The candidate with the evidence that examples give it, and the models' examples that it fails."""
     try:
-        passed = await vet(ctx, workshop(ctx).executor, candidate.drafts)
+        passed = await vet(ctx, workshop(ctx).executor, candidate.drafts, overruled)
     except Unfit as error:
         raise Objection(result_text(error.result, job)) from None
     return replace(candidate, drafts=passed.drafts), passed.outdated
@@ -100,8 +102,10 @@ async def vetted(ctx: Context, job: Job, candidate: Candidate) -> tuple[Candidat
 def result_text(result: Result, job: Job) -> str:
     """A failed example for the model, which may not always see what was computed from a file."""
     if job.reading.is_private:
-        return f"{result.name} should give {result.example.expected!r}, and does not."
-    return f"{result}."
+        which = "an earlier" if result.example.files else "this"
+        return f"{result.name} does not give the right answer on {which} input."
+    shown = Args(result.example.call.args, by_name(result.example.call.kwargs, job.reading.files))
+    return f"{replace(result, example=replace(result.example, call=shown))}."
 
 
 def failing_line(error: FunctionError) -> str:

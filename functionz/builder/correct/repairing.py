@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 
 from functionz.builder import models
 from functionz.builder.check.approvals import reviewed
 from functionz.builder.check.checks import check_not_memorised
+from functionz.builder.check.registering import first_answer
 from functionz.builder.check.trials import failing_line, failure_text, result_text, try_out, vetted
 from functionz.builder.question import Job
 from functionz.builder.request.attachments import by_name
 from functionz.builder.request.looking import looked_at
+from functionz.builder.reuse.reusing import kept
 from functionz.builder.reuse.wordings import Match
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write.candidates import Candidate
 from functionz.builder.write.drafting import draft
 from functionz.builder.write.replies import Objection, read_reply
-from functionz.builder.write.tasks import Task
+from functionz.builder.write.tasks import T, Task
 from functionz.builder.write.writing import write
 from functionz.core.context import Context
 from functionz.core.errors import BuildError, ConfigError, FunctionError, ModelError
 from functionz.core.prompts import prompt
-from functionz.core.records import BodyKind, Example, Origin, Record
+from functionz.core.records import BodyKind, Draft, Evidence, Example, Origin, Record
 from functionz.core.source.analysis import def_line
 from functionz.core.term import Args
 from functionz.registry.admission import Vetted, enter
@@ -30,6 +32,18 @@ from functionz.registry.examples import Result, call_text
 
 _GUESSES = 6
 _GUESSING = 0.7
+
+
+@dataclass(frozen=True)
+class Fault:
+    complaint: str
+    """For the model."""
+    correction: Example | None = None
+    """What the user says that the call should give."""
+    rule: str = ""
+    """The user's words, which stay with the function and bind later repairs."""
+    may_outdate: bool = False
+    """Whether the new version may give other answers than those that only models stand behind."""
 
 
 async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) -> Candidate:
@@ -46,7 +60,7 @@ async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) ->
     call = call_text(match.record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))
     complaint = f"{call} failed: {failure_text(error, job)}"
     try:
-        return await repair(ctx, job, broken, match, complaint)
+        return await repair(ctx, job, broken, match, Fault(complaint))
     except (BuildError, ConfigError, ModelError) as failure:
         error.hint = f"It could not be repaired: {failure.message}"
         raise error from None
@@ -56,61 +70,75 @@ def is_repairable(record: Record) -> bool:
     return record.kind is BodyKind.CODE and record.provenance.origin is Origin.GENERATED
 
 
-async def repair(
-    ctx: Context,
-    job: Job,
-    broken: Record,
-    match: Match,
-    complaint: str,
-    *,
-    correction: Example | None = None,
-    may_outdate: bool = False,
-) -> Candidate:
-    """Store a version of `broken` with which `match` runs, and which passes `correction` and its examples.
+def as_next_version(new: Draft, old: Record, rule: str = "") -> Draft:
+    """Raises `Objection` unless the old version's calls still fit it."""
+    before, after = old.definition.parameters, new.definition.parameters
+    names = list(before["properties"])
+    if list(after["properties"])[: len(names)] != names or not {*after.get("required", ())} <= {*names}:
+        raise Objection(f"It must keep its parameters: {', '.join(names)}. A new one needs a default.")
+    rules = [*old.metadata.get("rules", ()), *filter(None, [rule])]
+    metadata = {**(new.metadata or {}), **({"rules": rules} if rules else {})}
+    return replace(new, parent=old.version, description=None, provisional=None, metadata=metadata)
 
-    With `may_outdate`, it need not pass those that only models stand behind.
+
+async def repair(ctx: Context, job: Job, broken: Record, match: Match, fault: Fault) -> Candidate:
+    """Store a version of `broken` that mends the fault, runs `match`, and still passes its examples.
 
     `broken` is the matched function or one that it calls. Raises `BuildError`, and then nothing has changed.
     """
-    shop, job = workshop(ctx), await looked_at(ctx, job)
+    shop, job, complaint = workshop(ctx), await looked_at(ctx, job), fault.complaint
     announce(ctx, "repair", f"Repairing {broken.name}: {complaint}")
+    corrections = [fault.correction] if fault.correction else []
+    lasting = await kept(job, corrections)
 
     async def judge(ctx: Context, reply: str) -> tuple[Candidate, Sequence[Result]]:
         *helpers, fixed = draft(ctx, job, read_reply(reply, broken.name), name=broken.name)
-        before, after = broken.definition.parameters, fixed.definition.parameters
-        if list(after["properties"])[: len(before["properties"])] != list(before["properties"]):
-            raise Objection(f"It must keep its parameters: {', '.join(before['properties'])}.")
+        fixed = as_next_version(fixed, broken, fault.rule)
         if fixed.definition.hash in {old.definition.hash for old in shop.registry.versions(broken.ref)}:
             raise Objection(f"That is code that it has had before. {complaint}")
-        kept = (correction,) if correction else ()
-        fixed = replace(fixed, parent=broken.version, description=None, provisional=None, examples=kept)
-
-        check_not_memorised(fixed, broken.definition.body, [correction] if correction else [])
+        check_not_memorised(fixed, broken.definition.body, corrections)
         candidate = await try_out(ctx, job, [*helpers, fixed], match.arguments, match.record.name)
-        candidate, outdated = await vetted(ctx, job, candidate)
-        if outdated and not may_outdate:
-            raise Objection(result_text(outdated[0], job))
-        return candidate.with_entry(examples=()) if job.reading.files else candidate, outdated
+        for correction in corrections:
+            if not (result := Result(broken.name, correction, candidate.value)).passed:
+                raise Objection(result_text(result, job))
+        own = await first_answer(ctx, job, candidate) if match.record.ref == broken.ref else []
+        # A rule replaces what the user said before of the very same call.
+        overruled = [example.call for example in own] if fault.rule else []
+        candidate, outdated = await vetted(
+            ctx, job, candidate.with_entry(examples=(*lasting, *own)), overruled
+        )
+        for result in outdated:  # a rule may change an old answer, but must not break the function on it
+            if not fault.may_outdate or (fault.rule and result.error):
+                raise Objection(result_text(result, job))
+        return candidate.with_entry(evidence=Evidence.CONFIRMED) if corrections else candidate, outdated
 
-    in_sql = (
-        f"\nAn earlier query was wrong: {complaint}" if "query" in broken.definition.dependencies else None
-    )
+    candidate, outdated = await _rewritten(ctx, job, broken, fault, judge)
+    candidate = await reviewed(ctx, job, candidate)
+    renewed = [replace(old.example, expected=old.actual) for old in outdated if fault.rule]
+    drafts = candidate.with_entry(examples=(*renewed, *candidate.entry.examples)).drafts
+    await enter(ctx, shop.executor, Vetted(drafts, tuple(outdated)))
+    return candidate
+
+
+async def _rewritten(
+    ctx: Context, job: Job, broken: Record, fault: Fault, judge: Callable[[Context, str], Awaitable[T]]
+) -> T:
+    rules = broken.metadata.get("rules", ())
+    complaint = fault.complaint + (prompt("repair_rules", rules="\n".join(rules)) if rules else "")
+    in_sql = f"\n{complaint}" if "query" in broken.definition.dependencies else None
     after = prompt("repair", code=broken.definition.body.strip(), complaint=complaint)
-    would_copy = correction is not None and models.maker_is_small(ctx)
+    would_copy = fault.correction is not None and models.maker_is_small(ctx)
     try:
-        candidate, outdated = await write(
+        return await write(
             ctx, job, Task(judge, after=after, for_sql=in_sql, attempts=1 if would_copy else 3)
         )
     except BuildError:
         if not would_copy:
             raise
-        # Shown its faulty code, a small model writes it again. With the right value known, guesses are safe.
-        announce(ctx, "repair", f"Writing {broken.name} afresh")
-        after = prompt(
-            "repair_afresh", signature=def_line(broken.name, broken.definition.body), complaint=complaint
-        )
-        afresh = Task(judge, after=after, for_sql=in_sql, attempts=_GUESSES, temperature=_GUESSING)
-        candidate, outdated = await write(ctx, job, afresh)
-    candidate = await reviewed(ctx, job, candidate)
-    await enter(ctx, shop.executor, Vetted(candidate.drafts, tuple(outdated)))
-    return candidate
+    # Shown its faulty code, a small model writes it again. With the right value known, guesses are safe.
+    announce(ctx, "repair", f"Writing {broken.name} afresh")
+    after = prompt(
+        "repair_afresh", signature=def_line(broken.name, broken.definition.body), complaint=complaint
+    )
+    afresh = Task(judge, after=after, for_sql=in_sql, attempts=_GUESSES, temperature=_GUESSING)
+    return await write(ctx, job, afresh)

@@ -24,6 +24,7 @@ _HOMES = {
     "glance": "profiles",
     "profile": "profiles",
     "look": "cells",
+    "spellings": "lookup",
     "holds": "cells",
     "thinned": "thinning",
 }

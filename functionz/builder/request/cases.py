@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from functionz.builder.correct.typed import read_typed
 from functionz.builder.question import Case
 from functionz.builder.request.grounding import Grounding, fill
-from functionz.builder.request.literals import Reading, parse_answer, parse_value, read_request
+from functionz.builder.request.literals import Reading, parse_value, read_request
 from functionz.core.errors import InputError
 from functionz.core.messages import Schema
 from functionz.core.records import Example
@@ -41,7 +42,7 @@ def _from_text(text: str) -> Case:
             hint='Write the values, an arrow and the answer: "100 => 212".',
         )
     inputs = parse_value(left)
-    return Case(inputs if isinstance(inputs, tuple) else (inputs,), parse_answer(right))
+    return Case(inputs if isinstance(inputs, tuple) else (inputs,), read_typed(right))
 
 
 def cases_text(cases: Sequence[Case]) -> str:

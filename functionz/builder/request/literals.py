@@ -193,12 +193,6 @@ def _container_kind(value: Any) -> str:
     return f"list of {kinds.pop()}s" if len(kinds) == 1 else "list"
 
 
-def parse_answer(text: str) -> Any:
-    """`parse_value`, for one value that a person typed: 1,200 is a number and not a pair."""
-    whole = re.fullmatch(rf"-?{_THOUSANDS.pattern}(?:\.\d+)?", text.strip())
-    return parse_value(text.replace(",", "") if whole else text.strip())
-
-
 def parse_value(text: str) -> Any:
     """A value written as JSON or as Python, or else `text` itself."""
     errors = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)

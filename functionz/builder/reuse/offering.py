@@ -60,4 +60,5 @@ def as_offered(known: Acquaintance) -> str:
     """For a capable model: the code itself where it is short, since only that says exactly what it does."""
     record = known.record
     is_short = record.kind is BodyKind.CODE and len(record.definition.body) <= _CODE_CHARS
-    return record.definition.body.strip() if is_short else describe(record)
+    rules = [f"# The user's rule: {' '.join(rule.split())}" for rule in record.metadata.get("rules", ())]
+    return "\n".join([*rules, record.definition.body.strip() if is_short else describe(record)])

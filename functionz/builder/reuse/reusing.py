@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from functionz.builder.accounts import Account
 from functionz.builder.question import Answer, Job, Outcome
 from functionz.builder.request.attachments import by_name
 from functionz.builder.request.cases import as_calls
+from functionz.builder.reuse.valued import learn_values
 from functionz.builder.reuse.wordings import Match, learn
 from functionz.builder.workshop import announce, workshop
 from functionz.core.blocking import in_thread
@@ -15,7 +17,9 @@ from functionz.core.context import Context
 from functionz.core.errors import FunctionError
 from functionz.core.records import Evidence, Example, Record
 from functionz.core.term import Args
+from functionz.core.values import dumps
 from functionz.registry.agreement import agrees
+from functionz.registry.example_files import with_files_kept
 from functionz.registry.examples import call_text, try_examples
 
 
@@ -45,9 +49,20 @@ async def passes_cases(ctx: Context, job: Job, match: Match) -> bool:
         if not result.passed:
             announce(ctx, "choose", f"Not using {record.name}: {result}")
             return False
-    kept = () if job.reading.files else examples
-    await in_thread(registry.vouch, f"{record.ref}@{record.version}", Evidence.CONFIRMED, kept)
+    await in_thread(
+        registry.vouch, f"{record.ref}@{record.version}", Evidence.CONFIRMED, await kept(job, examples)
+    )
     return True
+
+
+async def kept(job: Job, examples: Sequence[Example]) -> list[Example]:
+    """Those of the examples that can be stored, each with the content of the files that it uses."""
+    lasting = []
+    for example in examples:
+        call = dumps(example.call, lenient=True)
+        used = [file.location for file in job.reading.files if dumps(file.location) in call]
+        lasting.append(await in_thread(with_files_kept, example, used) if used else example)
+    return list(filter(None, lasting))
 
 
 async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
@@ -61,6 +76,7 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
             "run",
             f"Reusing {call_text(record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))}",
         )
+        ctx.note(function=record.name, version=version, arguments=match.arguments)  # for a fix, if it fails
         try:
             value = await ctx.watched_by(account).invoke(shop.executor.term(record), call)
         except FunctionError as error:
@@ -71,6 +87,7 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
             version = shop.registry.get(record.ref).version
         if match.by != "wording" and can_learn:
             await in_thread(shop.wordings.keep, learn(match, job.reading))
+            await learn_values(ctx, match, job.reading)
     if record.provisional and can_learn and not job.question.imagined:
         for name in (record.ref, *record.definition.dependencies):
             if (part := shop.registry.find(name)) and part.provisional:
@@ -84,7 +101,9 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
 
 
 async def _known_fault(ctx: Context, record: Record) -> str:
-    """A correction that no repair could meet stays as an example, which this version then fails."""
+    """A correction that no repair could meet. Release 0.1 kept it as an example, which this version fails."""
+    if disputed := record.metadata.get("disputed"):
+        return f"you marked an answer wrong, and no repair met it: {disputed.rstrip('.')}"
     registry, reference = workshop(ctx).registry, f"{record.ref}@{record.version}"
     if record.evidence is not Evidence.CHECKED:
         return ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations, product
@@ -13,6 +14,8 @@ from functionz.builder.request.literals import Reading
 from functionz.builder.reuse.likeness import Acquaintance
 from functionz.builder.reuse.wordings import Match, suits_files
 from functionz.builder.workshop import workshop
+from functionz.builder.write.candidates import Candidate
+from functionz.builder.write.replies import Written
 from functionz.core.context import Context
 from functionz.core.records import BodyKind, Draft
 from functionz.core.term import Args
@@ -45,6 +48,23 @@ async def find_twin(
                     arguments = _constants(known) | _wired(bench.calls[0], wiring)
                     return Match(record, arguments, "agreement", frozenset(_constants(known).items()))
     return None
+
+
+def find_copy(candidate: Candidate, found: Sequence[Acquaintance]) -> Match | None:
+    """The stored function whose code is the candidate's, but for its name and docstring."""
+    ours = _bare(candidate.entry.name, candidate.entry.definition.body)
+    for known in found:
+        if _bare(known.record.name, known.record.definition.body) == ours:
+            return Match(known.record, candidate.arguments, "agreement", derived=candidate.derived)
+    return None
+
+
+def _bare(name: str, code: str) -> str:
+    tree = ast.parse(Written(code, (), name, None).renamed({name: "_"}).code)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+    return ast.dump(tree)
 
 
 def may_be_twin(ctx: Context, known: Acquaintance, reading: Reading) -> bool:

@@ -16,7 +16,7 @@ from functionz.builder.request.percentages import scale_in
 from functionz.builder.reuse.choosing import as_match, extract_arguments, scale_of
 from functionz.builder.reuse.likeness import Acquaintance
 from functionz.builder.reuse.offering import as_offered, describe
-from functionz.builder.reuse.reusing import passes_cases
+from functionz.builder.reuse.reusing import kept, passes_cases
 from functionz.builder.reuse.wordings import Match, suits_files
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write import planning
@@ -128,7 +128,9 @@ class _Judge:
         check_generality(drafts, call.grounding)
         call = await self.calls.checked(ctx, entry, call, partial(scale_in, code_of(drafts)), written.quotes)
         candidate = await try_out(ctx, job, drafts, call.arguments)
-        return await _with_cases(ctx, job, replace(candidate, derived=call.derived, notes=call.notes))
+        return await _with_cases(
+            ctx, job, replace(candidate, derived=call.derived, notes=call.notes, written=written)
+        )
 
     async def _stored(self, ctx: Context, record: Record, called: Written) -> Match:
         job = self.job
@@ -156,8 +158,7 @@ async def _with_cases(ctx: Context, job: Job, candidate: Candidate) -> Candidate
     examples = as_calls(job.question.cases, entry.definition.parameters, candidate.arguments, job.reading)
     check_not_memorised(entry, "", examples)
     candidate, _ = await vetted(ctx, job, candidate.with_entry(examples=tuple(examples)))
-    # A file may change or go, so no example rests on one.
-    return candidate.with_entry(examples=()) if job.reading.files else candidate
+    return candidate.with_entry(examples=tuple(await kept(job, examples)))
 
 
 def _on_offer(ctx: Context, job: Job, found: Sequence[Acquaintance], one_step: bool) -> list[Record]:

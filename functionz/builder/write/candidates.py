@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from functionz.builder.accounts import Account
+from functionz.builder.write.replies import Written
 from functionz.core.records import Draft
 
 
@@ -24,6 +25,8 @@ class Candidate:
     derived: frozenset[str] = frozenset()
     """Parameters whose value the model took from the request's words or files, rather than its literals."""
     notes: Sequence[str] = ()
+    written: Written | None = None
+    """The code under the names that the model gave it."""
 
     @property
     def entry(self) -> Draft:

@@ -46,7 +46,9 @@ class Exported:
     notes: list[str]
 
 
-def export_folder(library: Functionz, folder: Path, *, force: bool = False) -> Exported:
+def export_folder(
+    library: Functionz, folder: Path, *, force: bool = False, with_files: bool = False
+) -> Exported:
     """Write all of the user's records to a new folder or an earlier export. No secret's value is written.
 
     Without `force`, code in the folder that the library does not have is never overwritten.
@@ -57,7 +59,7 @@ def export_folder(library: Functionz, folder: Path, *, force: bool = False) -> E
     )
     places, files, exported, notes = _places(names), {}, [], []
     for name in names:
-        history = history_of(library, name)
+        history = history_of(library, name, with_files=with_files)
         if any(record.kind is BodyKind.NATIVE for record in history.versions):
             notes.append(f"{name} runs in a host program, so it was left out.")
             continue

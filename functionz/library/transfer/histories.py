@@ -33,11 +33,17 @@ class History:
         return next(record for record in self.versions if record.active)
 
 
-def history_of(library: Functionz, name: str) -> History:
+def history_of(library: Functionz, name: str, *, with_files: bool = False) -> History:
+    """Examples on files hold the user's data, so they come along only `with_files`."""
     store = library.host.registry.store
+    examples = [
+        replace(item, contents={digest: store.example_file(digest) for digest in item.files})
+        for item in store.examples(name)
+        if with_files or not item.files
+    ]
     return History(
         tuple(store.versions(name)),
-        tuple(store.examples(name)),
+        tuple(examples),
         tuple(library.host.wordings.of(name)),
         store.declared(name),
     )

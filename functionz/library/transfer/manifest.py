@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from base64 import b64decode, b64encode
 from dataclasses import asdict
 from typing import Any, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from functionz.core import values
+from functionz.core.errors import InputError
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import BodyKind, Definition, Evidence, Example, Import, Origin, Provenance, Record
 from functionz.core.term import Args
 from functionz.library.transfer.histories import History
+from functionz.registry.example_files import file_digest
 from functionz.storage.wordings import Wording
 
 
@@ -84,6 +87,14 @@ class ExampleEntry(_Part):
     kwargs: dict[str, Any] = {}
     expected: Any
     binding: bool
+    files: dict[str, str] = {}
+    """In Base64, by digest."""
+
+    def contents(self) -> dict[str, bytes]:
+        contents = {digest: b64decode(text) for digest, text in self.files.items()}
+        if any(file_digest(content) != digest for digest, content in contents.items()):
+            raise InputError("An example's file is not what its digest says.", hint="Export it again.")
+        return contents
 
 
 class WordingEntry(_Part):
@@ -132,6 +143,7 @@ class Manifest(_Part):
                     kwargs={name: values.encode(value) for name, value in item.call.kwargs.items()},
                     expected=values.encode(item.expected),
                     binding=item.binding,
+                    files={digest: b64encode(content).decode() for digest, content in item.contents.items()},
                 )
                 for item in history.examples
             ],
@@ -172,6 +184,7 @@ class Manifest(_Part):
                 ),
                 values.decode(item.expected),
                 item.binding,
+                item.contents(),
             )
             for item in self.examples
         ]

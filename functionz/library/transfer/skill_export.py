@@ -204,6 +204,7 @@ def _instructions(registry: Registry, record: Record, needs: list[str]) -> str:
     shown = [
         f"$ python scripts/run.py {shlex.quote(_json(item.call.named(schema)))}\n{_json(item.expected)}"
         for item in registry.store.examples(record.ref)
+        if not item.files
     ]
     examples = "\n".join([text for text in shown if len(text) < _EXAMPLE_CHARS][:_EXAMPLES_SHOWN])
     return prompt(

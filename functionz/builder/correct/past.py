@@ -1,0 +1,68 @@
+"""An earlier request and what came of it, read back from the log, for a correction or a follow-up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from functionz.builder.question import Question
+from functionz.core.errors import InputError
+from functionz.core.events import END
+from functionz.registry.ports import Stores
+
+_OPS = ("ask", "correct")
+_LOOKED_BACK = 50
+
+
+@dataclass(frozen=True)
+class Past:
+    run_id: str
+    question: Question
+    function: str | None
+    version: int
+    arguments: Mapping[str, Any]
+    value: Any
+    has_answer: bool
+    """False where its function was stopped, or failed."""
+    troubles: Sequence[str]
+    """Its warnings, or its error."""
+    wrote_files: bool
+    """Whether its value names a file that it wrote, which another run would not give again."""
+
+
+def past_request(shop: Stores, run_id: str | None, *, by_function: bool = True) -> Past:
+    """The run of this id. By default the latest answer, corrected or not, or a function's failure since."""
+    if run_id is None:
+        runs = [run for op in _OPS for run in shop.runs.recent(_LOOKED_BACK, op=op)]
+        ended = [run for run in runs if run.status == "ok" or (run.status == "failed" and run.op == "ask")]
+        fit = [run for run in ended if run.record or (run.status == "ok" and not by_function)]
+        if not fit:
+            raise InputError("No request has been answered by a function yet.", hint="Use: functionz ask")
+        run_id = max(fit, key=lambda run: run.started).id
+    root = next((event for event in shop.runs.events(shop.runs.get(run_id).id) if not event.path), None)
+    if root and root.get("op") == "correct" and "request" not in root:  # as release 0.1 logged one
+        return past_request(shop, root["input"][0] or _before(shop, root.time), by_function=by_function)
+    if root and root.get("op") in _OPS:
+        facts = root["result"] if root.kind == END else root.data
+        if facts.get("function") or not by_function:
+            return Past(
+                run_id,
+                Question(root.get("request", root["input"]), root.get("files", ())),
+                facts.get("function"),
+                facts.get("version") or 0,
+                facts.get("arguments", {}),
+                facts.get("value"),
+                root.kind == END,
+                facts.get("warnings", ()) if root.kind == END else [root.get("error", "")],
+                root.kind == END and any(path in str(facts["value"]) for path in facts.get("files", ())),
+            )
+    raise InputError(
+        f"Run {run_id} is not a request that a function answered.",
+        hint='To get a function for it, ask again with --example "VALUES => ANSWER".',
+    )
+
+
+def _before(shop: Stores, moment: float) -> str:
+    asked = shop.runs.recent(_LOOKED_BACK, op="ask", status="ok")
+    return next((run.id for run in asked if run.record and run.started < moment), "")
