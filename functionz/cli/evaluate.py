@@ -11,6 +11,7 @@ from functionz.cli.ask import EffortFlag
 from functionz.cli.progress import ProgressView
 from functionz.core.text import shorten
 from functionz.core.values import as_text
+from functionz.library import Functionz
 from functionz.library.evaluation import LIBRARY, Mark, evaluate, read_items
 
 _FIGURES = (
@@ -35,6 +36,10 @@ def run_evaluation(
         int,
         typer.Option("--jobs", "-j", metavar="N", min=1, max=64, help="Run this many families side by side."),
     ] = 1,
+    persona: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="First grow the library for this user, as build does.")
+    ] = None,
+    n: Annotated[int, typer.Option("-n", metavar="N", help="How many requests to imagine for them.")] = 10,
     as_json: console.AsJson = False,
 ) -> None:
     """Run a set of requests on a fresh library, and report accuracy, reuse and cost. Yours is not touched.
@@ -43,8 +48,20 @@ def run_evaluation(
     """
     items, library = read_items(file), console.library()
     with ProgressView(stages=False) as view:
+
+        def grow(fresh: Functionz) -> None:
+            for attempt in fresh.self_build(persona, n, effort=effort, on_event=view) if persona else ():
+                console.say(f"{attempt['outcome']}  {shorten(attempt['query'], 100)}")
+
         marks = evaluate(
-            library, items, effort=effort, baselines=baselines, jobs=jobs, on_mark=_say, sinks=[view]
+            library,
+            items,
+            effort=effort,
+            baselines=baselines,
+            jobs=jobs,
+            prepare=grow,
+            on_mark=_say,
+            sinks=[view],
         )
     groups: dict[tuple[str, str], list[Mark]] = {}
     for mark in marks:

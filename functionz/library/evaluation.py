@@ -123,12 +123,14 @@ def evaluate(
     effort: Effort | None = None,
     baselines: bool = True,
     jobs: int = 1,
+    prepare: Callable[[Functionz], object] = lambda _: None,
     on_mark: Callable[[Mark], None] = lambda _: None,
     sinks: Sequence[Sink] = (),
 ) -> list[Mark]:
     """Run `items` in order on a throwaway library that has `source`'s model and settings.
 
-    With several `jobs`, that many families run side by side, each in its own order.
+    With several `jobs`, that many families run side by side, each in its own order. `prepare` gets the
+    library first.
     """
 
     def question(item: Item) -> Question:
@@ -158,6 +160,7 @@ def evaluate(
         SecretStore(library.host.database).put(
             SecretStore(host.database).tokens()
         )  # a model's key may be there
+        prepare(library)
         for name in names:
             lanes = iter(_families(items) if jobs > 1 else [list(range(len(items)))])
             block(together(*(work_through(name, lanes) for _ in range(jobs))))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from functionz import BuildError, InputError
-from functionz.builder.correct.typed import Words, read_typed
+from functionz.builder.correct.typed import Complaint, read_typed
 from tests.builder.replies import GOOD, REQUEST, block, own, told
 
 pytestmark = pytest.mark.builder("agent")
@@ -50,8 +50,8 @@ def asked(january, fz, model):
         ("no", True, False),
         ("5 March 2024", dt.date(2024, 1, 1), "2024-03-05"),
         ('{"a": 1}', {}, {"a": 1}),
-        ("leave out refunds", 5, Words("leave out refunds")),
-        ("不要算退款", 5, Words("不要算退款")),
+        ("leave out refunds", 5, Complaint("leave out refunds")),
+        ("不要算退款", 5, Complaint("不要算退款")),
     ],
 )
 def test_a_value_is_read_as_people_type_it(typed, like, meant):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from functionz.builder.check.comparing import reaches_outside, varies
 from functionz.builder.question import Job
-from functionz.builder.reuse.reusing import kept
+from functionz.builder.request.cases import kept
 from functionz.builder.reuse.valued import learn_values
 from functionz.builder.reuse.wordings import Match, learn, recall
 from functionz.builder.workshop import workshop

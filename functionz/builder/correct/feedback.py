@@ -11,10 +11,10 @@ from functionz.builder.check.trials import result_text
 from functionz.builder.correct.changes import what_changed
 from functionz.builder.correct.past import Past, past_request
 from functionz.builder.correct.repairing import Fault, is_repairable, repair
-from functionz.builder.correct.typed import Words, read_typed
+from functionz.builder.correct.typed import Complaint, read_typed
 from functionz.builder.question import Answer, Case, Job, Outcome
+from functionz.builder.request.cases import kept
 from functionz.builder.request.looking import looked_at
-from functionz.builder.reuse.reusing import kept
 from functionz.builder.reuse.wordings import Match, learn
 from functionz.builder.solving import make
 from functionz.builder.workshop import announce, workshop
@@ -79,7 +79,7 @@ class Correct(Term):
         elif isinstance(past.value, str) and isinstance(expected, (int, float)):
             expected = str(expected)
         ctx, job, match = await _taken_up(ctx, past, self.grants)
-        if isinstance(expected, Words):
+        if isinstance(expected, Complaint):
             return finish(ctx, await _by_words(ctx, job, match, past, expected.text))
         (now,) = await try_examples(ctx, match.record.ref, [Example(Args(kwargs=past.arguments), expected)])
         if not now.passed:

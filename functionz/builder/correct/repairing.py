@@ -12,8 +12,8 @@ from functionz.builder.check.registering import first_answer
 from functionz.builder.check.trials import failing_line, failure_text, result_text, try_out, vetted
 from functionz.builder.question import Job
 from functionz.builder.request.attachments import by_name
+from functionz.builder.request.cases import kept
 from functionz.builder.request.looking import looked_at
-from functionz.builder.reuse.reusing import kept
 from functionz.builder.reuse.wordings import Match
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write.candidates import Candidate

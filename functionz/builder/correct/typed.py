@@ -15,14 +15,14 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 @dataclass(frozen=True)
-class Words:
+class Complaint:
     """No value at all, but what is wrong with the answer."""
 
     text: str
 
 
 def read_typed(text: str, like: Any = None) -> Any:
-    """The value that is meant in place of the answer `like`, or `Words`."""
+    """The value that is meant in place of the answer `like`, or `Complaint`."""
     text, parsed = text.strip(), parse_value(text.strip())
     if isinstance(like, str):
         return parsed if isinstance(parsed, str) else text
@@ -35,7 +35,7 @@ def read_typed(text: str, like: Any = None) -> Any:
     if not isinstance(like, (list, tuple)) and (number := _number(text, like)) is not None:
         return number
     is_prose = parsed == text and like is not None and len(read_request(text).words) > 1
-    return Words(text) if is_prose else parsed
+    return Complaint(text) if is_prose else parsed
 
 
 def _number(text: str, like: Any) -> int | float | None:

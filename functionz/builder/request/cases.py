@@ -8,15 +8,18 @@ from dataclasses import replace
 from typing import Any
 
 from functionz.builder.correct.typed import read_typed
-from functionz.builder.question import Case
+from functionz.builder.question import Case, Job
 from functionz.builder.request.grounding import Grounding, fill
 from functionz.builder.request.literals import Reading, parse_value, read_request
+from functionz.core.blocking import in_thread
 from functionz.core.errors import InputError
 from functionz.core.messages import Schema
 from functionz.core.records import Example
 from functionz.core.term import Args
 from functionz.core.text import shorten
+from functionz.core.values import dumps
 from functionz.registry.drafts import as_example
+from functionz.registry.example_files import with_files_kept
 
 _ARROW = re.compile(r"=>|->|→")
 
@@ -64,6 +67,16 @@ def as_calls(
     """Each case as a call of the function that takes `arguments` for this request."""
     grounding = Grounding.of(arguments, reading)
     return [Example(_call(case, parameters, grounding), case.expected) for case in cases]
+
+
+async def kept(job: Job, examples: Sequence[Example]) -> list[Example]:
+    """Those of the examples that can be stored, each with the content of the files that it uses."""
+    lasting = []
+    for example in examples:
+        call = dumps(example.call, lenient=True)
+        used = [file.location for file in job.reading.files if dumps(file.location) in call]
+        lasting.append(await in_thread(with_files_kept, example, used) if used else example)
+    return list(filter(None, lasting))
 
 
 def _call(case: Case, parameters: Schema, grounding: Grounding) -> Args:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from functionz.builder.accounts import Account
 from functionz.builder.question import Answer, Job, Outcome
 from functionz.builder.request.attachments import by_name
-from functionz.builder.request.cases import as_calls
+from functionz.builder.request.cases import as_calls, kept
 from functionz.builder.reuse.valued import learn_values
 from functionz.builder.reuse.wordings import Match, learn
 from functionz.builder.workshop import announce, workshop
@@ -17,9 +16,7 @@ from functionz.core.context import Context
 from functionz.core.errors import FunctionError
 from functionz.core.records import Evidence, Example, Record
 from functionz.core.term import Args
-from functionz.core.values import dumps
 from functionz.registry.agreement import agrees
-from functionz.registry.example_files import with_files_kept
 from functionz.registry.examples import call_text, try_examples
 
 
@@ -53,16 +50,6 @@ async def passes_cases(ctx: Context, job: Job, match: Match) -> bool:
         registry.vouch, f"{record.ref}@{record.version}", Evidence.CONFIRMED, await kept(job, examples)
     )
     return True
-
-
-async def kept(job: Job, examples: Sequence[Example]) -> list[Example]:
-    """Those of the examples that can be stored, each with the content of the files that it uses."""
-    lasting = []
-    for example in examples:
-        call = dumps(example.call, lenient=True)
-        used = [file.location for file in job.reading.files if dumps(file.location) in call]
-        lasting.append(await in_thread(with_files_kept, example, used) if used else example)
-    return list(filter(None, lasting))
 
 
 async def reuse(ctx: Context, job: Job, match: Match) -> Answer:

@@ -11,12 +11,12 @@ from functionz.builder.check.checks import check_generality, check_not_memorised
 from functionz.builder.check.trials import try_out, vetted
 from functionz.builder.question import Job
 from functionz.builder.request.arguments import with_paths, with_sole_value
-from functionz.builder.request.cases import as_calls, cases_text
+from functionz.builder.request.cases import as_calls, cases_text, kept
 from functionz.builder.request.percentages import scale_in
 from functionz.builder.reuse.choosing import as_match, extract_arguments, scale_of
 from functionz.builder.reuse.likeness import Acquaintance
 from functionz.builder.reuse.offering import as_offered, describe
-from functionz.builder.reuse.reusing import kept, passes_cases
+from functionz.builder.reuse.reusing import passes_cases
 from functionz.builder.reuse.wordings import Match, suits_files
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write import planning

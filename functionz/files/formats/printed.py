@@ -83,7 +83,8 @@ def _words(word: dict[str, Any]) -> Words:
 
 
 def _ruled(ruled: Ruled, edges: list[float], words: list[Words]) -> Printed:
-    columns, rows = list(pairwise(edges)), []
+    columns = list(pairwise(edges))
+    rows: list[list[str]] = []
     tops = [*(row.bbox[1] for row in ruled.rows), ruled.bbox[3]]
     for row, (top, bottom) in zip(ruled.rows, pairwise(tops), strict=True):
         rules = [cell[0] for cell in row.cells if cell]
