@@ -86,7 +86,9 @@ class Engine:
 
     def frame(self, sql: str) -> pd.DataFrame:
         """A result, with the dtypes that `read_frame` gives."""
+        return ordinary(self.raw_frame(sql))
 
+    def raw_frame(self, sql: str) -> pd.DataFrame:
         def fetch() -> pd.DataFrame:
             if (result := self._connection.sql(sql)) is None:
                 raise SQLError("The SQL gives no rows.", hint="End it with a select.")
@@ -97,7 +99,7 @@ class Engine:
             named = [
                 f"{cast} as {identifier(name)}" for cast, name in zip(casts, result.columns, strict=True)
             ]
-            return _ordinary(result.project(", ".join(named)).df())
+            return result.project(", ".join(named)).df()
 
         return self._guarded(fetch)
 
@@ -190,7 +192,7 @@ def _explained(error: duckdb.Error) -> FunctionzError:
     return SQLError(shorten(text, 1000))
 
 
-def _ordinary(frame: pd.DataFrame) -> pd.DataFrame:
+def ordinary(frame: pd.DataFrame) -> pd.DataFrame:
     """DuckDB gives masked and categorical columns, which SciPy and scikit-learn do not all take."""
     import pandas as pd
 

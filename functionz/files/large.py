@@ -7,15 +7,15 @@ column is surveyed: its other cells go through the rules once each, and their va
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from functionz.core import limits
 from functionz.core.errors import InputError
 from functionz.files.columns import Cells, Meaning, meanings, missing_words
-from functionz.files.database import Engine, Misfit, literal, misfit
+from functionz.files.database import Engine, Misfit, literal, misfit, ordinary
 from functionz.files.dates import in_utc
 from functionz.files.large_rows import Rows
 from functionz.files.rows import tidy
@@ -23,7 +23,11 @@ from functionz.files.sources import Source
 from functionz.files.stacking import align, briefly, gaps, stack
 from functionz.files.table import Loaded, Table, shared_options, sql_type
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 SAMPLE_CHARS = 32_768
+_REPEATS = 4  # how often a usual text stands in the sample, on average
 
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 _NUMBER = rf"{_WHOLE}(?:\.[0-9]{{1,30}})?(?:[eE][-+]?[0-9]{{1,2}})?"
@@ -77,6 +81,28 @@ class Large(Table):
         return self._examined(database, rows, set()) if rows else None
 
     def select(self, database: Engine) -> str:
+        return self._select(database, {})
+
+    def frame_from(self, database: Engine) -> pd.DataFrame:
+        """Checking each text and making it a Python string is most of the cost. A usual one needs neither."""
+        usual = {at: texts for at in self._everything if (texts := self._usual_texts(at))}
+        frame = database.raw_frame(self._select(database, usual))
+        for at in usual:
+            coded, others = frame[f"c{at}"].cat, frame.pop(f"other{at}").array
+            texts = coded.categories.astype("str").array.take(
+                codes := coded.codes.to_numpy(), allow_fill=True
+            )
+            texts[codes < 0] = others[codes < 0].astype(object)
+            frame[f"c{at}"] = texts
+        return ordinary(frame)
+
+    def _usual_texts(self, at: int) -> list[str]:
+        counts, meaning = self._sample.cells[at].counts, self.meanings[at]
+        repeats = self._is_text(at) and len(counts) * _REPEATS <= sum(counts.values())
+        return [cell for cell in counts if cell and meaning.values.get(cell, cell) == cell] if repeats else []
+
+    def _select(self, database: Engine, usual: Mapping[int, list[str]]) -> str:
+        """A column with `usual` texts comes as two: those as an enum, and the others."""
         columns, joins = [], []
         for at, meaning in enumerate(self.meanings):
             kind = "varchar" if self._iso_dates and meaning.type == "date" else sql_type(meaning)
@@ -88,7 +114,11 @@ class Large(Table):
                     value = f"case when m{at}.cell is null then {value} else m{at}.value::{kind} end"
                 else:
                     value = f"case when x{at} not in ({', '.join(map(literal, values))}) then {value} end"
-            columns.append(f"{value} as c{at}")
+            if at in usual:
+                code = f"try_cast(x{at} as enum({', '.join(map(literal, usual[at]))}))"
+                columns.append(f"{code} as c{at}, case when {code} is null then {value} end as other{at}")
+            else:
+                columns.append(f"{value} as c{at}")
         order = "order by part, place" if joins else ""  # a join does not keep it
         return f"select {', '.join(columns)} from ({self._rows(database)}) {' '.join(joins)} {order}"
 

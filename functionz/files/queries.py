@@ -61,9 +61,7 @@ def all_rows(table: Table, name: str) -> tuple[Table, Iterable[Sequence[Any]]]:
 
 
 def whole_frame(table: Table) -> tuple[Table, pd.DataFrame]:
-    return over_whole(
-        table, lambda db, own: own.frame() if isinstance(own, Loaded) else db.frame(own.select(db))
-    )
+    return over_whole(table, lambda database, own: own.frame_from(database))
 
 
 def run_query(sql: str, tables: dict[str, Table]) -> pd.DataFrame:

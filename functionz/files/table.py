@@ -51,6 +51,9 @@ class Table:
         """SQL for its rows, in order, with the columns named c0, c1 and so on."""
         raise NotImplementedError
 
+    def frame_from(self, database: Engine) -> pd.DataFrame:
+        return database.frame(self.select(database))
+
     def prepared(self, database: Engine, used: Collection[str]) -> Table:
         """The table to select from, once whatever the `used` columns need has been looked at."""
         return self
@@ -117,6 +120,9 @@ class Loaded(Table):
             name: _array(self.values(at), self.meanings[at].type) for at, name in enumerate(self.names)
         }
         return pd.DataFrame(columns, copy=False)
+
+    def frame_from(self, database: Engine) -> pd.DataFrame:
+        return self.frame()
 
     def select(self, database: Engine) -> str:
         import pandas as pd

@@ -153,3 +153,12 @@ def test_a_time_with_an_offset_is_in_utc_except_in_rows(saved, as_large):
             [dt.datetime(2024, 1, 15, 8), False],
         ]
         switch()
+
+
+def test_a_rare_text_among_usual_ones_reaches_the_frame(tmp_path):
+    cities = ["Oslo", "it's"] * 70_000 + [None, "Kraków"] + ["Oslo"] * 10_000
+    (path := tmp_path / "cities.csv").write_text(
+        "city,n\n" + "".join(f"{city or ''},{n}\n" for n, city in enumerate(cities)), "utf-8"
+    )
+    column = read_frame(path)["city"]
+    assert column.dtype == "str" and column.fillna("").tolist() == [city or "" for city in cities]
