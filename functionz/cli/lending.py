@@ -47,9 +47,9 @@ def paths(locations: Sequence[str]) -> list[str]:
 def read_grants(locations: Sequence[str]) -> Grants:
     if not locations:
         return Grants()
-    from functionz.files.formats import lent_paths
+    from functionz.files.formats import lent_grants
 
-    return Grants.of({"read": [lent for path in paths(locations) for lent in lent_paths(path)]})
+    return lent_grants(paths(locations))
 
 
 def with_files(call: Args, parameters: Schema, locations: Sequence[str]) -> Args:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from functionz.core.errors import InputError, did_you_mean
 
-KINDS = ("read", "write", "host", "secret", "call", "start")
+KINDS = ("read", "write", "host", "secret", "call", "start", "list")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
 
@@ -28,6 +28,8 @@ class Grants:
     | `secret:NAME` | receiving that secret |
     | `call:NAME` | calling that function, where it runs in the host |
     | `start:COMMAND` | for a stored term: starting that MCP server, outside the sandbox |
+
+    A glob that is lent to a run also brings `list:FOLDER`: the names under it, and no file's content.
     """
 
     items: frozenset[str] = frozenset()
@@ -105,7 +107,7 @@ def _normalise(grant: str) -> str:
             f"{grant!r} is not a grant.",
             hint="Write read:PATH, write:PATH, host:NAME, secret:NAME or call:NAME.",
         )
-    if kind in ("read", "write"):
+    if kind in ("read", "write", "list"):
         try:
             target = os.path.realpath(os.path.expanduser(target))  # noqa: PTH111 - Path raises on ~nobody
         except UnicodeError:

@@ -78,7 +78,7 @@ def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any
 def confinement(program: Program) -> dict[str, Any]:
     """The fields of `inside.link.Confinement`."""
     policy = program.policy
-    read, write = program.grants.targets("read"), program.grants.targets("write")
+    read, write, listed = map(program.grants.targets, ("read", "write", "list"))
     return {
         "read": [
             *read,
@@ -86,7 +86,8 @@ def confinement(program: Program) -> dict[str, Any]:
             *(reach.for_programs() if policy.subprocess else ()),
         ],
         "write": list(write),
-        "folder": working_folder() if read or write else "",
+        "listed": list(listed),
+        "folder": working_folder() if read or write or listed else "",
         "network": bool(policy.network),
         "subprocess": bool(policy.subprocess),
         "seconds": math.ceil(policy.timeout),

@@ -33,9 +33,9 @@ class Allowance:
 
 def allowed(policy: SandboxPolicy, ctx: Context) -> SandboxPolicy:
     """`policy` as it stands in this run."""
-    if sizes := [size for path in ctx.grants.targets("read") if (size := _size(path, ctx.run_id))]:
-        megabytes = sum(sizes) // 2**20
-        wanted = policy.memory_mb + _READERS_MB + _MEMORY_MB * sum(sizes) // 2**20
+    if (lent := ctx.grants.targets("read")) and (size := _total_size(lent, ctx.run_id)):
+        megabytes = size // 2**20
+        wanted = policy.memory_mb + _READERS_MB + _MEMORY_MB * size // 2**20
         policy = replace(
             policy,
             timeout=min(policy.timeout + _SECONDS * megabytes, 2**31 - 1),
@@ -46,9 +46,13 @@ def allowed(policy: SandboxPolicy, ctx: Context) -> SandboxPolicy:
     return replace(policy, timeout=allowance.timeout) if allowance and allowance.timeout else policy
 
 
-@lru_cache(maxsize=4096)
-def _size(path: str, run_id: str) -> int:
+@lru_cache(maxsize=256)
+def _total_size(paths: tuple[str, ...], run_id: str) -> int:
     """Measured once a run: functions share a child only while their limits are the same."""
+    return sum(map(_size, paths))
+
+
+def _size(path: str) -> int:
     from functionz.files.formats import size_of
 
     try:

@@ -1,12 +1,14 @@
 """Code that works on files: the packages that it uses, its allowances, and what its readers say."""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from functionz.core.context import Context
 from functionz.core.errors import FunctionError, InputError, SandboxViolation
 from functionz.core.term import Args
+from functionz.files.formats import lent_grants
 from functionz.sandbox.allowances import Allowance
 from functionz.sandbox.program import READERS
 
@@ -92,6 +94,46 @@ def test_limits_grow_with_the_files_that_a_run_was_lent(box, tmp_path):
     assert nap(Args(), Context(box, **lent)) is None
     with pytest.raises(SandboxViolation, match=r"its 0\.2 s"):
         nap(Args(), Context(box, environment=[Allowance(0.2)], **lent))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches"), [("*.csv", ["a.csv"]), ("**/*.csv", ["a.csv", "old/b.csv"]), ("*.tsv", [])]
+)
+def test_a_glob_lends_its_matches_and_no_other_file(either, pattern, matches):
+    names = [".env", "a.csv", "notes.txt", "old/b.csv", "old/notes.txt"]
+    Path("old").mkdir()
+    for name in names:
+        Path(name).write_text("n\n1\n")
+    source = """
+        import contextlib, glob
+        def f(pattern, names):
+            yield sorted(glob.glob(pattern, recursive=True))
+            for name in names:
+                with contextlib.suppress(PermissionError), open(name):
+                    yield name
+    """
+    lent = lent_grants([pattern])
+    assert either.run(source, pattern, names, grants=lent) == [matches, *matches]
+    with pytest.raises(SandboxViolation) as caught:
+        either.run("import os\ndef f():\n    os.listdir('..')", grants=lent)
+    assert caught.value.context["grant"] == f"read:{Path.cwd().parent}"
+
+
+def test_limits_follow_a_globs_matches_however_many(box):
+    for number in range(1100):
+        Path(f"{number}.csv").write_bytes(b"a\n" * 512)
+    Path("film.mp4").write_bytes(bytes(2**23))
+    lending = Context(box, grants=lent_grants(["*.csv"]), log=False)
+    assert box.add("f", LIMITS)(Args(), lending) == [512 + 256 + 42, 256 + 4]
+
+
+def test_the_command_line_lends_no_more_of_a_glob(fz, cli):
+    Path("a.csv").write_text("n\n1\n")
+    Path("keys.txt").write_text("private")
+    fz.add_function("rows", code="def rows(path: str):\n    return read_text(path)")
+    fz.add_function("pry", code="def pry(path: str):\n    return open('keys.txt').read()")
+    assert "n\n1" in cli("run", "rows", "--file", "*.csv").out
+    assert "may not read" in cli("run", "pry", "--file", "*.csv").err
 
 
 def test_what_readers_say_reaches_the_run_once_and_within_bounds(box):

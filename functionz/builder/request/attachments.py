@@ -55,9 +55,9 @@ def locate(given: str | os.PathLike[str]) -> str:
 
 
 def read_grants(locations: Iterable[str]) -> Grants:
-    from functionz.files.formats import lent_paths
+    from functionz.files.formats import lent_grants
 
-    return Grants.of({"read": [path for item in locations for path in lent_paths(split_options(item)[0])]})
+    return lent_grants([split_options(item)[0] for item in locations])
 
 
 async def attach(ctx: Context, locations: Sequence[str]) -> list[Attachment]:

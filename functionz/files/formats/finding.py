@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice, takewhile
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from functionz.core import limits
 from functionz.core.errors import InputError
+from functionz.core.grants import Grants
 from functionz.files import remarks
 from functionz.files.formats.archives import (
     Unpacked,
@@ -43,13 +44,20 @@ def members(path: str | os.PathLike[str]) -> list[Member]:
     return list(found)
 
 
+def lent_grants(paths: Sequence[str | os.PathLike[str]]) -> Grants:
+    """The least that lets `members` work on each path. Of a glob's folder, that is only the names."""
+    readable = [lent for path in paths for lent in lent_paths(path)]
+    return Grants.of({"read": readable, "list": map(glob_base, filter(is_glob, map(Path, paths)))})
+
+
 def lent_paths(path: str | os.PathLike[str]) -> list[Path]:
-    """What has to be readable for `members` to work."""
-    given = Path(path).absolute()
-    if is_glob(Path(path)):
-        return [glob_base(Path(path)).absolute()]
-    journals = [Path(f"{given}{end}") for end in ("-wal", "-journal")]
-    return [given, *(file for file in journals if os.path.isfile(file) and not file.is_symlink())]  # noqa: PTH113
+    """The file, the folder or what the glob matches now, with the journals of any database."""
+    given = Path(path)
+    with reading(str(path)):  # what is left out is for the reader to say
+        found = [file for _, file in files(given, quiet=True)] if is_glob(given) else [given]
+    named = [file.absolute() for file in found]
+    journals = [Path(f"{file}{end}") for file in named for end in ("-wal", "-journal")]
+    return [*named, *(file for file in journals if os.path.isfile(file) and not file.is_symlink())]  # noqa: PTH113
 
 
 def size_of(path: str | os.PathLike[str]) -> int:
@@ -72,7 +80,7 @@ def glob_base(pattern: Path) -> Path:
     return Path(*takewhile(lambda part: not _WILD.search(part), pattern.parts))
 
 
-def files(path: Path) -> list[tuple[str, Path]]:
+def files(path: Path, *, quiet: bool = False) -> list[tuple[str, Path]]:
     """The names and paths of the files as they lie, with archives still packed."""
     found: Iterable[Path]
     if is_glob(path):
@@ -81,7 +89,7 @@ def files(path: Path) -> list[tuple[str, Path]]:
         base, found = path, _walk(path)
     else:
         return [(path.name, path)]
-    wanted = list(islice(_wanted(found, base), limits.INPUT_FILES + 1))
+    wanted = list(islice(_wanted(found, base, quiet), limits.INPUT_FILES + 1))
     limits.check(str(path), len(wanted), limits.INPUT_FILES, "files or more")
     return sorted((file.relative_to(base).as_posix(), file) for file in wanted)
 
@@ -95,7 +103,7 @@ def _walk(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names)
 
 
-def _wanted(found: Iterable[Path], base: Path) -> Iterator[Path]:
+def _wanted(found: Iterable[Path], base: Path, quiet: bool) -> Iterator[Path]:
     root = base.resolve()
     for file in found:
         is_journal = _JOURNAL.search(file.name) and Path(_JOURNAL.sub("", str(file))).is_file()
@@ -103,7 +111,7 @@ def _wanted(found: Iterable[Path], base: Path) -> Iterator[Path]:
             continue
         if file.resolve().is_relative_to(root):
             yield file
-        else:
+        elif not quiet:
             remarks.current.get().hear("warning", f"{file.name} is left out: it links to outside {base}.")
 
 

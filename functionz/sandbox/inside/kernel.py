@@ -31,6 +31,7 @@ _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
 _MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE, _IOCTL_DEV = 1 << 6, 1 << 11, 1 << 14, 1 << 15
 _OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 READ = _EXECUTE | _READ_FILE | _READ_DIR  # whether anything may be executed at all is up to seccomp
+LIST = _READ_DIR
 WRITE = ~(_MAKE_CHAR | _MAKE_BLOCK | _IOCTL_DEV)
 
 
@@ -123,6 +124,7 @@ class Landlock:
     def allow(self, path: str, rights: int) -> None:
         if rule := self._rule(path, rights):
             _call("syscall", _ADD_RULE, self._ruleset, 1, rule)
+            os.close(struct.unpack("=Qi", rule)[1])  # a glob may bring more files than can be open at once
 
     def enforce(self) -> None:
         _call("syscall", _RESTRICT_SELF, self._ruleset)
@@ -137,4 +139,4 @@ class Landlock:
             return None
         if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
             rights &= _OF_FILES
-        return struct.pack("=Qi", rights & self._handled, descriptor)
+        return struct.pack("=Qi", rights & self._handled, descriptor) if rights else None

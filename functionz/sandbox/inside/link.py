@@ -28,6 +28,8 @@ def check_outputs(files: int, size: int) -> None:
 class Confinement(NamedTuple):
     read: list[str]
     write: list[str]
+    listed: list[str]
+    """Folders whose names it may see, and no more."""
     folder: str
     """Where relative paths start, or "" for the scratch folder."""
     network: bool

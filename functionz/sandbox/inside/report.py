@@ -114,8 +114,8 @@ def _refusal(error: OSError) -> tuple[str, str] | None:
     if any(file.endswith("multiprocessing/synchronize.py") for file, _, _ in _lines(error.__traceback__)):
         return "write", "/dev/shm"
     for kind, things in reversed(list(watch.recent)):
-        if kind in ("read", "write", "database"):
-            kind = kind.replace("database", "write")
+        if kind in ("list", "read", "write", "database"):
+            kind = "read" if kind in ("list", "read") else "write"
             if path and path in map(_text, things):
                 return kind, _refused_path(error, path)
         elif kind == "socket" and things[0] not in (-1, _socket.AF_INET, _socket.AF_INET6):

@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 class Warden:
     def __init__(self, confinement: Confinement, readable: list[str], scratch: str) -> None:
-        writable = [scratch, os.devnull, *confinement.write]
+        writable = set(map(Path, [scratch, os.devnull, *confinement.write]))
+        visible = writable.union(map(Path, [*readable, *confinement.read]))
         self._roots = {
             "write": writable,
             "database": writable,
-            "read": [*writable, *readable, *confinement.read],
+            "read": visible,
+            "list": visible.union(map(Path, confinement.listed)),
         }
         self._confinement = confinement
 
@@ -43,7 +45,7 @@ class Warden:
         if isinstance(thing, int) or thing == ":memory:":
             return True
         path = Path(os.path.realpath(os.fsdecode(thing or ".")))
-        return any(path.is_relative_to(root) for root in self._roots[kind])
+        return not self._roots[kind].isdisjoint([path, *path.parents])
 
     def _allows(self, kind: str, things: tuple[Any, ...]) -> bool:
         if kind == "subprocess":

@@ -12,7 +12,7 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 EVENTS: dict[str, tuple[str, tuple[int, ...]]] = {
     "open": ("read", (0,)),
     "sqlite3.connect": ("database", (0,)),
-    **dict.fromkeys(("os.listdir", "os.scandir"), ("read", (0,))),
+    **dict.fromkeys(("os.listdir", "os.scandir"), ("list", (0,))),
     **dict.fromkeys(("os.mkdir", "os.remove", "os.rmdir", "os.truncate"), ("write", (0,))),
     **dict.fromkeys(("os.chmod", "os.chown", "os.utime", "os.setxattr"), ("write", (0,))),
     **dict.fromkeys(("os.rename", "os.link"), ("write", (0, 1))),

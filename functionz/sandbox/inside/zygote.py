@@ -156,6 +156,8 @@ class _Forker:
                 landlock.allow(path, kernel.READ)
             for path in limits.write:
                 landlock.allow(path, kernel.WRITE)
+            for path in limits.listed:
+                landlock.allow(path, kernel.LIST)
             landlock.enforce()
             kernel.close_from(_LINK + 1)
             kernel.install_filter(self._filter(limits))

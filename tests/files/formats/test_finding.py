@@ -32,10 +32,12 @@ def test_a_folder_and_a_glob_give_their_own_files_in_order():
     assert list(texts("in/**/*.csv")) == ["a.csv", "b.csv", "old/c.csv"]
     assert list(texts("in/d[1].txt")) == ["d[1].txt"]
     assert (size_of("in"), size_of("in/*.csv"), size_of("missing")) == (4, 2, 0)
-    assert lent_paths("in/old/*.csv") == lent_paths("in/old") == [Path("in/old").absolute()]
+    assert lent_paths("in/old") == [Path("in/old").absolute()]
+    assert lent_paths("in/old/*.csv") == [Path("in/old/c.csv").absolute()]
     Path("in/link.csv").symlink_to("../secret")
     with hearing() as heard:
         assert "link.csv" not in texts("in")
+        assert [path.name for path in lent_paths("in/*.csv")] == ["a.csv", "b.csv"]
     assert heard == ["warning: link.csv is left out: it links to outside in."]
 
 
