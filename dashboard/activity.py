@@ -35,6 +35,8 @@ class Activity:
     progress: Event | None
     stage: str | None
     """`queued` or `running`, while it is on the queue."""
+    can_resume: bool
+    """It is interrupted, and has a journal."""
 
     @classmethod
     def of(cls, site: Site, run_id: str) -> Activity:
@@ -57,6 +59,7 @@ class Activity:
             "".join(event["delta"] for event in latest if event.kind == "text"),
             latest[-1] if latest and latest[-1].kind == "progress" else None,
             stage,
+            run.status == "interrupted" and site.host.journals.has(run_id),
         )
 
     @property
@@ -64,7 +67,7 @@ class Activity:
         """Ahead of the log, for a run that this process is executing."""
         if self.is_here or self.stage:
             return "running"
-        if self.run.status in ("failed", "cancelled"):  # a queued one may have ended before it began
+        if self.run.status in ("failed", "cancelled", "interrupted"):  # its own span may never have closed
             return self.run.status
         return {END: "ok", ERROR: "cancelled" if self.root.get("cancelled") else "failed"}.get(
             self.root.kind, "running"

@@ -159,10 +159,11 @@ class Launcher:
 
     def cancel(self, run_id: str) -> None:
         if (run := self.live(run_id)) is None:
-            status = self._library.host.runs.get(run_id).status
             if self.stage(run_id):
                 return self._library.queue.get(run_id).cancel()
-            if status == "running":
+            if self._library.host.runs.abandon(run_id):
+                return None
+            if (status := self._library.host.runs.get(run_id).status) == "running":
                 raise Conflict("This server did not start that run.", hint="Stop it where it was started.")
             raise Conflict(f"The run is over: it ended as {status}.")
         run.task.cancel()

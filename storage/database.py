@@ -38,10 +38,15 @@ _NEXT_GENERATION = (
 class Database:
     """One library's database. Safe to share between threads. Every failure is a `StorageError`."""
 
-    def __init__(self, url: str | os.PathLike[str], *, lock_wait: float = _LOCK_WAIT_SECONDS) -> None:
+    def __init__(
+        self, url: str | os.PathLike[str], *, home: Path | None = None, lock_wait: float = _LOCK_WAIT_SECONDS
+    ) -> None:
         """`url` is a SQLAlchemy URL, or the path of a SQLite file."""
         self.url = _parse(os.fspath(url))
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        near = Path(self.location).resolve().parent if self.is_sqlite else home
+        self.lock_folder = near and near / ".functionz-running"
+        """Where this machine's processes show each other that they are alive."""
         self._lock_wait = lock_wait
         self.read_only = False
         """Set it to refuse every `change` from this process. Runs are still logged."""

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from functionz.core.errors import NotFound
 from functionz.storage.database import Database
-from functionz.storage.runs import RunSummary
+from functionz.storage.runs import RunSummary, summaries
 from functionz.storage.tables import events, runs
 
 
@@ -24,20 +24,16 @@ class LogPages:
         before: str | None = None,
     ) -> list[RunSummary]:
         """Newest first. `before` is the id of the last run on the page before."""
-        equal = {"name": name, "status": status}
-        query = sa.select(runs).where(*(runs.c[key] == value for key, value in equal.items() if value))
+        filters = [runs.c.name == name] if name else []
         if until is not None:
-            query = query.where(runs.c.started < until)
-        with self._database.read() as connection:
-            if before is not None:
-                last = sa.select(runs.c.started).where(runs.c.id == before)
+            filters.append(runs.c.started < until)
+        if before is not None:
+            last = sa.select(runs.c.started).where(runs.c.id == before)
+            with self._database.read() as connection:
                 if not before.isprintable() or (started := connection.scalar(last)) is None:
                     return []  # it was pruned, and so was all that is older
-                query = query.where(
-                    runs.c.started <= started, (runs.c.started < started) | (runs.c.id < before)
-                )
-            rows = connection.execute(query.order_by(runs.c.started.desc(), runs.c.id.desc()).limit(limit))
-            return [RunSummary(**row._mapping) for row in rows]
+            filters += [runs.c.started <= started, (runs.c.started < started) | (runs.c.id < before)]
+        return summaries(self._database, *filters, status=status, limit=limit)
 
     def run_of(self, call_id: int) -> str:
         """The id of the run that a call belongs to."""

@@ -25,6 +25,7 @@ from functionz.core.text import shorten
 from functionz.storage.database import Database
 from functionz.storage.postgres import as_json, inserts_from_json
 from functionz.storage.prepared import Prepared
+from functionz.storage.presence import Presence
 from functionz.storage.tables import events, runs, tallies
 
 _TICK_SECONDS = 0.25
@@ -77,6 +78,7 @@ class LogWriter:
 
     def _reset(self) -> None:
         self._pid = os.getpid()
+        self._presence = Presence(self._database)
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._pending: dict[object, tuple[Event, str | None]] = {}
@@ -141,9 +143,11 @@ class LogWriter:
                 self._pending = batch | self._pending
 
     def _write(self, batch: list[tuple[Event, str | None]]) -> None:
+        roots = [event for event, _ in batch if event.is_span and not event.path]
+        self._presence.show({root.run_id: root.kind == START for root in roots})
         rows = (
             [_event_row(event, data) for event, data in batch],
-            [run_row(event) for event, _ in batch if event.is_span and not event.path],
+            [run_row(root, self._presence.process) for root in roots],
             _tally_rows([event for event, _ in batch]),
         )
         if not self._database.is_sqlite:
@@ -204,7 +208,7 @@ def _event_row(event: Event, data: str | None) -> Row:
     }
 
 
-def run_row(root: Event) -> Row:
+def run_row(root: Event, process: str = "") -> Row:
     data = root.data
     status = {START: "running", END: "ok", ERROR: "cancelled" if data.get("cancelled") else "failed"}
     return {
@@ -220,6 +224,7 @@ def run_row(root: Event) -> Row:
         "tokens": data.get("tokens", 0),
         "outcome": data.get("outcome"),
         "record": data.get("record") or data.get("function"),
+        "process": process,
     }
 
 

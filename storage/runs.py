@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from functionz.core import values
 from functionz.core.errors import NotFound
-from functionz.core.events import Event
+from functionz.core.events import START, Event
 from functionz.storage.database import Database
 from functionz.storage.log_writer import span_key
+from functionz.storage.presence import gone
 from functionz.storage.tables import events, journals, runs, tallies
 
 
@@ -23,7 +24,7 @@ class RunSummary:
     op: str
     name: str
     status: str
-    """queued, running, ok, failed or cancelled. A run whose process was killed stays running."""
+    """A `RunStatus`."""
     started: float
     seconds: float | None
     summary: str
@@ -58,20 +59,31 @@ class RunStore:
 
     def recent(self, limit: int | None = 20, **equal: str | None) -> list[RunSummary]:
         """Newest first. `equal` filters on fields of `RunSummary`; `None` matches anything."""
+        status = equal.pop("status", None)
         filters = [runs.c[name] == value for name, value in equal.items() if value is not None]
-        return self._runs(sa.select(runs).where(*filters).order_by(runs.c.started.desc()).limit(limit))
+        return summaries(self._database, *filters, status=status, limit=limit)
 
     def get(self, run_id: str) -> RunSummary:
-        found = self._runs(sa.select(runs).where(runs.c.id == run_id)) if run_id.isprintable() else []
+        found = self.recent(id=run_id) if run_id.isprintable() else []
         if not found:
             raise NotFound(f"There is no run {run_id!r}.", hint="See recent runs with: functionz logs")
         return found[0]
+
+    def abandon(self, run_id: str) -> bool:
+        """Mark a run as cancelled if it is interrupted, and say whether it was."""
+        if self.get(run_id).status != "interrupted":
+            return False
+        with self._database.write() as connection:
+            orphaned = _interrupted(self._database, connection, runs.c.id == run_id)
+            update = runs.update().where(runs.c.id == run_id, orphaned)
+            return bool(connection.execute(update, {"status": "cancelled", "error": "Cancelled."}).rowcount)
 
     def events(self, run_id: str) -> list[Event]:
         """In the order that they began."""
         query = sa.select(events).where(events.c.run_id == run_id).order_by(events.c.id)
         with self._database.read() as connection:
-            return [_event(row) for row in connection.execute(query)]
+            rows = connection.execute(query).all()
+        return self._events(rows)
 
     def remarks(self, run_id: str, after: int = 0) -> dict[int, Event]:
         """A run's events that are not spans, such as its stages, by an id that grows."""
@@ -79,7 +91,8 @@ class RunStore:
             events.c.run_id == run_id, events.c.span.is_(None), events.c.id > after
         )
         with self._database.read() as connection:
-            return {row.id: _event(row) for row in connection.execute(query.order_by(events.c.id))}
+            rows = connection.execute(query.order_by(events.c.id)).all()
+        return dict(zip((row.id for row in rows), self._events(rows), strict=True))
 
     def calls(
         self,
@@ -108,7 +121,8 @@ class RunStore:
             query = query.where(events.c.time <= until)
         with self._database.read() as connection:
             rows = connection.execute(query.order_by(events.c.id.desc()).limit(limit)).all()
-            return [LoggedCall(row.id, _caller_id(connection, row), _event(row)) for row in rows]
+            callers = [_caller_id(connection, row) for row in rows]
+        return list(map(LoggedCall, (row.id for row in rows), callers, self._events(rows)))
 
     def tallies(self, refs: Iterable[str] | None = None) -> dict[str, Tally]:
         """Totals for `refs`, or for every record. One that never ran is left out."""
@@ -132,9 +146,43 @@ class RunStore:
         """`prune` what is older than this."""
         return self.prune(time.time() - days * 86_400)
 
-    def _runs(self, query: sa.Select[Any]) -> list[RunSummary]:
-        with self._database.read() as connection:
-            return [RunSummary(**row._mapping) for row in connection.execute(query)]
+    def _events(self, rows: Sequence[sa.Row[Any]]) -> list[Event]:
+        """A span that will never close, since its process is gone, has `interrupted` in its data."""
+        open_in = {row.run_id for row in rows if row.kind == START}
+        found = (run for run_id in open_in for run in self.recent(id=run_id))
+        over = {run.id for run in found if run.status in ("interrupted", "cancelled")}
+        return [
+            replace(event, data={**event.data, "interrupted": True})
+            if event.kind == START and event.run_id in over
+            else event
+            for event in map(_event, rows)
+        ]
+
+
+def summaries(
+    database: Database, *filters: sa.ColumnElement[bool], status: str | None, limit: int | None
+) -> list[RunSummary]:
+    """Newest first. `interrupted` is never stored, so a process that was only cut off takes its runs back."""
+    with database.read() as connection:
+        orphaned = _interrupted(database, connection, *filters)
+        shown = {"status": sa.case((orphaned, "interrupted"), else_=runs.c.status)}
+        query = sa.select(*(shown.get(item.name, runs.c[item.name]) for item in fields(RunSummary)))
+        if status == "interrupted":
+            query = query.where(orphaned)
+        elif status:
+            query = query.where(runs.c.status == status, ~orphaned)
+        query = query.where(*filters).order_by(runs.c.started.desc(), runs.c.id.desc()).limit(limit)
+        return [RunSummary(*row) for row in connection.execute(query)]
+
+
+def _interrupted(
+    database: Database, connection: sa.Connection, *filters: sa.ColumnElement[bool]
+) -> sa.ColumnElement[bool]:
+    """Processes are looked at before their runs are read, so one that has just ended well is not blamed."""
+    running = runs.c.status == "running"
+    processes = connection.scalars(sa.select(runs.c.process).where(running, *filters).distinct()).all()
+    ended = gone(database, connection, processes)
+    return running & runs.c.process.in_(ended) if ended else sa.false()
 
 
 def _event(row: sa.Row[Any]) -> Event:

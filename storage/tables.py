@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -183,8 +183,17 @@ runs = Table(
     _required("tokens", BigInteger),
     Column("outcome", Text),  # of a request: built, reused or answered
     Column("record", AnyText),
+    _required("process", Text, server_default=""),  # once that is gone, `running` reads as `interrupted`
     Index("ix_runs_name", "name", "started"),
     Index("ix_runs_status", "status", "started"),
+)
+
+# On a server: when each process that has a run was last heard from.
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    _required("process", Text, primary_key=True),
+    _required("time", Double),
 )
 
 events = Table(
@@ -229,6 +238,26 @@ journal_entries = Table(
     _required("outcome", Text),  # tagged JSON, encrypted if it holds a secret
     UniqueConstraint("run_id", "key", name="uq_journal_entries_key"),
 )
+
+# Long stretches of the JSON in events and journals, which hold the digest in their place.
+large_values = Table(
+    "large_values",
+    metadata,
+    _required("digest", Text, primary_key=True),
+    _required("size", BigInteger),
+    _required("content", Text),
+)
+
+large_value_uses = Table(
+    "large_value_uses",
+    metadata,
+    _required("run_id", Text, primary_key=True),
+    _required("digest", Text, primary_key=True, index=True),
+)
+
+# The search indexes that machines keep in files. A database that was replaced or restored does not know the
+# token of one that was made from another history.
+search_snapshots = Table("search_snapshots", metadata, _required("token", Text, primary_key=True))
 
 # Running totals, so that a page never counts log rows and pruning the log forgets no use.
 tallies = Table(

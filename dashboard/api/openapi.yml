@@ -155,7 +155,7 @@ paths:
       summary: Runs, newest first
       parameters:
         - {name: name, in: query, schema: {type: string}}
-        - {name: status, in: query, schema: &status {enum: [queued, running, ok, failed, cancelled]}}
+        - {name: status, in: query, schema: &status {enum: [queued, running, ok, failed, cancelled, interrupted]}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
         - {name: before, in: query, description: A run's id, schema: {type: string}}
       responses:

@@ -87,7 +87,7 @@ def _calls(host: "LibraryHost", name: str, limit: int, failed: bool, as_json: bo
             (
                 event.run_id,
                 _when(event.time - event.get("seconds", 0)),
-                _STATUS[event.kind],
+                "interrupted" if event.get("interrupted") else _STATUS[event.kind],
                 _took(event.get("seconds")),
                 event.get("version", ""),
                 f"{_brief(event.get('input'))} → {_brief(event.get('error') or event.get('result'))}",
@@ -105,6 +105,8 @@ def _one_run(host: "LibraryHost", run_id: str, as_json: bool) -> None:
         console.result_json({**vars(run), "events": [event.to_dict() for event in events]})
         return
     console.result(f"Run {run.id}, {_when(run.started)}: {run.status}\n\n{format_tree(events)}")
+    if run.status == "interrupted" and host.journals.has(run.id):
+        console.result(f"\nTo go on from here: functionz resume {run.id}")
     for heading, text in dict.fromkeys(part for event in tree_order(events) for part in _details(event)):
         console.result(f"\n{heading}\n{text.rstrip()}")
     for event in events:

@@ -146,18 +146,22 @@ def cancel(
     run_ids: Annotated[list[str], typer.Argument(metavar="RUN...", help="As `functionz runs` shows them.")],
     as_json: console.AsJson = False,
 ) -> None:
-    """Take runs off the queue, or have their workers stop them. What they had finished is kept.
+    """Take runs off the queue, have their workers stop them, or give up interrupted ones.
+
+    What they had finished is kept.
 
     functionz cancel RUN
     """
     from functionz.library.queue.client import not_cancellable
 
-    queue = console.library().queue
-    named = [queue.get(run_id) for run_id in run_ids]
-    done = queue.jobs.cancel(run_ids)
+    library = console.library()
+    log = library.host.runs
+    named = [log.get(run_id).id for run_id in run_ids]
+    done = library.queue.jobs.cancel(named) if unfinished(library.host.database, named) else []
+    done += [run_id for run_id in named if run_id not in done and log.abandon(run_id)]
     if done or as_json:
         console.outcome({"cancelled": done}, f"Cancelled {console.counted(len(done), 'run')}.", as_json)
-    if missed := [run for run in named if run.id not in done]:
-        for run in missed:
-            console.report(not_cancellable(run.id, run.status))
+    if missed := [run_id for run_id in named if run_id not in done]:
+        for run_id in missed:
+            console.report(not_cancellable(run_id, log.get(run_id).status))
         raise typer.Exit(1)

@@ -48,6 +48,8 @@ class RunStatus(StrEnum):
     OK = "ok"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+    """Its process ended before it did."""
 
 
 def new_run_id() -> str:

@@ -36,7 +36,7 @@ class LibraryHost:
             from functionz.library import telemetry
 
             self.exporters.append(telemetry.TraceExporter(endpoint))
-        self.database = Database(settings.database_url)
+        self.database = Database(settings.database_url, home=settings.home)
         self.registry = Registry(self.database)
         self.vault = Vault(self.registry, settings)
         self.executor = Executor(self.registry, self.vault, catalog.native_of)

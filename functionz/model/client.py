@@ -96,7 +96,10 @@ class ChatModel:
 
         body = {**body, **self.endpoint.extra_body()}
         try:
-            ended = await exchange(address, body, self.endpoint.timeout(), assembly.add)
+            async with asyncio.timeout(deadline := self.endpoint.deadline()):
+                ended = await exchange(address, body, self.endpoint.timeout(), assembly.add)
+        except TimeoutError:
+            raise Failure("slow", f"{deadline:g}") from None
         except Failure as failure:  # after the finish reason, only the token count is left to lose
             if not (ended := failure.kind == "cut" and assembly.finish_reason is not None):
                 raise

@@ -77,6 +77,10 @@ class Endpoint:
             )
         return given or self.settings.number("FUNCTIONZ_TIMEOUT", 0) or self.provider.timeout
 
+    def deadline(self) -> float:
+        """For a whole reply. A server that drips it is never silent for `timeout`."""
+        return self.settings.number("FUNCTIONZ_DEADLINE", 0) or 10 * self.timeout()
+
     def extra_body(self) -> dict[str, Any]:
         def expanded(value: Any) -> Any:
             if isinstance(value, Mapping):

@@ -22,7 +22,7 @@ _NO_CREDIT = re.compile(
 class Failure(Exception):
     """One failed try. It never leaves the client."""
 
-    kind: Literal["unreachable", "silent", "cut", "garbled", "refused"]
+    kind: Literal["unreachable", "silent", "slow", "cut", "garbled", "refused"]
     detail: str
     status: int = 0
     retry_after: float | None = None
@@ -61,6 +61,8 @@ class Failure(Exception):
                 )
             case "silent":
                 return f"{subject} sent nothing for {detail} s.", "Try again, or raise FUNCTIONZ_TIMEOUT."
+            case "slow":
+                return f"{subject} was not done after {detail} s.", "Try again, or raise FUNCTIONZ_DEADLINE."
             case "cut":
                 return f"{subject} broke off its reply: {detail}.", "Try again."
             case "garbled":

@@ -86,6 +86,7 @@ def failed_run(fz, name, x="x"):
 def test_after_kill_9_no_finished_call_is_repeated_in_any_branch(fz, model, ledger, python, cli):
     fz.save_term("agent", lam("plan") >> Par(lam("slow"), "pay", lam("quick")))
     assert python("-c", CRASH).code == -signal.SIGKILL
+    assert "interrupted" in (shown := cli("logs", "last").out) and "functionz resume" in shown
     model.add("slow after")
     done = cli("resume", latest_run(fz), "--json")
     assert json.loads(done.out)["result"] == ["slow after", "paid plan before", "quick before"]

@@ -250,6 +250,13 @@ def test_a_server_that_only_pings_times_out(server, caller):
         caller(server.config(timeout=0.2), FUNCTIONZ_RETRIES="0")()
 
 
+def test_a_server_that_drips_its_reply_meets_a_deadline(server, caller):
+    server.default = Stream([chunk(content="a"), lambda: time.sleep(0.02)] * 500)
+    with pytest.raises(ModelError, match=r"not done after 0\.5 s.*FUNCTIONZ_DEADLINE"):
+        caller(server.config(), FUNCTIONZ_DEADLINE="0.5")()
+    assert len(server.requests) == 1
+
+
 def test_an_unreachable_server_is_named_without_its_password(caller):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

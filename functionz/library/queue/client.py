@@ -155,12 +155,12 @@ class QueuedRun:
 
     @property
     def status(self) -> str:
-        """queued, running, ok, failed or cancelled."""
+        """queued, running, ok, failed, cancelled or interrupted."""
         return self._stage() or self.queue.host.runs.get(self.id).status
 
     def cancel(self) -> None:
         """Take it off the queue, or have its worker stop it. Raises `Conflict` if neither has it."""
-        if not self.queue.jobs.cancel([self.id]):
+        if not (self.queue.jobs.cancel([self.id]) or self.queue.host.runs.abandon(self.id)):
             raise not_cancellable(self.id, self.status)
 
     def result(self, timeout: float | None = None, *, on_event: Sink | None = None) -> Any:
@@ -212,7 +212,7 @@ def not_cancellable(run_id: str, status: str) -> Conflict:
         return Conflict(f"The run {run_id} is over already ({status}).")
     return Conflict(
         f"The run {run_id} was not queued, so no worker can be told to stop it.",
-        hint="Interrupt the process that started it, if that is still alive.",
+        hint="Interrupt the process that started it, which is still alive.",
     )
 
 

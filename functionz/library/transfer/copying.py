@@ -29,6 +29,7 @@ _OF_A_FRESH_LIBRARY = {
     "tags",
     "examples",
     "embeddings",
+    "search_snapshots",
 }
 
 Progress = Callable[[int, int], object]
