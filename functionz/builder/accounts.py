@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from functionz.builder.question import Answer
@@ -17,6 +18,14 @@ class Account:
     remarks: dict[str, str] = field(default_factory=dict)
     """The level of each."""
 
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> Account:
+        account = cls()
+        for event in events:
+            if not event.get("trial"):
+                account(event)
+        return account
+
     def __call__(self, event: Event) -> None:
         if event.kind == "file" and event["path"] not in self.files:
             self.files.append(event["path"])
@@ -25,6 +34,13 @@ class Account:
 
     def said(self, *levels: str) -> list[str]:
         return [message for message, level in self.remarks.items() if level in levels]
+
+    def summary(self) -> dict[str, list[str]]:
+        return {
+            "files": self.files,
+            "notes": self.said("note", "assumption"),
+            "warnings": self.said("warning"),
+        }
 
     def added_to(self, answer: Answer, record: Record) -> Answer:
         assumed = [f"Assumes: {item}" for item in record.metadata.get("assumptions", ())]

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import filecmp
 import glob
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from functionz.cli import console
 from functionz.core.errors import InputError
+
+if TYPE_CHECKING:
+    from functionz.files.placing import NewFile
 
 OutFlag = Annotated[
     str | None,
@@ -48,45 +49,66 @@ class Destination:
 
     def receive(self, value: Any, files: Sequence[str], name: str) -> None:
         """Save a run's files or its value. `name` is for a table that goes into a folder."""
+        from functionz.files.placing import copies, only_names
         from functionz.files.saving import as_rows, save_value
 
-        if absent := [file for file in files if not Path(file).is_file()]:
-            raise InputError(f"{absent[0]} is not on this machine.", hint="Fetch it from the worker's.")
-        fitting = [file for file in files if Path(file).suffix.lower() == self.path.suffix.lower()]
+        made = copies(files)
+        fitting = [write for file, write in made if Path(file).suffix.lower() == self.path.suffix.lower()]
         if self.is_folder and files:
-            for file in files:
-                self._save(self.path / Path(file).name, partial(shutil.copyfile, file))
+            self._add(self.path, made)
         elif self.is_folder and as_rows(value):
-            self._save(self.path / f"{name}.csv", partial(save_value, value))
+            self._add(self.path, [(f"{name}.csv", partial(save_value, value))])
         elif self.is_folder:
             console.say(f"Nothing was saved in {self.path}: there is no file, and the result is not a table.")
         elif len(fitting) == 1:
-            self._save(self.path, partial(shutil.copyfile, fitting[0]))
-        elif fitting or _only_names(value, files):
-            made = ", ".join(Path(file).name for file in files)
+            self._save(fitting[0])
+        elif fitting or only_names(value, files):
             raise InputError(
-                f"The run made {made}, which cannot be saved as the one file {self.path.name}.",
+                f"The run made {', '.join(dict(made))}, which cannot be saved as the one file"
+                f" {self.path.name}.",
                 hint="Give --out a folder, ending in /.",
             )
         else:
-            self._save(self.path, partial(save_value, value))
+            self._save(partial(save_value, value))
 
-    def _save(self, path: Path, write: Callable[[Path], object]) -> None:
+    def gather(self, column: str, runs: Mapping[Any, tuple[Any, Sequence[str]]], name: str) -> None:
+        """Save many runs' values as one table, in which `column` says whose each row is.
+
+        A folder also gets the files that each run wrote, named after it.
+        """
+        from functionz.files.placing import copies, only_names
+        from functionz.files.saving import gathered
+
+        values = {label: value for label, (value, files) in runs.items() if not only_names(value, files)}
+        made = [new for label, (_, files) in runs.items() for new in copies(files, Path(str(label)).stem)]
+        if values:
+            self.receive(gathered(column, values), (), name)
+        if made and self.is_folder:
+            self._add(self.path, made)
+        elif made and not values:
+            raise InputError("The runs made files, and no table.", hint="Give --out a folder, ending in /.")
+
+    def _add(self, folder: Path, files: Sequence[NewFile]) -> None:
+        from functionz.files.placing import place_files
+
+        for path in place_files(folder, files):
+            console.say(f"Saved {path}")
+
+    def _save(self, write: Callable[[Path], object]) -> None:
         """Written beside its place first, so that a file is never half replaced."""
+        if not self.may_replace:
+            return self._add(self.path.parent, [(self.path.name, write)])
         try:
-            real = path.resolve() if self.may_replace else path
+            real = self.path.resolve()
             real.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".functionz-", dir=real.parent) as folder:
-                write(draft := Path(folder, path.name))
-                if self.may_replace:
-                    if real.exists():
-                        shutil.copymode(real, draft)
-                    draft.replace(real)
-                else:
-                    path = next(place for place in _numbered(path) if _placed(draft, place))
+                write(draft := Path(folder, self.path.name))
+                if real.exists():
+                    shutil.copymode(real, draft)
+                draft.replace(real)
         except OSError as error:
-            raise InputError(f"Cannot save {path}: {error.strerror or error}.") from error
-        console.say(f"Saved {path}")
+            raise InputError(f"Cannot save {self.path}: {error.strerror or error}.") from error
+        console.say(f"Saved {self.path}")
 
 
 def _check_replacing(path: Path, inputs: Iterable[str], force: bool) -> None:
@@ -102,24 +124,3 @@ def _check_replacing(path: Path, inputs: Iterable[str], force: bool) -> None:
 
 def _holds(place: Path, file: Path) -> bool:
     return any(map(place.samefile, (file, *file.resolve().parents)))
-
-
-def _only_names(value: Any, files: Sequence[str]) -> bool:
-    """Whether the value is nothing but the paths of the files."""
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    return bool(files) and all(item is None or str(item) in files for item in items)
-
-
-def _numbered(path: Path) -> Iterator[Path]:
-    yield path
-    yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-
-
-def _placed(draft: Path, place: Path) -> bool:
-    """Whether `place` now has the draft's content: it was free, or it had that already."""
-    try:
-        place.touch(exist_ok=False)  # claimed in one step, against another command
-    except FileExistsError:
-        return place.is_file() and filecmp.cmp(draft, place, shallow=False)
-    draft.replace(place)
-    return True

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,7 +17,18 @@ from functionz.core.errors import InputError
 from functionz.core.grants import Grants
 from functionz.core.messages import Schema
 from functionz.core.term import Args
+from functionz.core.text import texts
 
+if TYPE_CHECKING:
+    from functionz.core.records import Record
+    from functionz.library.file_calls import StandingCall
+
+ArgsFlag = Annotated[
+    str | None, typer.Option(metavar="JSON", help="Arguments: an object by name, or a list in order.")
+]
+IntoFlag = Annotated[
+    str | None, typer.Option(metavar="PARAMETER", help="The one that gets each file, if there are several.")
+]
 FileFlag = Annotated[
     list[str] | None,
     typer.Option(
@@ -68,13 +79,28 @@ def with_files(call: Args, parameters: Schema, locations: Sequence[str]) -> Args
     return Args(call.args, {**call.kwargs, **filled})
 
 
-def texts(value: Any) -> Iterator[str]:
-    """Whatever could be a path in some arguments."""
-    if isinstance(value, (dict, list, tuple)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts(item)
-    elif isinstance(value, str) and value.isprintable():
-        yield value
+def standing(
+    record: Record, args: str | None, files: Sequence[str] | None, *, per_file: bool, into: str | None
+) -> StandingCall:
+    """`--args`, `--file` and `--into` as a call that is made many times."""
+    from functionz.library.file_calls import as_built, standing_call
+
+    built, lent = as_built(console.library().host, record), locations(files, None)
+    parameters = record.definition.parameters
+    wanted = built.file_parameters if built and built.lent else parameters.get("required", [])
+    # Unless told otherwise, the first is left for the file that changes.
+    fixed = wanted[1:] if per_file and not into else [name for name in wanted if name != into]
+    given = with_files(parsed_args(args), {**parameters, "required": fixed}, lent)
+    return standing_call(record, built, given, lent, per_file=per_file, into=into, own_defaults=bool(args))
+
+
+def parsed_args(args: str | None) -> Args:
+    given = {} if args is None else console.parse_json(args, "--args")
+    if not isinstance(given, (dict, list)):
+        raise InputError(
+            "--args must be a JSON object or list.", hint="For example: --args '{\"radius\": 2}'"
+        )
+    return Args(kwargs=given) if isinstance(given, dict) else Args(tuple(given))
 
 
 def _kept_input() -> Path:

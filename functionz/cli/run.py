@@ -18,13 +18,13 @@ from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
 from functionz.core.blocking import block
 from functionz.core.context import Context
-from functionz.core.errors import InputError
 from functionz.core.events import TRANSIENT, Event
 from functionz.core.grants import Grants
 from functionz.core.messages import ModelConfig
 from functionz.core.run import Budget
 from functionz.core.schemas import conform
 from functionz.core.term import Args, Term
+from functionz.core.text import texts
 from functionz.core.values import plain
 from functionz.registry.execution import Allowance, RecordTerm
 
@@ -41,9 +41,7 @@ def run(
         ),
     ],
     text: Annotated[str | None, typer.Argument(help="Its input, or its first argument.")] = None,
-    args: Annotated[
-        str | None, typer.Option(metavar="JSON", help="Arguments: an object by name, or a list in order.")
-    ] = None,
+    args: lending.ArgsFlag = None,
     file: lending.FileFlag = None,
     out: OutFlag = None,
     force: ForceFlag = False,
@@ -81,7 +79,7 @@ def run(
         environment.append(ConversationId(conversation))
 
     def finish(value: Any, run_id: str, events: Iterable[Event], stream: AnswerStream | None = None) -> None:
-        said = _said(events)
+        said = Account.of(events).summary()
         console.remarks(**said)
         data = {"result": value, "run_id": run_id, **said}
         if stream:
@@ -145,22 +143,10 @@ def run(
         call(term, term.accept(arguments))
 
 
-def _said(events: Iterable[Event]) -> dict[str, list[str]]:
-    account = Account()
-    for event in events:
-        if not event.get("trial"):
-            account(event)
-    return {
-        "files": account.files,
-        "notes": account.said("note", "assumption"),
-        "warnings": account.said("warning"),
-    }
-
-
 def _inputs(term: Term, files: list[str], call: Args) -> list[str]:
     """What was lent, and what the function is told to read under a grant of its own."""
     granted = term.record.granted if isinstance(term, RecordTerm) else Grants()
-    named = (text.partition("::")[0] for text in lending.texts([call.args, call.kwargs]))
+    named = (text.partition("::")[0] for text in texts([call.args, call.kwargs]))
     own = [path for path in filter(os.path.isfile, named) if granted.covers(f"read:{path}")]
     return [*lending.paths(files), *own]
 
@@ -192,9 +178,5 @@ def arguments_for(term: Term, text: str | None, args: str | None) -> Args:
     """A command line's TEXT and `--args` as a call. TEXT takes the type of the first parameter."""
     schemas = term.signature().parameters.get("properties", {})
     first: tuple[Any, ...] = () if text is None else (conform(text, next(iter(schemas.values()), None)),)
-    given = {} if args is None else console.parse_json(args, "--args")
-    if not isinstance(given, (dict, list)):
-        raise InputError(
-            "--args must be a JSON object or list.", hint="For example: --args '{\"radius\": 2}'"
-        )
-    return Args(first, given) if isinstance(given, dict) else Args((*first, *given))
+    given = lending.parsed_args(args)
+    return Args((*first, *given.args), given.kwargs)

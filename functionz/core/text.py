@@ -99,3 +99,12 @@ def printable(text: str) -> str:
 def shorten(text: str, limit: int) -> str:
     """At most `limit` characters, with an ellipsis where some were cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def texts(value: object) -> Iterator[str]:
+    """Whatever could be a path in some arguments."""
+    if isinstance(value, (dict, list, tuple)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts(item)
+    elif isinstance(value, str) and value.isprintable():
+        yield value

@@ -40,6 +40,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?")
 _SHOWN_AS = {dt.date: "yyyy-mm-dd", dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.time: "hh:mm:ss"}
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARS, _DIGITS = 2**20, 2**14, 32_767, 15  # Excel's own limits
 _WIDEST = 400  # pixels
+_UNDATED = dt.datetime(1980, 1, 1)  # so that the same table always gives the same bytes
 
 
 def as_rows(value: Any) -> list[dict[str, Any]] | None:
@@ -49,6 +50,23 @@ def as_rows(value: Any) -> list[dict[str, Any]] | None:
     header, body = table
     names = distinct_names(header or [""] * max(map(len, body), default=0))
     return [dict(zip(names, row, strict=True)) for row in body]
+
+
+def gathered(column: str, values: Mapping[Any, Any]) -> list[dict[str, Any]]:
+    """Many results as one table, in which `column` has each row's key.
+
+    A result of single values by name is one row. One that is no table, or has no rows, is one row too.
+    """
+    tables = {key: _own_rows(value) for key, value in values.items()}
+    names = {name: None for rows in tables.values() for row in rows for name in row}
+    own = distinct_names([*names, column])[-1]
+    return [{own: key, **names, **row} for key, rows in tables.items() for row in rows or [{}]]
+
+
+def _own_rows(value: Any) -> list[dict[str, Any]]:
+    is_row = isinstance(value, Mapping) and all(map(_is_scalar, value.values()))
+    rows = as_rows([value] if is_row else value)
+    return [{"result": value}] if rows is None else rows
 
 
 def save_value(value: Any, path: str | os.PathLike[str]) -> None:
@@ -159,6 +177,7 @@ def _workbook(header: list[str], body: list[list[Any]]) -> bytes:
     limits.check("The sheet", max(map(len, [header, *body])), _SHEET_COLUMNS, "columns")
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"created": _UNDATED})
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         styles = {kind: book.add_format({"num_format": shown}) for kind, shown in _SHOWN_AS.items()}
         for across, name in enumerate(header):

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 import concurrent.futures
 import json
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from functionz.core.blocking import background_loop, block
@@ -18,6 +20,7 @@ from functionz.core.context import Context
 from functionz.core.errors import FunctionzError, InputError, StorageError, explain
 from functionz.core.run import Budget
 from functionz.core.term import Args, Term
+from functionz.library.file_calls import StandingCall
 from functionz.library.queue.client import Queue, QueuedRun, pauses
 from functionz.library.queue.jobs import BULK, NewRun, unfinished
 from functionz.registry.execution import Allowance
@@ -34,6 +37,32 @@ class Mapped:
     result: Any = None
     error: FunctionzError | None = None
     run_id: str | None = None
+
+
+@dataclass(frozen=True)
+class OnFile:
+    """An input that is a file, which is lent to its own call and to no other."""
+
+    call: StandingCall
+    file: str
+
+
+def each_file(inputs: Iterable[str]) -> dict[str, str]:
+    """The files behind some paths, folders and globs: where each is, by as much of that as tells it apart."""
+    from functionz.files import split_options
+    from functionz.files.formats.finding import files
+    from functionz.files.formats.member import reading
+
+    found: dict[str, None] = {}
+    for given in inputs:
+        path = split_options(given)[0]
+        with reading(path):
+            paths = [file.absolute() for _, file in files(Path(path).expanduser())]
+        if not (paths and paths[0].exists()):
+            raise InputError(f"No file matches {path}.")
+        found |= dict.fromkeys(f"{os.path.normpath(file)}{given[len(path) :]}" for file in paths)
+    shared = os.path.commonpath([Path(split_options(location)[0]).parent for location in found])
+    return {location[len(shared) :].lstrip(os.sep): location for location in found}
 
 
 def numbered_lines(text: str) -> dict[int, str]:
@@ -73,6 +102,8 @@ def map_record(
 def _input(term: Term, row: Any) -> Any:
     if isinstance(row, FunctionzError):
         raise row
+    if isinstance(row, OnFile):
+        return term.accept(row.call.on(row.file)[0])
     if isinstance(row, dict):
         return term.accept(Args(kwargs=row))
     return term.accept(Args(tuple(row) if isinstance(row, (list, tuple)) else (row,)))
@@ -84,7 +115,10 @@ def _here(
     slots, tasks = asyncio.Semaphore(concurrency), set[Any]()
 
     async def one(row: Any) -> Mapped:
-        ctx = Context(library, budget=budget, environment=[Allowance(budget.seconds)], trace=False)
+        lent = row.call.on(row.file)[1] if isinstance(row, OnFile) else None
+        ctx = Context(
+            library, budget=budget, grants=lent, environment=[Allowance(budget.seconds)], trace=False
+        )
         tasks.add(asyncio.current_task())
         try:
             async with slots:
@@ -139,19 +173,26 @@ class _OnWorkers:
 
     def _top_up(self, inputs: Iterator[Any]) -> bool:
         """Queue inputs until enough are under way. Says whether any is."""
-        while rows := list(islice(inputs, min(100, _AHEAD - len(self._begun)))):
-            made = [self._prepared(row) for row in rows]
+        while made := list(self._batch(islice(inputs, min(100, _AHEAD - len(self._begun))))):
             self._begun.extend(item if isinstance(item, Mapped) else item.order.run_id for item in made)
             if new := [item for item in made if not isinstance(item, Mapped)]:
                 self._queue.patiently(partial(self._queue.jobs.add, new, BULK))
         return bool(self._begun)
 
+    def _batch(self, rows: Iterator[Any]) -> Iterator[NewRun | Mapped]:
+        """A file ends it, since its content is in memory until it is queued."""
+        for row in rows:
+            yield self._prepared(row)
+            if isinstance(row, OnFile):
+                return
+
     def _prepared(self, row: Any) -> NewRun | Mapped:
         prepare = partial(
             self._queue.prepare, self._term, budget=self._budget, sandbox_seconds=self._budget.seconds
         )
+        sent = [row.file, *row.call.lent] if isinstance(row, OnFile) else []
         try:
-            return self._queue.patiently(partial(prepare, _input(self._term, row)))
+            return self._queue.patiently(partial(prepare, _input(self._term, row), files=sent))
         except StorageError:
             raise
         except FunctionzError as error:

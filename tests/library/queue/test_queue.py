@@ -203,3 +203,13 @@ def test_leaving_a_map_takes_its_rows_off_the_queue(fz):
         assert "cannot be passed" in next(rows).error.message
         assert fz.queue.state().waiting == 2
     assert [run.status for run in fz.host.runs.recent()] == ["cancelled"] * 2
+
+
+def test_a_map_sends_each_file_to_the_workers(fz, cli, working):
+    fz.add_function("size", code="def size(path): return len(open(path).read())")
+    Path("a.txt").write_text("one")
+    Path("b.txt").write_text("three")
+    with working():
+        assert cli("map", "size", "*.txt", "--queue", "--out", "sizes.json").code == 0
+    sizes = json.loads(Path("sizes.json").read_text())
+    assert sizes == [{"file": "a.txt", "result": 3}, {"file": "b.txt", "result": 5}]
