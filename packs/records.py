@@ -197,8 +197,7 @@ def _is_owner(ctx: Context) -> bool:
 def _check_may_trigger(ctx: Context, record: Record) -> None:
     """A trigger runs with its own grants, so adding one must not be a way to borrow them."""
     generated = record.kind is BodyKind.CODE and record.provenance.origin is Origin.GENERATED
-    has_access = record.granted or record.policy.network or record.policy.subprocess
-    if not _is_owner(ctx) and (has_access or not generated):
+    if not _is_owner(ctx) and (record.has_access or not generated):
         raise Denied(
             f"Only the library's owner can add a trigger to {record.name}.",
             hint="Stored code and agents can add one only to generated code that holds no grant.",

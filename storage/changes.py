@@ -7,7 +7,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -85,6 +85,7 @@ class Change:
             secrets=list(definition.secrets),
             needs=list(definition.needs),
             pure=definition.pure,
+            packages=astuple(definition.packages) if definition.packages else None,
             origin=provenance.origin.value,
             author=provenance.author,
             request=provenance.request,

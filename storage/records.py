@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from functionz.core.errors import NotFound
 from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.packages import Requirements
 from functionz.core.records import (
     BUILTIN,
     BodyKind,
@@ -139,6 +140,7 @@ def _record(row: sa.Row[Any], tagged: Iterable[str], sources: Iterable[str]) -> 
             secrets=tuple(row.secrets),
             needs=tuple(row.needs),
             pure=row.pure,
+            packages=Requirements(*row.packages or ()),
         ),
         description=row.description,
         metadata=row.metadata,

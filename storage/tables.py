@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -81,6 +81,7 @@ versions = Table(
     _required("needs", Value),
     _required("pure", Boolean),
     _required("body", AnyText),
+    Column("packages", Value),
 )
 
 # The active version's dependencies, for finding dependents. A target need not exist yet.

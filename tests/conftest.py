@@ -16,6 +16,7 @@ from functionz.cli.app import main
 from functionz.library import default
 from functionz.storage.tables import metadata
 from tests.postgres import PostgresServer, programs
+from tests.wheels import local_index
 
 _SETTINGS = ("FUNCTIONZ_", "OPENAI_", "ANTHROPIC_", "DASHSCOPE_", "DEEPSEEK_", "OLLAMA_")
 _ON_BOTH_DATABASES = (
@@ -115,6 +116,11 @@ def fz(home, model):
     with functionz.Functionz(model=model) as library:
         functionz.set_default_library(library)
         yield library
+
+
+@pytest.fixture
+def package_index(tmp_path_factory, monkeypatch):
+    return local_index(tmp_path_factory.mktemp("index"), monkeypatch)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from functionz.core import limits
 from functionz.core.errors import InputError, did_you_mean
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import Record
+from functionz.registry.admission import settled
 
 SecretName = Annotated[str, typer.Argument(help="The name under which code reads it.")]
 
@@ -20,7 +21,8 @@ SecretName = Annotated[str, typer.Argument(help="The name under which code reads
 def grant(
     name: Reference,
     grants: Annotated[
-        list[str] | None, typer.Argument(help="read:PATH, write:PATH, host:NAME, secret:NAME or call:NAME.")
+        list[str] | None,
+        typer.Argument(help="read:PATH, write:PATH, host:NAME, secret:NAME, call:NAME or package:NAME."),
     ] = None,
     asked: Annotated[bool, typer.Option("--asked", help="Everything that the record asks for.")] = False,
     network: Annotated[bool, typer.Option("--network", help="Sockets, to any host.")] = False,
@@ -55,7 +57,7 @@ def grant(
     )
     if named or chosen != record.policy:
         record = registry.grant(reference, Grants() if revoke else named, chosen)
-        record = registry.revoke(reference, named) if revoke else record
+        record = registry.revoke(reference, named) if revoke else settled(console.library(), record)
     data = {
         "name": record.name,
         "version": record.version,

@@ -53,11 +53,14 @@ def tidy(
     days: Annotated[float, typer.Option(metavar="N", min=0, help="Unused means not run for this long.")] = 30,
     as_json: console.AsJson = False,
 ) -> None:
-    """Find functions that behave alike, fail or go unused. Nothing changes without --archive.
+    """Find functions that behave alike, fail or go unused. None changes without --archive.
+
+    Installed packages that no function needs any more are removed.
 
     functionz tidy --only duplicate --archive
     """
     from functionz.builder.tidying import Tidy
+    from functionz.registry.supplying import remove_unneeded
 
     library = console.library()
     with ProgressView() as view:
@@ -66,6 +69,8 @@ def tidy(
     spare = [finding.name for finding in findings if not finding.needed_by]
     for name in spare if archive else ():
         library.archive_function(name)
+    for held in remove_unneeded(Context(library), library.host.registry):
+        console.say(f"Removed packages that nothing needs: {held}")
     if as_json:
         console.result_json(
             [{**asdict(item), "archived": archive and item.name in spare} for item in findings]
@@ -83,7 +88,7 @@ def tidy(
         ]
         console.table(("function", "finding", "why"), rows)
         done = f"Archived {len(spare)}. To undo: functionz restore NAME"
-        console.say(done if archive else "Nothing was changed. To archive these: functionz tidy --archive")
+        console.say(done if archive else "None was changed. To archive these: functionz tidy --archive")
 
 
 def _figures(use: Use) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 
 from functionz.core.errors import InputError, did_you_mean
 
-KINDS = ("read", "write", "host", "secret", "call", "start", "list")
+KINDS = ("read", "write", "host", "secret", "call", "start", "list", "package")
+PACKAGE_NAME = r"(?!.*\.(?:whl|zip|gz)(?![\w.-]))[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
 
@@ -28,6 +29,7 @@ class Grants:
     | `secret:NAME` | receiving that secret |
     | `call:NAME` | calling that function, where it runs in the host |
     | `start:COMMAND` | for a stored term: starting that MCP server, outside the sandbox |
+    | `package:NAME` | installing that package, with what it needs, for use in the sandbox |
 
     A glob that is lent to a run also brings `list:FOLDER`: the names under it, and no file's content.
     """
@@ -49,6 +51,12 @@ class Grants:
 
     def targets(self, kind: str) -> tuple[str, ...]:
         return tuple(item[len(kind) + 1 :] for item in self if item.startswith(f"{kind}:"))
+
+    @property
+    def access(self) -> Grants:
+        """Those that reach outside the sandbox, which a package does not."""
+        packages = [item for item in self.items if item.startswith("package:")]
+        return Grants(self.items.difference(packages)) if packages else self
 
     def covers(self, grant: str) -> bool:
         """Whether `grant` is allowed. Paths are compared after resolving `..` and symlinks."""
@@ -100,12 +108,17 @@ def reach_of_path(kind: str, path: str) -> Grants:
     return Grants.of({kind: [anchored] if path else [], "secret": _VARIABLE.findall(path)})
 
 
+def package_name(name: str) -> str:
+    """The one spelling of a package's name."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
 def _normalise(grant: str) -> str:
     kind, _, target = str(grant).partition(":")
     if kind not in KINDS or not target or "\x00" in target:
         raise InputError(
             f"{grant!r} is not a grant.",
-            hint="Write read:PATH, write:PATH, host:NAME, secret:NAME or call:NAME.",
+            hint="Write read:PATH, write:PATH, host:NAME, secret:NAME, call:NAME or package:NAME.",
         )
     if kind in ("read", "write", "list"):
         try:
@@ -116,6 +129,10 @@ def _normalise(grant: str) -> str:
         if "/" in target:
             raise InputError(f"{grant!r} is not a grant.", hint="Name only the host: host:api.example.com.")
         target = target.lower().rstrip(".")
+    elif kind == "package":
+        if not re.fullmatch(PACKAGE_NAME, target):
+            raise InputError(f"{grant!r} is not a grant.", hint="Name only the package, with no version.")
+        target = package_name(target)
     return f"{kind}:{target}"
 
 

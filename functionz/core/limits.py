@@ -37,6 +37,7 @@ RAG_FILES = 50_000
 MESSAGE_BYTES = 16 * 2**20
 SUBMITTED_EXAMPLES = 100
 SKILL_FILES = 1000
+PACKAGES = 100
 
 
 def check(what: str, size: int, limit: int, unit: str) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.messages import Schema, Signature
+from functionz.core.packages import Requirements
 from functionz.core.term import Args
 
 BUILTIN = "builtin."
@@ -84,6 +85,7 @@ class Definition:
     needs: tuple[str, ...] = ()
     """Grants that it asks for. Asking gives nothing: see `Record.granted`."""
     pure: bool = False
+    packages: Requirements = Requirements()  # noqa: RUF009 - frozen
 
     @cached_property
     def hash(self) -> str:
@@ -97,13 +99,15 @@ class Definition:
             sorted(self.secrets),
             sorted(self.needs),
             self.pure,
+            *([self.packages.declared, self.packages.lock] if self.packages else ()),
         ]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
     @property
     def wanted(self) -> Grants:
-        """Everything that it asks for, secrets included."""
-        return Grants(frozenset((*self.needs, *(f"secret:{name}" for name in self.secrets))))
+        """Everything that it asks for, secrets and packages included."""
+        secrets = (f"secret:{name}" for name in self.secrets)
+        return Grants(frozenset((*self.needs, *secrets, *self.packages.grants.items)))
 
 
 @dataclass(frozen=True)
@@ -196,6 +200,11 @@ class Record:
     @property
     def kind(self) -> BodyKind:
         return self.definition.kind
+
+    @property
+    def has_access(self) -> bool:
+        """Whether it is allowed anything outside the sandbox."""
+        return bool(self.granted.access or self.policy.network or self.policy.subprocess)
 
     def signature(self) -> Signature:
         return Signature(self.name, self.description, self.definition.parameters, self.definition.pure)

@@ -66,6 +66,8 @@ class Run:
     root: Span
     resolved: dict[str, Callee] = field(default_factory=dict)
     """Each name is resolved once, so that a run sees one version of it throughout."""
+    packages: set[str] = field(default_factory=set)
+    """The `package:` grants that the user has given while it ran."""
 
 
 @dataclass(eq=False)

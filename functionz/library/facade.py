@@ -23,7 +23,7 @@ from functionz.library.registering import Options, call_stored, declarations, re
 from functionz.library.resuming import Replay, replay_run, resume_run
 from functionz.packs import catalog
 from functionz.registry import shapes
-from functionz.registry.admission import save_drafts
+from functionz.registry.admission import save_drafts, settled
 from functionz.registry.drafts import revised_draft
 from functionz.registry.shapes import Moment
 
@@ -297,7 +297,7 @@ class Functionz(Asking):
     def grant_function(self, name: str, grants: GrantsLike = None, policy: PolicyLike = None) -> Record:
         """Approve access for the active version, or for `name@3`. No later version inherits it."""
         chosen = None if policy is None else SandboxPolicy.of(policy)
-        return self.host.registry.grant(name, Grants.of(grants), chosen)
+        return settled(self, self.host.registry.grant(name, Grants.of(grants), chosen))
 
     def revoke_function(self, name: str, grants: GrantsLike) -> Record:
         """Undo `grant_function`."""

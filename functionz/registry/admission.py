@@ -18,6 +18,7 @@ from functionz.registry.examples import Result, try_examples, trying
 from functionz.registry.execution import Executor, fire
 from functionz.registry.ports import OpenLibrary
 from functionz.registry.registry import save_draft
+from functionz.registry.supplying import with_lock
 from functionz.storage.changes import Change, changing
 
 _SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
@@ -45,6 +46,7 @@ async def admit(
     ctx: Context, executor: Executor, drafts: Sequence[Draft], *, force: bool = False
 ) -> list[Record]:
     """Save all of `drafts`, or raise `NotAdmitted` with the failing case. `force` skips the examples."""
+    drafts = [await with_lock(ctx, executor.registry, draft) for draft in drafts]
     vetted = Vetted(tuple(drafts)) if force else await vet(ctx, executor, drafts)
     return await enter(ctx, executor, vetted)
 
@@ -52,6 +54,16 @@ async def admit(
 def save_drafts(library: OpenLibrary, drafts: Sequence[Draft], *, force: bool = False) -> list[Record]:
     """`admit`, for blocking code. Not a method of the library, where it would hide a stored function."""
     return block(admit(Context(library, trace=False), library.host.executor, drafts, force=force))
+
+
+def settled(library: OpenLibrary, record: Record) -> Record:
+    """An active version that has just been granted its packages gains their lock, as the next version."""
+    wanted = record.definition.packages
+    if not (record.active and wanted) or record.archived or wanted.lock or wanted.grants - record.granted:
+        return record
+    kept = {key: getattr(record, key) for key in ("evidence", "provenance", "granted", "policy")}
+    draft = Draft(record.name, record.definition, parent=record.version, **kept)
+    return save_drafts(library, [draft], force=True)[0]
 
 
 async def vet(

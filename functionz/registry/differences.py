@@ -29,6 +29,7 @@ def _declared(record: Record) -> dict[str, str]:
         "imports": ", ".join(
             f"{item.name} ({item.lib})" if item.lib else item.name for item in definition.imports
         ),
+        "packages": ", ".join(definition.packages.pins or definition.packages.declared),
         "asks for": ", ".join(definition.wanted),
         "granted": ", ".join(record.granted),
         "pure": "yes" if definition.pure else "",

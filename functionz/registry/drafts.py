@@ -13,6 +13,7 @@ from functionz.core.records import BodyKind, Definition, Draft, Example, Origin,
 from functionz.core.term import Args
 from functionz.core.text import shorten
 from functionz.registry.registry import Registry, check_name
+from functionz.registry.supplying import inheriting
 
 if TYPE_CHECKING:
     from functionz.core.source.analysis import Analysis
@@ -57,7 +58,7 @@ def code_draft(
         is_record=lambda other: _is_record(registry, other),
     )
     own = provenance.origin is Origin.USER
-    return Draft(
+    draft = Draft(
         name,
         analysis.definition,
         description=description or analysis.description or None,
@@ -70,6 +71,7 @@ def code_draft(
         policy=SandboxPolicy.of(policy) if own and policy is not None else None,
         parent=parent,
     )
+    return inheriting(registry, draft)
 
 
 def revised_draft(registry: Registry, name: str, code: str | None = None, **declared: Any) -> Draft:
@@ -141,7 +143,7 @@ def kept_declarations(old: Record, code: str) -> dict[str, Any]:
         "dependencies": [item for item in had.dependencies if item not in shown.dependencies or item in used],
         "imports": [item for item in had.imports if item not in shown.imports],
         "key_dependencies": [item for item in had.secrets if item not in shown.secrets or item in used],
-        "grants": had.needs,
+        "grants": (*had.needs, *(had.packages.grants - shown.packages.grants)),
         "pure": had.pure,
     }
 

@@ -18,9 +18,11 @@ from functionz.core.schemas import revive
 from functionz.core.term import Args, Term
 from functionz.registry.natives import Native
 from functionz.registry.registry import Registry, split_reference
+from functionz.registry.supplying import Supply
 from functionz.registry.vault import Vault
 from functionz.sandbox.allowances import Allowance, Trial
-from functionz.sandbox.program import READERS, Program
+from functionz.sandbox.environments import readers_beside
+from functionz.sandbox.program import Program
 from functionz.sandbox.runner import run_program
 
 __all__ = ["Allowance", "Executor", "RecordTerm", "Trial", "fire"]
@@ -102,6 +104,11 @@ class RecordTerm(Term):
 
         return load_term(self.record.definition.body)
 
+    @cached_property
+    def _supply(self) -> Supply:
+        record = self.record
+        return Supply(self.executor.registry, record.name, record.definition.packages, record.granted)
+
     async def _check_reach(self, ctx: Context) -> None:
         """Read from the body, since what an imported record says that it needs may be less."""
         from functionz.runtime.terms.tree import reach, walk
@@ -146,17 +153,20 @@ class RecordTerm(Term):
             name=record.name,
             source=definition.body,
             dependencies=tuple(self._names),
-            readers=tuple(name for name in READERS if self._means_builtin(name, ctx)),
+            readers=tuple(
+                name for name in readers_beside(definition.packages) if self._means_builtin(name, ctx)
+            ),
             imports=definition.imports,
             secrets={name: value for name, value in secrets.items() if value is not None},
-            grants=ctx.caller.grants | ctx.grants,
+            grants=(ctx.caller.grants | ctx.grants).access,
             policy=record.policy,
+            environment=await self._supply.environment(ctx) if definition.packages else "",
         )
         try:
             return await ctx.effect(
                 lambda: run_program(program, call, ctx),
                 [definition.hash, call.args, call.kwargs],
-                repeatable=definition.pure or not (_has_access(record) or _can_change_things(program.grants)),
+                repeatable=definition.pure or not (record.has_access or _can_change_things(program.grants)),
             )
         except SandboxViolation as error:
             if record.builtin and (grant := error.context.get("grant")):  # a built-in cannot be granted it
@@ -172,12 +182,12 @@ class RecordTerm(Term):
         record, outer = self.record, ctx.caller
         if record.builtin:  # it acts for whoever called it, with that one's grants
             return ctx.acting_for(replace(outer or Caller(record.name, kind="user code"), names=self._names))
-        generated = record.provenance.origin is not Origin.USER
+        generated, wanted = record.provenance.origin is not Origin.USER, record.definition.wanted.access
         # Generated code must not borrow what it was never given, not even through a user's plain wrapper.
         if outer is not None and outer.kind == "generated code":
-            if _has_access(record):
+            if record.has_access:
                 await ctx.require(f"call:{record.name}")
-            elif not (generated or record.definition.wanted or outer.grants.covers(f"call:{record.name}")):
+            elif not (generated or wanted or outer.grants.covers(f"call:{record.name}")):
                 return ctx.acting_for(replace(outer, names=self._names))
         caller = Caller(
             record.name,
@@ -185,7 +195,7 @@ class RecordTerm(Term):
             kind="generated code" if generated else "user code",
             names=self._names,
         )
-        unapproved: Grants = record.definition.wanted - record.granted
+        unapproved: Grants = wanted - record.granted
         for grant in unapproved:
             await ctx.acting_for(caller).require(grant)
         return ctx.acting_for(replace(caller, grants=record.granted | unapproved) if unapproved else caller)
@@ -214,7 +224,3 @@ async def fire(source: str, listeners: Sequence[str], result: Any, ctx: Context)
 
 def _can_change_things(lent: Grants) -> bool:
     return bool(lent.targets("write") or lent.targets("host"))
-
-
-def _has_access(record: Record) -> bool:
-    return bool(record.granted or record.policy.network or record.policy.subprocess)

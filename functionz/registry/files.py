@@ -15,6 +15,7 @@ from functionz.core.source.extraction import Extracted, library_calls, split_mod
 from functionz.core.text import read_text
 from functionz.registry.drafts import code_draft
 from functionz.registry.registry import Registry
+from functionz.registry.supplying import inheriting
 from functionz.storage.changes import limits_only
 
 _OPTIONS = (
@@ -50,7 +51,7 @@ def file_drafts(registry: Registry, path: Path, *, approve: bool = False) -> Fil
             for draft in drafts
             if draft.policy and draft.policy != limits_only(draft.policy)
         ]
-        drafts = list(map(_unapproved, drafts))
+        drafts = [_unapproved(registry, draft) for draft in drafts]
     return FileDrafts(drafts, remarks)
 
 
@@ -74,6 +75,7 @@ def with_siblings(part: Extracted, declared: Iterable[str] | None) -> list[str]:
     return [*names, *(name for name in part.dependencies if name not in pinned)]
 
 
-def _unapproved(draft: Draft) -> Draft:
+def _unapproved(registry: Registry, draft: Draft) -> Draft:
     policy = draft.policy if draft.policy is None or draft.policy == limits_only(draft.policy) else None
-    return replace(draft, granted=draft.granted - Grants(frozenset(draft.definition.needs)), policy=policy)
+    granted = draft.granted.access - Grants(frozenset(draft.definition.needs))
+    return inheriting(registry, replace(draft, granted=granted, policy=policy))

@@ -117,8 +117,7 @@ class Registry:
         for name in order:
             if (record := self.find(name)) is None:
                 continue
-            policy = record.policy
-            if record.kind is not BodyKind.CODE or record.granted or policy.network or policy.subprocess:
+            if record.kind is not BodyKind.CODE or record.has_access:
                 return True
             order += [needed for needed in record.definition.dependencies if needed not in order]
         return False

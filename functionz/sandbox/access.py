@@ -82,6 +82,7 @@ def confinement(program: Program) -> dict[str, Any]:
     return {
         "read": [
             *read,
+            *filter(None, [program.environment]),
             *(reach.for_network() if policy.network else ()),
             *(reach.for_programs() if policy.subprocess else ()),
         ],
@@ -93,6 +94,7 @@ def confinement(program: Program) -> dict[str, Any]:
         "seconds": math.ceil(policy.timeout),
         "rlimits": ResourceLimiter(policy).limits,
         "environment": _environment(program),
+        "packages": program.environment,
     }
 
 
@@ -113,6 +115,8 @@ def _environment(program: Program) -> dict[str, str]:
 
 def packages_for(program: Program) -> Packages:
     """What to have imported already. That takes memory, so a small policy imports only what it uses."""
+    if program.environment:  # it may hold other versions, or a package that these look for as they load
+        return ()
     wanted = bool({"read_frame", "query"} & set(program.readers) or _NAMES_TABLES.search(program.source))
     if not wanted and (program.readers or "functionz.files" in program.source):
         wanted = zygote_pid(FOR_TABLES) is not None  # the readers alone are not worth starting it for

@@ -18,6 +18,7 @@ from functionz.core.errors import (
     SandboxViolation,
     TooLarge,
 )
+from functionz.core.packages import HOW_TO_DECLARE
 from functionz.core.text import printable, shorten
 from functionz.sandbox import access, processes, reach
 from functionz.sandbox.frames import Failed
@@ -164,11 +165,14 @@ def _import_failed(program: Program, report: Failed) -> FunctionzError | None:
             return None
         return _needs_grant(program, f"imports {module}, which is not an installed package", f"read:{path}")
     named = (item.lib for item in program.imports if item.lib and item.name.partition(".")[0] == module)
-    package = next(named, module)
     error = _raised(program.name, report)
     error.message += "."
-    error.hint = f"Nothing is installed unasked. If you trust that package: pip install {quote(package)}"
-    error.context["package"] = package
+    error.context["module"] = module
+    if package := next(named, ""):
+        error.hint = f"Nothing is installed unasked. If you trust that package: pip install {quote(package)}"
+        error.context["package"] = package
+    else:
+        error.hint = f"If it comes from a package, {HOW_TO_DECLARE}"
     return error
 
 

@@ -10,6 +10,7 @@ from functionz.core.records import Import
 
 READERS = ("read_table", "read_frame", "query", "read_text", "read_json", "read_cells", "output_path")
 """The functions of `functionz.files` that code may call by their bare names."""
+READERS_NEED = ("chardet", "duckdb", "pandas", "pdfplumber", "python-calamine", "python-docx")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ class Program:
     """
     stored: bool = True
     """Whether it is a record, so that `functionz grant` is the way to allow what it is refused."""
+    environment: str = ""
+    """A folder of packages that it may read, and that come before the host's."""
 
     def trusts(self, other: Program) -> bool:
         """Whether the two may share a process: neither could take from the other what it lacks."""
-        return (self.secrets, self.grants, self.policy) == (other.secrets, other.grants, other.policy)
+        alike = (self.secrets, self.grants, self.policy) == (other.secrets, other.grants, other.policy)
+        return alike and self.environment == other.environment

@@ -100,7 +100,7 @@ def _replaced_version(library: Functionz, draft: Draft) -> int:
     old = registry.store.get(name) or registry.find(name)
     # Whatever calls it would hand the new code its secrets, or act on its word with its own grants.
     users = [*registry.dependents(name), *map(registry.get, registry.store.triggered_by(name))]
-    trusting = [user for user in users if user.granted or user.policy.network or user.policy.subprocess]
+    trusting = [user for user in users if user.has_access]
     if name in _RESERVED:
         reason = "is a name of Python's own"
     elif old is not None and (old.provenance.origin is not Origin.GENERATED or old.archived):

@@ -34,19 +34,20 @@ async def put_to_the_user(ctx: Context, drafts: Sequence[Draft], granted: Grants
 
 def granting(drafts: Sequence[Draft], approved: Grants) -> tuple[Draft, ...]:
     """The drafts with what was approved. A helper that only computes gets nothing."""
-    if not approved:
+    if not (approved := approved.access):
         return tuple(drafts)
     own, on_files = {item.name for item in drafts}, approved.targets("read") + approved.targets("write")
     holders = {drafts[-1].name} | {
         item.name
         for item in drafts
-        if on_files or item.definition.wanted or not own.issuperset(item.definition.dependencies)
+        if on_files or item.definition.wanted.access or not own.issuperset(item.definition.dependencies)
     }
     for _ in drafts:  # and whatever calls a holder, however indirectly
         holders |= {item.name for item in drafts if holders.intersection(item.definition.dependencies)}
 
     def grants_of(item: Draft) -> Grants:
         # Generated code needs leave to call a function that holds a grant, even its own helper.
-        return approved | Grants.of({"call": holders.intersection(item.definition.dependencies)})
+        calls = Grants.of({"call": holders.intersection(item.definition.dependencies)})
+        return item.granted | approved | calls
 
     return tuple(replace(item, granted=grants_of(item)) if item.name in holders else item for item in drafts)

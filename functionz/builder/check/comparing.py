@@ -123,4 +123,4 @@ def reaches_outside(ctx: Context, drafts: Sequence[Draft]) -> bool:
     """Whether running these might act on the world, which must happen once, and only on the real input."""
     registry, own = workshop(ctx).registry, {item.name for item in drafts}
     names = [name for item in drafts for name in item.definition.dependencies if name not in own]
-    return any(item.granted for item in drafts) or any(registry.reaches_outside(name) for name in names)
+    return any(item.granted.access for item in drafts) or any(map(registry.reaches_outside, names))

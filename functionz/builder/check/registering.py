@@ -84,5 +84,6 @@ def _with_free_names(ctx: Context, drafts: tuple[Draft, ...]) -> list[Draft]:
         )
         calls = {f"call:{old}": f"call:{new}" for old, new in names.items()}
         granted = Grants(frozenset(calls.get(grant, grant) for grant in item.granted))
-        renamed.append(replace(item, name=fresh.name, definition=fresh.definition, granted=granted))
+        definition = replace(fresh.definition, packages=item.definition.packages)
+        renamed.append(replace(item, name=fresh.name, definition=definition, granted=granted))
     return renamed

@@ -30,11 +30,15 @@ from functionz.core.errors import (
 )
 from functionz.core.events import Event
 from functionz.core.grants import Grants
+from functionz.core.packages import HOW_TO_DECLARE
 from functionz.core.records import Draft
 from functionz.core.term import Args
 from functionz.registry.admission import Unfit, vet
 from functionz.registry.examples import Result, call_text, trying
+from functionz.registry.supplying import with_lock
 from functionz.sandbox.allowances import Trial
+
+_CANNOT_GO_ON = (ErrorCode.SANDBOX_UNAVAILABLE, ErrorCode.PACKAGES_UNAVAILABLE, ErrorCode.CANNOT_RESUME)
 
 
 async def try_out(
@@ -49,6 +53,7 @@ async def try_out(
             approved.add(event["grant"])
 
     was_reviewed = await review_if_it_acts(ctx, job, drafts)
+    drafts = await supplied(ctx, job, drafts)
     announce(ctx, "code", f"Trying {shown} in the sandbox", code=code_of(drafts))
     try:
         value = await run_drafts(ctx.watched_by(note_approval, account), job, drafts, entry, arguments)
@@ -64,6 +69,14 @@ async def review_if_it_acts(ctx: Context, job: Job, drafts: Sequence[Draft]) -> 
     if needed := job.question.review and _acts(ctx, job, drafts):
         await put_to_the_user(ctx, drafts, job.question.grants)
     return needed
+
+
+async def supplied(ctx: Context, job: Job, drafts: Sequence[Draft]) -> list[Draft]:
+    """The drafts with their packages granted, locked and installed."""
+    try:
+        return [await with_lock(ctx, workshop(ctx).registry, item, ask=True) for item in drafts]
+    except FunctionzError as error:
+        raise _for_the_user(ctx, job, error) or Objection(error.message) from None
 
 
 async def run_drafts(
@@ -85,7 +98,9 @@ def failure_text(error: FunctionzError, job: Job) -> str:
         error.explain() if error.context.get("of_input") else f"{error.type_name}: {error.context['detail']}"
     )
     line = failing_line(error)
-    return (error.type_name if job.reading.is_private else text) + (f", at `{line}`" if line else "")
+    text = (error.type_name if job.reading.is_private else text) + (f", at `{line}`" if line else "")
+    missing = "module" in error.context
+    return f"{text}. Do without it, or if you know its package, {HOW_TO_DECLARE}" if missing else text
 
 
 async def vetted(
@@ -116,7 +131,7 @@ def failing_line(error: FunctionError) -> str:
 
 
 def _acts(ctx: Context, job: Job, drafts: Sequence[Draft]) -> bool:
-    asks = job.question.grants or any(item.definition.wanted for item in drafts)
+    asks = job.question.grants.access or any(item.definition.wanted.access for item in drafts)
     return bool(asks) or reaches_outside(ctx, drafts)
 
 
@@ -125,10 +140,10 @@ def _for_the_user(ctx: Context, job: Job, error: FunctionzError) -> FunctionzErr
     asked_for = isinstance(error, SandboxViolation) and grant.rpartition("/")[2] in job.question.text
     if grant and (isinstance(error, Denied) or asked_for):
         flag = f"--file {quote(grant[5:])}" if grant.startswith("read:") else f"--grant {quote(grant)}"
+        flag = " ".join(f"--grant {item}" for item in error.context.get("grants", ())) or flag
         hint = f"Nothing was stored. To allow it, ask again with {flag}"
         return Denied(f"The new code needs the grant {grant}.", hint=hint, grant=grant)
     # Whether the day or the month comes first is nothing for a small model, or a blind one, to guess.
     if error.context.get("column") and (job.reading.is_private or models.maker_is_small(ctx)):
         return InputError(error.message, hint=error.hint)
-    cannot_go_on = error.code in (ErrorCode.SANDBOX_UNAVAILABLE, ErrorCode.CANNOT_RESUME)
-    return error if cannot_go_on or isinstance(error, (BudgetSpent, StorageError)) else None
+    return error if error.code in _CANNOT_GO_ON or isinstance(error, (BudgetSpent, StorageError)) else None

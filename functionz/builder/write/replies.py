@@ -68,9 +68,11 @@ class Written:
 def without_imports_of(code: str, is_stored: Callable[[str], bool]) -> str:
     """Models import a stored function from a module that they make up. It needs no import."""
     lines = code.split("\n")
+    declares = "# /// script" in lines  # then a module that is not installed may be real
     for node in ast.walk(parsed(code)):
         if (
             isinstance(node, ast.ImportFrom)
+            and not declares
             and not _is_installed((node.module or "").partition(".")[0])
             and all(is_stored(item.name) and not item.asname for item in node.names)
         ):

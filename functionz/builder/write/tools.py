@@ -20,6 +20,7 @@ from functionz.core.errors import InputError, did_you_mean
 from functionz.core.events import END, ERROR, Event
 from functionz.core.messages import Schema, Signature
 from functionz.core.prompts import prompt
+from functionz.core.source.declarations import block_in
 from functionz.core.term import Args, Term
 from functionz.runtime.turn.profile import Terminate
 
@@ -87,7 +88,7 @@ class RunPython(_BuilderTool):
         await review_if_it_acts(ctx, self.job, [script])
         announce(ctx, "look", "Running some code in the sandbox", code=x["code"])
         # What was printed is journalled, or a resumed run would show the model something else.
-        return await ctx.effect(run, x, repeatable=not self.job.question.grants)
+        return await ctx.effect(run, x, repeatable=not self.job.question.grants.access)
 
     def _as_a_module(self, code: str, entry: str) -> str:
         """With paths for the files' names, its last expression printed, and an entry that does nothing."""
@@ -96,7 +97,7 @@ class RunPython(_BuilderTool):
             case [ast.Expr(value) as last]:
                 shown = f"print(*[item for item in [{ast.unparse(value)}] if item is not None])"
                 last.value = ast.parse(shown, mode="eval").body
-        return f"{ast.unparse(tree)}\n\n\ndef {entry}():\n    pass\n"
+        return f"{block_in(code)}{ast.unparse(tree)}\n\n\ndef {entry}():\n    pass\n"
 
 
 @dataclass(frozen=True)

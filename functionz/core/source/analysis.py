@@ -13,9 +13,12 @@ from importlib.util import find_spec
 from typing import TypeVar
 
 from functionz.core.errors import InputError
+from functionz.core.grants import Grants
+from functionz.core.packages import Requirements
 from functionz.core.records import BodyKind, Definition, Import
 from functionz.core.source import schema
 from functionz.core.source.annotations import parameters_of
+from functionz.core.source.declarations import declared_in, with_names
 from functionz.core.source.statements import OUR_PACKAGES
 from functionz.core.source.syntax import (
     SCOPES,
@@ -98,6 +101,7 @@ def analyse(
         calls |= uses.through_func - {name}
     keys |= uses.through_globals - bound - calls - modules - declared.keys()
 
+    asked = Grants(frozenset(names_of("needs", needs)))
     definition = Definition(
         BodyKind.CODE,
         code,
@@ -105,8 +109,9 @@ def analyse(
         tuple(sorted(calls - {name})),
         tuple(sorted(({module: Import(module) for module in modules} | declared).values())),
         tuple(sorted(keys)),
-        tuple(sorted(names_of("needs", needs))),
+        tuple(asked.access),
         pure,
+        Requirements(with_names(declared_in(code), asked.targets("package"))),
     )
     return Analysis(definition, schema.summary(ast.get_docstring(function) or ""))
 

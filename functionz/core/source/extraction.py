@@ -126,7 +126,7 @@ class _Gathering:
         """Take `node`, which defines `name`, and all that it needs."""
         self._name = name
         self._seen.add(name)
-        self._future = module.future
+        self._block, self._future = module.block, module.future
         scopes = module.scopes(node)
         for line in getattr(node, "body", ()):
             if isinstance(line, ast.Nonlocal):
@@ -152,7 +152,7 @@ class _Gathering:
             kinds = {_kind(previous), _kind(text)}
             code += ("" if not code else "\n\n" if "def" in kinds else "\n" * (len(kinds) - 1)) + text + "\n"
             previous = text
-        return code
+        return f"{self._block}\n{code}" if self._block else code
 
     def _find(self, name: str, module: Module, scopes: list[Scope]) -> list[Statement]:
         value = self._live.__globals__.get(name, _UNKNOWN) if self._live else _UNKNOWN

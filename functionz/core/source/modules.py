@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from functionz.core.errors import InputError, NotAdmitted
+from functionz.core.source.declarations import block_in, declared_in
 from functionz.core.source.statements import Statement, cut, first_line, library_names
 from functionz.core.source.syntax import FunctionNode, parse
 
@@ -23,6 +24,7 @@ class Module:
         with_await = ast.PyCF_ONLY_AST | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as a notebook's cell may have
         self.tree = parse(text, where) if where else compile(text, "", "exec", with_await, dont_inherit=True)
         self.lines = text.split("\n")
+        self._text, self._where = text, where
         self.libraries = library_names(self.tree)
         self._top = {node for node in self.tree.body if not is_main(node)}
         self._cut: dict[ast.stmt, list[Statement]] = {}
@@ -31,6 +33,16 @@ class Module:
         if node not in self._cut:
             self._cut[node] = cut(node, self.lines, self.libraries)
         return self._cut[node]
+
+    @cached_property
+    def block(self) -> str:
+        """Its PEP 723 block, which each of its functions takes along."""
+        try:
+            return block_in(self._text) if declared_in(self._text) else ""
+        except NotAdmitted:
+            if self._where:
+                raise
+            return ""  # a script that is running wrote it for its own installer, which accepts more
 
     @cached_property
     def future(self) -> list[Statement]:

@@ -12,6 +12,7 @@ from typing import Literal
 from functionz.core.records import Draft, Record
 from functionz.library import Functionz
 from functionz.registry.admission import save_drafts
+from functionz.sandbox.environments import host_suffices
 
 
 @dataclass(frozen=True)
@@ -69,16 +70,19 @@ def still_needed(library: Functionz, record: Record) -> list[str]:
     host, definition = library.host, record.definition
     needed = [f"calls {name}, which is not in the library yet" for name in host.registry.missing(record)]
     needed += [
-        f"needs a package: pip install {quote(item.lib or item.name.partition('.')[0])}"
+        f"needs a package: pip install {quote(item.lib)}"
+        if item.lib
+        else f"imports {module}, which is not installed; declare its package in a `# /// script` block"
         for item in definition.imports
-        if not _installed(item.name.partition(".")[0])
+        if not (definition.packages or _installed(module := item.name.partition(".")[0]))
     ]
     needed += [
         f"reads {name}; if that is a secret: functionz secret set {quote(name)}"
         for name in definition.secrets
         if name not in host.vault.names()
     ]
-    if asked := definition.wanted - record.granted:
+    wanted = definition.wanted.access if host_suffices(definition.packages) else definition.wanted
+    if asked := wanted - record.granted:
         needed.append(f"asks for access: functionz grant {quote(record.name)} {' '.join(map(quote, asked))}")
     return needed
 

@@ -173,7 +173,7 @@ def _record(name: str, number: int, version: OldVersion, definition: Definition,
         description if description and isinstance(description, str) else otherwise,
         version.metadata,
         provenance=Provenance(author="BabyAGI"),
-        granted=definition.wanted,
+        granted=definition.wanted.access,
         created=version.created,
     )
 

@@ -226,6 +226,8 @@ def _edited(record: Record, body: str) -> Record:
         kept = kept_declarations(record, body)
         secrets, needs = kept.pop("key_dependencies"), kept.pop("grants")
         definition = analyse(record.name, body, secrets=secrets, needs=needs, **kept).definition
+        if definition.packages.declared == record.definition.packages.declared:
+            definition = replace(definition, packages=record.definition.packages)
     else:
         definition = _term_definition(record.definition, body)
     return replace(

@@ -11,6 +11,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validato
 from functionz.core import values
 from functionz.core.errors import InputError
 from functionz.core.grants import Grants, SandboxPolicy
+from functionz.core.packages import Requirements
 from functionz.core.records import BodyKind, Definition, Evidence, Example, Import, Origin, Provenance, Record
 from functionz.core.term import Args
 from functionz.library.transfer.histories import History
@@ -41,6 +42,8 @@ class VersionEntry(_Part):
     secrets: list[str] = []
     needs: list[str] = []
     pure: bool = False
+    packages: list[str] = []
+    lock: list[str] = []
     granted: list[str] = []
     policy: dict[str, Any] = {}
     metadata: Any = None
@@ -62,6 +65,8 @@ class VersionEntry(_Part):
             secrets=list(definition.secrets),
             needs=list(definition.needs),
             pure=definition.pure,
+            packages=list(definition.packages.declared),
+            lock=list(definition.packages.lock),
             granted=list(record.granted),
             policy={key: value for key, value in asdict(record.policy).items() if value != usual[key]},
             metadata=values.encode(record.metadata) or None,
@@ -79,6 +84,7 @@ class VersionEntry(_Part):
             tuple(self.secrets),
             tuple(self.needs),
             self.pure,
+            Requirements(tuple(self.packages), tuple(self.lock)),
         )
 
 

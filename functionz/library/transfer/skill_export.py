@@ -18,6 +18,7 @@ import tempfile
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib.metadata import packages_distributions
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,9 @@ import yaml
 
 from functionz.agents.skills.instructions import SkillInstructions
 from functionz.core.errors import Conflict, InputError
+from functionz.core.grants import package_name
 from functionz.core.masking import Masker
+from functionz.core.packages import name_in
 from functionz.core.prompts import prompt
 from functionz.core.records import BUILTIN, BodyKind, Record
 from functionz.core.schemas import types_of
@@ -36,10 +39,9 @@ from functionz.library import Functionz, default_library
 from functionz.library.transfer.skill_import import ABOUT, DESCRIPTION_CHARS, NAME_CHARS
 from functionz.registry.registry import Registry, split_reference
 from functionz.runtime.terms import load_term
-from functionz.sandbox.program import READERS
+from functionz.sandbox.program import READERS, READERS_NEED
 
 _READERS = {BUILTIN + name for name in READERS}
-_READERS_NEED = ("chardet", "duckdb", "pandas", "pdfplumber", "python-calamine", "python-docx")
 _EXAMPLES_SHOWN, _EXAMPLE_CHARS, _COMPATIBILITY_CHARS = 3, 500, 500
 
 
@@ -172,16 +174,21 @@ def _reader_files() -> Iterator[tuple[str, str]]:
 
 def _needs(records: list[Record]) -> list[str]:
     imports = [item for record in records for item in record.definition.imports]
+    providers = packages_distributions()
     own = {*sys.stdlib_module_names, "functionz"}
-    packages = sorted(
-        {item.lib or top for item in imports if (top := item.name.partition(".")[0]) not in own}
-    )
+    tops = {item.name.partition(".")[0] for item in imports if not item.lib} - own
+    declared = {item for record in records for item in record.definition.packages.exact}
+    known = {item.lib for item in imports if item.lib}
+    known |= {name for top in tops for name in providers.get(top, ())}
+    packages = sorted(declared | set(map(package_name, known)).difference(map(name_in, declared)))
+    unknown = [] if declared else sorted(tops - providers.keys())
     if any(
         name.removeprefix(BUILTIN) in READERS for record in records for name in record.definition.dependencies
     ):
-        packages = sorted({*packages, *_READERS_NEED})
+        packages = sorted({*packages, *READERS_NEED})
     secrets = sorted({name for record in records for name in record.definition.secrets})
     needs = [f"Install first: pip install {shlex.join(packages)}."] if packages else []
+    needs += [f"It imports {', '.join(unknown)}, whose package is not known."] if unknown else []
     return needs + ([f"Set these environment variables: {', '.join(secrets)}."] if secrets else [])
 
 

@@ -20,6 +20,7 @@ from functionz.sandbox.inside.link import OUTPUT_BYTES, Confinement, Link, frame
 from functionz.sandbox.inside.report import KnownFailure
 
 _THREAD_STACK = 2 * 2**20  # each thread's stack counts as memory, and the usual size is 8 MB
+_STANDARD_PATHS = len(sys.path)
 
 
 class _Output(io.RawIOBase):
@@ -94,6 +95,8 @@ def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> No
     fields, number, order = link.receive()
     confinement = Confinement(**fields)
     os.environ.update(confinement.environment)
+    if confinement.packages:  # behind the standard library, as in a virtual environment
+        sys.path.insert(_STANDARD_PATHS, confinement.packages)
     if confinement.folder:
         with contextlib.suppress(OSError):
             os.chdir(confinement.folder)

@@ -37,6 +37,8 @@ class Confinement(NamedTuple):
     seconds: int
     rlimits: dict[str, int]
     environment: dict[str, str]
+    packages: str = ""
+    """A folder of the function's own packages."""
 
 
 def framed(body: bytes) -> bytes:
