@@ -12,6 +12,7 @@ from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import InputError, PeerError, TimedOut, explain
+from functionz.core.grants import origin_of
 from functionz.core.text import decode, shorten
 from functionz.files.documents import parse_json
 from functionz.registry.natives import native
@@ -124,11 +125,9 @@ def _request(
 
 
 def _origin(url: httpx2.URL) -> str:
-    """`name:port`, as a grant names it."""
     if url.scheme not in _PORTS or not url.host or not 0 < (url.port or 80) < 2**16:
         raise InputError(f"{shorten(str(url), 100)!r} is not an http or https address.")
-    name = f"[{url.host}]" if ":" in url.host else url.host.rstrip(".")
-    return f"{name}:{url.port or _PORTS[url.scheme]}"
+    return origin_of(url.host, url.port or _PORTS[url.scheme])
 
 
 async def _fetch(ctx: Context, request: httpx2.Request, seconds: float) -> _Reply:

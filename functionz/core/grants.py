@@ -25,7 +25,7 @@ class Grants:
     |---|---|
     | `read:PATH` | reading a file, or anything under a folder |
     | `write:PATH` | reading and writing the same |
-    | `host:NAME`, `host:*.NAME`, `host:NAME:PORT` | HTTP requests, which the host makes |
+    | `host:NAME`, `host:*.NAME`, `host:NAME:PORT` | HTTP and other TCP connections, which the host makes |
     | `secret:NAME` | receiving that secret |
     | `call:NAME` | calling that function, where it runs in the host |
     | `start:COMMAND` | for a stored term: starting that MCP server, outside the sandbox |
@@ -95,6 +95,11 @@ def host_of(url: str) -> str:
     return parts.netloc.rpartition("@")[2] if parts.scheme in ("http", "https") and parts.hostname else ""
 
 
+def origin_of(name: str, port: int) -> str:
+    """`name:port`, as a grant names it."""
+    return f"[{name}]:{port}" if ":" in name else f"{name.rstrip('.')}:{port}"
+
+
 def reach_of(url: str, texts: Iterable[str]) -> Grants:
     """The host of `url`, and every variable that is sent there."""
     variables = [name for text in (url, *texts) for name in _VARIABLE.findall(text)]
@@ -156,9 +161,11 @@ class SandboxPolicy:
     subprocess: bool = False
     restricted: bool = False
     """Also compile the code with RestrictedPython."""
+    processes: int = 256
+    """With `subprocess`, the most that may exist at once, the sandbox's own included."""
 
     def __post_init__(self) -> None:
-        for name in ("timeout", "memory_mb", "open_files", "file_mb"):
+        for name in ("timeout", "memory_mb", "open_files", "file_mb", "processes"):
             value = getattr(self, name)
             if isinstance(value, bool) or not isinstance(value, (int, float)) or not 0 < value < 2**31:
                 raise InputError(f"A sandbox policy's {name} must be a number above zero, not {value!r}.")

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib.util
 import math
 import os
 import re
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from functionz.core import values
-from functionz.core.grants import Grants, PolicyLike, SandboxPolicy
+from functionz.core.grants import PolicyLike, SandboxPolicy
 from functionz.core.term import Args
-from functionz.sandbox import reach
+from functionz.sandbox import crowds, reach
 from functionz.sandbox.compiling import compiled
 from functionz.sandbox.inside.rlimits import impose
 from functionz.sandbox.isolation import Level
+from functionz.sandbox.placeholders import JOURNALS, databases
 from functionz.sandbox.processes import FOR_TABLES, Packages, zygote_pid
 from functionz.sandbox.program import Program
 
@@ -75,24 +74,26 @@ def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any
     return order, code.is_async
 
 
-def confinement(program: Program) -> dict[str, Any]:
+def confinement(program: Program, level: Level) -> dict[str, Any]:
     """The fields of `inside.link.Confinement`."""
     policy = program.policy
     read, write, listed = map(program.grants.targets, ("read", "write", "list"))
+    journals = [path + end for path in databases(program, level) for end in JOURNALS]
     return {
         "read": [
             *read,
             *filter(None, [program.environment]),
-            *(reach.for_network() if policy.network else ()),
+            *(reach.for_network() if policy.network or program.grants.targets("host") else ()),
             *(reach.for_programs() if policy.subprocess else ()),
         ],
-        "write": list(write),
+        "write": [*write, *journals],
+        "journals": journals,
         "listed": list(listed),
         "folder": working_folder() if read or write or listed else "",
         "network": bool(policy.network),
         "subprocess": bool(policy.subprocess),
         "seconds": math.ceil(policy.timeout),
-        "rlimits": ResourceLimiter(policy).limits,
+        "rlimits": ResourceLimiter(policy).limits | (crowds.backstop(policy) if policy.subprocess else {}),
         "environment": _environment(program),
         "packages": program.environment,
     }
@@ -151,30 +152,3 @@ def granted_modules(program: Program) -> dict[str, str]:
     return {
         name: str(path) for name, path in places.items() if path and program.grants.covers(f"read:{path}")
     }
-
-
-@contextlib.contextmanager
-def placeholders(grants: Grants) -> Iterator[None]:
-    """Make each `write:` path that does not exist, since Landlock can only open up what does.
-
-    A name with an extension becomes a file and any other a folder. Those left untouched are removed.
-    """
-    made: list[Path] = []
-    for path in map(Path, grants.targets("write")):
-        with contextlib.suppress(OSError):  # it exists, or the code will meet the same error
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.suffix:
-                path.touch(exist_ok=False)
-                os.utime(path, (0, 0))
-            else:
-                path.mkdir()
-            made.append(path)
-    try:
-        yield
-    finally:
-        for path in made:
-            with contextlib.suppress(OSError):
-                if path.is_dir():
-                    path.rmdir()
-                elif path.stat().st_mtime == 0:
-                    path.unlink()

@@ -5,21 +5,25 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import marshal
-from collections.abc import Iterator
+import socket
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from functionz.core import limits, values
 from functionz.core.context import Context
 from functionz.core.term import Args
-from functionz.sandbox import failures, processes
-from functionz.sandbox.access import confinement, order_for, packages_for, placeholders
+from functionz.sandbox import crowds, failures, processes
+from functionz.sandbox.access import confinement, order_for, packages_for
 from functionz.sandbox.frames import (
     BadFrame,
     Called,
+    Dialled,
     Died,
     Failed,
+    Frame,
     FrameReader,
+    Led,
     Progressed,
     Remarked,
     Returned,
@@ -28,7 +32,9 @@ from functionz.sandbox.frames import (
 from functionz.sandbox.hearing import Hearing
 from functionz.sandbox.inside.link import framed
 from functionz.sandbox.isolation import Level
+from functionz.sandbox.placeholders import placeholders
 from functionz.sandbox.program import Program
+from functionz.sandbox.relay import Relay, Unconnected
 
 _CALLS_AT_ONCE = 16
 _CALLS_WAITING = 1024
@@ -85,7 +91,7 @@ async def _converse(program: Program, call: Args, ctx: Context, level: Level) ->
         raise failures.too_many_children(program, _CHILDREN_AT_ONCE)
     try:
         async with asyncio.timeout(program.policy.timeout) as clock:
-            with placeholders(program.grants):
+            with placeholders(program, level):
                 return await _in_fresh_child(program, order, ctx, level, family)
     except TimeoutError:
         if not clock.expired():
@@ -124,6 +130,7 @@ class _Conversation:
         self._jobs_begun = 0
         self._tasks: set[asyncio.Task[None]] = set()
         self._errors: dict[str, Exception] = {}
+        self._relay = Relay()
 
     async def lead(self, program: Program, order: dict[str, Any], ctx: Context) -> Any:
         """Run the child's first job. The child ends with it."""
@@ -131,7 +138,7 @@ class _Conversation:
         try:
             with self._job(program, ctx) as job:
                 try:
-                    await self._send(confinement(program), job.number, order)
+                    await self._send(confinement(program, self._level), job.number, order)
                     if self._level is Level.KERNEL:
                         processes.keep_spares(packages_for(program))
                     await self._listen(job)
@@ -139,6 +146,8 @@ class _Conversation:
                     raise _Vanished(started=self.has_called) from None
                 except BadFrame as error:
                     raise failures.broke_protocol(program, str(error)) from None
+                self._child.kill()
+                await self._relay.flush()
                 return self._result(job)
         finally:
             self.family.discard(self)
@@ -146,8 +155,9 @@ class _Conversation:
                 task.cancel()
             with contextlib.closing(self._child):
                 self._child.kill()
-                if self._tasks:  # so that their spans close before this one, and they let go of the link
-                    await asyncio.wait(self._tasks)
+                # So that their spans close before this one, and they let go of the link.
+                if ending := [*self._tasks, *self._relay.stop()]:
+                    await asyncio.wait(ending)
 
     def has_room(self, caller: _Job, program: Program) -> bool:
         """Whether `program` can run here: its caller is waiting on it alone, and has the same access."""
@@ -191,7 +201,8 @@ class _Conversation:
         while not first.outcome.done():
             frame = reader.next()
             if frame is None:
-                if not (data := await self._loop.sock_recv(self._child.link, 2**16)):
+                data = await self._loop.sock_recv(self._child.link, 2**16)
+                if not (data or first.outcome.done()):
                     raise _Vanished(started=True)
                 reader.feed(data)
                 if len(data) == 2**16:  # a child that never stops writing must not hold up the loop
@@ -200,6 +211,10 @@ class _Conversation:
                 raise failures.died(self._stack[-1].program, frame.status)
             elif isinstance(frame, Called):
                 self._begin_call(frame)
+            elif isinstance(frame, Dialled):
+                self._begin(self._connect, self._stack[-1], frame)
+            elif isinstance(frame, Led):
+                self._begin(self._count_processes, first, frame)
             elif isinstance(frame, Remarked):
                 (self._find(frame.job) or first).heard.remarked(frame)
             elif isinstance(frame, Progressed):
@@ -216,12 +231,15 @@ class _Conversation:
         return next((job for job in self._stack if job.number == number), None)
 
     def _begin_call(self, frame: Called) -> None:
+        job = self._find(frame.job) or self._stack[0]  # a thread may outlive the job that started it
+        job.calls += 1
+        self._begin(self._serve, job, frame)
+
+    def _begin(self, work: Callable[[_Job, Any], Coroutine[Any, Any, None]], job: _Job, frame: Frame) -> None:
         if len(self._tasks) >= _CALLS_WAITING:
             raise BadFrame(f"more than {_CALLS_WAITING} calls at once")
         self.has_called = True
-        job = self._find(frame.job) or self._stack[0]  # a thread may outlive the job that started it
-        job.calls += 1
-        task = self._loop.create_task(self._serve(job, frame))
+        task = self._loop.create_task(work(job, frame))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
@@ -243,11 +261,31 @@ class _Conversation:
             job.calls -= 1
         await self._reply(frame.ticket, *reply)
 
-    async def _reply(self, ticket: int, *message: Any) -> None:
-        with contextlib.suppress(OSError):  # the child is gone, which `_listen` is about to report
-            await self._send(ticket, *message)
+    async def _connect(self, job: _Job, frame: Dialled) -> None:
+        try:
+            with await self._relay.connect(frame, job.program, job.ctx) as end:
+                await self._reply(frame.ticket, "connected", along=end)
+        except Unconnected as error:
+            await self._reply(frame.ticket, "failed", *error.args)
 
-    async def _send(self, *message: Any) -> None:
+    async def _count_processes(self, job: _Job, frame: Led) -> None:
+        await crowds.outgrown(frame.group, job.program.policy)
+        if not job.outcome.done():
+            job.outcome.set_exception(failures.too_many_processes(job.program))
+            self._child.kill()
+
+    async def _reply(self, ticket: int, *message: Any, along: socket.socket | None = None) -> None:
+        with contextlib.suppress(OSError):  # the child is gone, which `_listen` is about to report
+            await self._send(ticket, *message, along=along)
+
+    async def _send(self, *message: Any, along: socket.socket | None = None) -> None:
         # marshal is safe in this direction only. What the child sends is JSON.
+        data = framed(marshal.dumps(message))
         async with self._sending:
-            await self._loop.sock_sendall(self._child.link, framed(marshal.dumps(message)))
+            while along:
+                try:
+                    data, along = data[socket.send_fds(self._child.link, [data], [along.fileno()]) :], None
+                except BlockingIOError:  # asyncio cannot wait to send a descriptor
+                    await asyncio.sleep(0.01)
+            if data:
+                await self._loop.sock_sendall(self._child.link, data)

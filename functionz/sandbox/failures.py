@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -25,10 +26,12 @@ from functionz.sandbox.frames import Failed
 from functionz.sandbox.isolation import too_restricted
 from functionz.sandbox.program import Program
 
+_ORIGIN = re.compile(r"[\w.:\[\]-]{1,256}:\d{1,5}")
 _LIMITS = {
     "memory_mb": "needed more than its {} MB of memory",
     "open_files": "opened more than its {} files at once",
     "file_mb": "wrote a file larger than its {} MB",
+    "processes": "had more than its {} processes at once, and was stopped",
     "timeout": "ran for more than its {:g} s, and was stopped",
 }
 
@@ -54,8 +57,12 @@ def failed(program: Program, report: Failed) -> FunctionzError:
         error = _path_refused(program, cause, subject)
     elif cause == "import":
         error = _import_failed(program, report)
+    elif cause == "host" and _ORIGIN.fullmatch(subject):
+        advice = "The permissive policy opens every host. Allow just this one with"
+        error = _needs_grant(program, f"tried to reach {subject}", f"host:{subject}", advice)
     elif cause == "network" and not program.policy.network:
-        error = _network_refused(program, subject)
+        hint = "A host: grant gives only connections by TCP. The rest needs the permissive policy."
+        error = _violation(program, "tried to use the network", hint, policy="permissive")
     elif cause == "subprocess" and not program.policy.subprocess:
         hint = "Child processes need the permissive policy."
         error = _violation(program, "tried to start a process", hint, policy="permissive")
@@ -90,6 +97,10 @@ def for_code(error: Exception) -> list[str]:
 
 def out_of_time(program: Program) -> SandboxViolation:
     return _over_limit(program, "timeout")
+
+
+def too_many_processes(program: Program) -> SandboxViolation:
+    return _over_limit(program, "processes")
 
 
 def died(program: Program, status: int | None) -> SandboxViolation:
@@ -146,14 +157,6 @@ def _path_refused(program: Program, cause: str, subject: str) -> SandboxViolatio
     if program.grants.covers(f"{cause}:{path}"):  # then it was the file's own permissions
         return None
     return _needs_grant(program, f"may not {cause} {path}", f"{cause}:{path}")
-
-
-def _network_refused(program: Program, host: str) -> SandboxViolation:
-    if not host or not all(letter.isalnum() or letter in ".-:" for letter in host):
-        hint = "Sockets need the permissive policy."
-        return _violation(program, "tried to use the network", hint, policy="permissive")
-    advice = "Sockets need the permissive policy. Or make the request with the library's HTTP function, after"
-    return _needs_grant(program, f"tried to reach {host}", f"host:{host}", advice)
 
 
 def _import_failed(program: Program, report: Failed) -> FunctionzError | None:

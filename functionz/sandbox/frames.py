@@ -75,13 +75,31 @@ class Wrote:
 
 
 @dataclass(frozen=True, slots=True)
+class Dialled:
+    """The code wants a connection. The reply to `ticket` brings its descriptor."""
+
+    ticket: int
+    name: str
+    port: int
+    seconds: float
+    """How long it would wait, or 0 if it did not say."""
+
+
+@dataclass(frozen=True, slots=True)
+class Led:
+    """The process group that a child leads. One that may start processes says so before any code runs."""
+
+    group: int
+
+
+@dataclass(frozen=True, slots=True)
 class Died:
     """From the zygote, once the child has ended by itself. A negative status is a signal."""
 
     status: int
 
 
-Frame = Called | Returned | Failed | Remarked | Progressed | Wrote | Died
+Frame = Called | Returned | Failed | Remarked | Progressed | Wrote | Dialled | Led | Died
 
 _SHAPES: dict[str, tuple[type[Frame], tuple[type, ...]]] = {
     "called": (Called, (int, int, str, list, dict)),
@@ -90,6 +108,8 @@ _SHAPES: dict[str, tuple[type[Frame], tuple[type, ...]]] = {
     "remarked": (Remarked, (int, str, str)),
     "progressed": (Progressed, (int, str, int, int)),
     "wrote": (Wrote, (int, str, bytes)),
+    "dialled": (Dialled, (int, str, int, float)),
+    "led": (Led, (int,)),
     "died": (Died, (int,)),
 }
 

@@ -75,7 +75,7 @@ class Child:
         with contextlib.suppress(OSError):
             self.link.shutdown(socket.SHUT_RDWR)
         if self._end:
-            self.status = self._end()
+            self.status, self._end = self._end(), None
 
     def close(self) -> None:
         self.link.close()

@@ -15,6 +15,7 @@ _SYSTEM = """
     /usr/share/zoneinfo /usr/share/locale /usr/share/fonts /dev/urandom /dev/random /dev/zero
     /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
+    /etc/ssl/certs/ca-certificates.crt /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/pki/tls/cert.pem
 """
 _NETWORK = """
     /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/host.conf /etc/gai.conf /etc/services /etc/protocols
@@ -50,6 +51,7 @@ def always() -> list[str]:
     """What any code may read. Of functionz that is the package's folder, never the checkout around it."""
     base = Path(sys.base_prefix)
     python = [Path(os.__file__).parent, base / "lib", base / "DLLs", base / "share/zoneinfo", PACKAGE]
+    python.append(base / "ssl/cert.pem")  # a host may be granted in the middle of a call
     return _existing([*map(str, python), *installed(), *_SYSTEM.split()])
 
 

@@ -158,7 +158,7 @@ def test_the_network_needs_the_permissive_policy(either, listener):
     port = listener.getsockname()[1]
     with pytest.raises(SandboxViolation, match="permissive") as caught:
         either.run(CONNECT, port)
-    assert caught.value.context["grant"] == "host:127.0.0.1"
+    assert caught.value.context["grant"] == f"host:127.0.0.1:{port}"
     with pytest.raises(BlockingIOError):
         listener.accept()
     either.run(CONNECT, port, policy="permissive")

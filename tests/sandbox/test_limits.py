@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from functionz.core.errors import SandboxViolation
+from functionz.core.grants import SandboxPolicy
 from functionz.core.term import Args
 from functionz.runtime.sandboxed import ResourceLimiter
 
@@ -60,3 +61,18 @@ def test_a_child_that_dies_is_reported_with_what_it_printed(either, body, words)
 def test_a_resource_limiter_limits_a_process_of_your_own():
     limiter = ResourceLimiter({"open_files": 40})
     assert subprocess.check_output(["sh", "-c", "ulimit -n"], preexec_fn=limiter.apply) == b"40\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="processes are counted in /proc")
+def test_processes_are_capped_whoever_the_user_is(either):
+    source = """
+        import subprocess
+        def f(count, seconds):
+            subprocess.run(f"sleep {seconds} & " * count + "wait", shell=True)
+            return "done"
+    """
+    policy = SandboxPolicy.permissive(processes=6)
+    assert either.run(source, 4, 0.15, policy=policy) == "done"
+    with pytest.raises(SandboxViolation, match="more than its 6 processes") as caught:
+        either.run(source, 5, 30, policy=policy)
+    assert caught.value.context["limit"] == "processes"

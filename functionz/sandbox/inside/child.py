@@ -15,7 +15,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from functionz.sandbox.inside import jobs, rlimits, watch
+from functionz.sandbox.inside import jobs, rlimits, sockets, watch
 from functionz.sandbox.inside.link import OUTPUT_BYTES, Confinement, Link, framed
 from functionz.sandbox.inside.report import KnownFailure
 
@@ -47,6 +47,7 @@ def prepare(packages: list[str]) -> None:
     sys.dont_write_bytecode = True
     sys.set_int_max_str_digits(0)  # it guards against slow conversions, as the timeout does
     site.setquit()
+    sockets.install()
     _thread.stack_size(_THREAD_STACK)
     sys.stdout = sys.stderr = io.TextIOWrapper(
         _Output(),
@@ -107,8 +108,16 @@ def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> No
         os._exit(0)
     rlimits.impose(confinement.rlimits)
     sys.addaudithook(watch.remember)
+    if not confinement.network:
+        sockets.relay_through(link)
     if not confinement.subprocess:
         os.system = _no_shell
+    else:
+        link.send("led", str(os.getpid()))
+    if confinement.journals:
+        from functionz.sandbox.inside.databases import empty_instead_of_removing
+
+        empty_instead_of_removing(confinement.journals)
     jobs.run(link, number, order)
     os._exit(0)
 

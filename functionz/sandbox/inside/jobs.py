@@ -12,7 +12,7 @@ from types import AsyncGeneratorType, CoroutineType, ModuleType
 from typing import Any
 
 from functionz.core import errors, limits, values
-from functionz.sandbox.inside import report
+from functionz.sandbox.inside import report, watch
 from functionz.sandbox.inside.link import Link
 
 _reserve = [bytes(4 * 2**20)]  # given back to make room for reporting a failure; untouched, it costs nothing
@@ -27,6 +27,10 @@ def run(link: Link, number: int, order: dict[str, Any], *, nested: bool = False)
         finally:
             if job.is_copy():
                 os._exit(0)
+            if not nested and watch.databases:
+                from functionz.sandbox.inside.databases import settle
+
+                settle(list(watch.databases))
         text = _encoded(result)
         if not nested and "functionz.files.outputs" in sys.modules:
             text = _with_outputs(link, text)

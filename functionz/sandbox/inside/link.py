@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import _socket
 import itertools
 import marshal
 import os
+import sys
 from _thread import LockType, allocate_lock
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from functionz.core import limits
-
-if TYPE_CHECKING:
-    from _socket import socket
 
 HEADER = 4
 OUTPUT_BYTES = 4 * (limits.OUTPUT_CHARS + 1)
@@ -28,6 +27,8 @@ def check_outputs(files: int, size: int) -> None:
 class Confinement(NamedTuple):
     read: list[str]
     write: list[str]
+    journals: list[str]
+    """Those of `write` that SQLite will want to remove, and cannot."""
     listed: list[str]
     """Folders whose names it may see, and no more."""
     folder: str
@@ -48,7 +49,7 @@ def framed(body: bytes) -> bytes:
 class Link:
     """Any thread may wait for a reply. There is no reader thread: whoever waits takes a turn at reading."""
 
-    def __init__(self, connection: socket) -> None:
+    def __init__(self, connection: _socket.socket) -> None:
         self.tickets = itertools.count(1)
         """Numbers for calls, which the host's replies repeat."""
         self._connection = connection
@@ -65,7 +66,13 @@ class Link:
             self._connection.sendall(frame)
 
     def receive(self) -> Any:
-        return marshal.loads(self._read(int.from_bytes(self._read(HEADER))))
+        """The host's next message. A descriptor that came with it is its last item."""
+        start, descriptors = b"", []
+        if sys.platform != "win32":
+            start, rights, _, _ = self._connection.recvmsg(HEADER, _socket.CMSG_SPACE(4))
+            descriptors = [int.from_bytes(data, sys.byteorder) for _, _, data in rights if data]
+        message = marshal.loads(self._read(int.from_bytes(start + self._read(HEADER - len(start)))))
+        return (*message, *descriptors) if descriptors else message
 
     def reply_to(self, ticket: int) -> Any:
         """The host's next message about `ticket`."""

@@ -22,6 +22,7 @@ _OUT_OF_MEMORY = (
     "cannot allocate memory",
     "C error: out of memory",
 )
+_OF_FILES = ("OSError", "PermissionError", "IOException")
 _SAY_SO = ("RuntimeError", "ImportError", "ParserError")
 
 sources: dict[str, str] = {}
@@ -85,6 +86,8 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
 def _cause(error: BaseException) -> tuple[str, str] | None:
     if "_ticket" in vars(error):
         return "nested", str(vars(error)["_ticket"])
+    if "_lacking" in vars(error):
+        return ("host" if vars(error)["_lacking"] else "raised"), str(vars(error)["_lacking"])
     if isinstance(error, KnownFailure):
         return error.cause, ""
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":  # DuckDB's
@@ -93,17 +96,48 @@ def _cause(error: BaseException) -> tuple[str, str] | None:
         return "import", str(error.name)
     if type(error).__name__ in _SAY_SO and any(text in str(error) for text in _OUT_OF_MEMORY):
         return "memory_mb", ""
-    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
-        files = [_text(things[0]) for kind, things in list(watch.recent) if kind == "database"]
-        return (
-            ("write" if "readonly" in str(error) else "read", os.path.abspath(files[-1])) if files else None
-        )
-    return _refusal(error) if isinstance(error, OSError) else None
+    if name := getattr(error, "sqlite_errorname", ""):
+        return _database_refusal(name)
+    return _native_refusal(error) or (_refusal(error) if isinstance(error, OSError) else None)
+
+
+def _database_refusal(name: str) -> tuple[str, str] | None:
+    files = [_text(things[0]) for kind, things in list(watch.recent) if kind.endswith("database")]
+    if not (files := [os.path.abspath(file) for file in files if file not in ("", ":memory:")]):
+        return None
+    if name.startswith("SQLITE_READONLY"):
+        return "write", files[-1]
+    return (_lacking(files[-1]), files[-1]) if name.startswith("SQLITE_CANTOPEN") else None
+
+
+def _native_refusal(error: BaseException) -> tuple[str, str] | None:
+    """Native code opens files unseen, and names them only in its message: quoted, or at the end."""
+    if type(error).__name__ not in _OF_FILES or getattr(error, "filename", None):
+        return None
+    if "Permission denied" not in (text := str(error)[:_DETAIL_CHARS]):
+        return None
+    import re
+
+    if not (found := re.search(r"""(["'])([^"']*[./].*?)\1|\(os error 13\): (.+)""", text)):
+        return None
+    path = os.path.abspath(found[2] or found[3])
+    return _lacking(path), path
+
+
+def _lacking(path: str) -> str:
+    """Which grant to name for a file that could not be opened, when how it was opened is not known."""
+    try:
+        os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    except OSError as error:
+        return "read" if isinstance(error, PermissionError) else "write"
+    return "write"
 
 
 def _refusal(error: OSError) -> tuple[str, str] | None:
     if type(error).__name__ in ("gaierror", "herror"):
-        return "network", _host()
+        return "network", ""
+    if type(error).__module__ == "ssl":  # its numbers are OpenSSL's own
+        return None
     if error.errno in _LIMITS:
         return _LIMITS[error.errno], ""
     path = _text(error.filename)
@@ -114,14 +148,16 @@ def _refusal(error: OSError) -> tuple[str, str] | None:
     if any(file.endswith("multiprocessing/synchronize.py") for file, _, _ in _lines(error.__traceback__)):
         return "write", "/dev/shm"
     for kind, things in reversed(list(watch.recent)):
-        if kind in ("list", "read", "write", "database"):
-            kind = "read" if kind in ("list", "read") else "write"
+        if kind in ("list", "read", "read database", "write", "database"):
+            kind = "write" if kind in ("write", "database") else "read"
+            if not path and things == (None,):  # os.listdir()
+                return kind, os.getcwd()
             if path and path in map(_text, things):
                 return kind, _refused_path(error, path)
         elif kind == "socket" and things[0] not in (-1, _socket.AF_INET, _socket.AF_INET6):
             break
         elif not path and kind in ("network", "socket"):
-            return "network", _host()
+            return "network", ""
         elif not path:
             return ("forbidden" if kind == "signal" else kind), ""
     return ("read", os.path.abspath(path)) if path else ("forbidden", "")
@@ -132,11 +168,6 @@ def _refused_path(error: OSError, path: str) -> str:
     other = _text(error.filename2)
     inside = os.path.abspath(path).startswith(os.environ.get("TMPDIR", "\0"))
     return os.path.abspath(other if other and inside else path)
-
-
-def _host() -> str:
-    named = [things[0] for kind, things in list(watch.recent) if kind == "network"]
-    return _text(named[-1][0] if isinstance(named[-1], tuple) else named[-1]) if named else ""
 
 
 def _text(path: object) -> str:

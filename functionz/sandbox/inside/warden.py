@@ -24,6 +24,7 @@ class Warden:
             "write": writable,
             "database": writable,
             "read": visible,
+            "read database": visible,
             "list": visible.union(map(Path, confinement.listed)),
         }
         self._confinement = confinement

@@ -28,12 +28,17 @@ EVENTS: dict[str, tuple[str, tuple[int, ...]]] = {
 }
 
 recent: deque[tuple[str, tuple[Any, ...]]] = deque(maxlen=256)
+databases: set[str] = set()
+"""Each that SQLite was asked to open for writing."""
 
 
 def remember(event: str, arguments: tuple[Any, ...]) -> None:
     """An audit hook. It only takes notes: refusing is the kernel's job."""
     if event in EVENTS:
-        recent.append(need(event, arguments))
+        kind, things = need(event, arguments)
+        recent.append((kind, things))
+        if kind == "database" and things[0] not in ("", ":memory:"):
+            databases.add(os.path.abspath(os.fsdecode(things[0])))
 
 
 def need(event: str, arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
@@ -41,4 +46,15 @@ def need(event: str, arguments: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
     kind, places = EVENTS[event]
     if event == "open" and arguments[2] & _WRITING:
         kind = "write"
+    if kind == "database" and isinstance(arguments[0], str) and arguments[0].startswith("file:"):
+        return _database_at(arguments[0])
     return kind, tuple(arguments[place] for place in places)
+
+
+def _database_at(address: str) -> tuple[str, tuple[str, ...]]:
+    from urllib.parse import unquote, urlsplit
+
+    parts = urlsplit(address)
+    options = set(parts.query.split("&"))
+    path = ":memory:" if "mode=memory" in options else unquote(parts.path)
+    return "read database" if options & {"mode=ro", "immutable=1"} else "database", (path,)
