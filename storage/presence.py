@@ -12,7 +12,7 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -41,6 +41,7 @@ class Presence:
         self._lock: sqlite3.Connection | None = None
         self._beating: threading.Thread | None = None
         self._beaten = -math.inf
+        self._leave: Callable[[], object] | None = None
 
     def show(self, running: Mapping[str, bool]) -> None:
         """Call it before these runs are logged, each as running or as over."""
@@ -58,6 +59,12 @@ class Presence:
                 )
                 self._beating.start()
 
+    def close(self) -> None:
+        """Count as gone from here on."""
+        self._open.clear()
+        if self._leave is not None:
+            self._leave()
+
     def _take_lock(self) -> None:
         """SQLite's lock works on every system, and a forked child does not inherit it."""
         if (folder := self._database.lock_folder) is None:
@@ -73,7 +80,7 @@ class Presence:
                 raise StorageError(f"Cannot write in {folder}: {error}.") from error
         else:
             self._lock = lock
-            weakref.finalize(self, _release, lock, folder / self.process, os.getpid())
+            self._leave = weakref.finalize(self, _release, lock, folder / self.process, os.getpid())
 
     def _beat(self) -> None:
         insert = self._database.insert(heartbeats).values(process=self.process, time=_NOW)

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = MetaData()
 
@@ -269,4 +269,59 @@ tallies = Table(
     _required("failures", BigInteger),
     _required("seconds", Double),
     _required("last_used", Double),
+)
+
+routines = Table(
+    "routines",
+    metadata,
+    _required("name", AnyText, primary_key=True),
+    _required("function", AnyText),
+    _required("version", Integer),
+    _required("call", Value),
+    Column("out", AnyText),
+    Column("format", Text),
+    Column("timeout", Double),
+    Column("cron", Text),
+    _required("zone", Text),
+    Column("due", Double),
+    Column("watch", AnyText),
+    _required("pattern", AnyText),
+    _required("settle", Double),
+    _required("notify", Value),
+    _required("notify_on", Value),
+    _required("paused", Boolean),
+)
+
+# Each scheduled time or content that a routine has taken on. The columns are in `Occurrence`'s order.
+occurrences = Table(
+    "occurrences",
+    metadata,
+    _required("id", Serial, primary_key=True),
+    Column("routine", AnyText, ForeignKey("routines.name", ondelete="CASCADE"), nullable=False),
+    _required("key", Text),
+    Column("file", AnyText),
+    _required("stamp", Text),
+    _required("moment", Double),
+    _required("status", Text),
+    _required("run_id", Text, index=True),
+    _required("owner", Text),
+    _required("setbacks", Integer),
+    _required("asked", Boolean),
+    _required("reason", AnyText),
+    _required("made", Value),
+    _required("results", Value),
+    Column("ended", Double),
+    Column("tell_at", Double, index=True),
+    UniqueConstraint("routine", "key", name="uq_occurrences_key"),
+    Index("ix_occurrences_status", "status", "routine"),
+)
+
+# The files in a watched folder, so that one is hashed again only when its size or times change.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("routine", AnyText, ForeignKey("routines.name", ondelete="CASCADE"), primary_key=True),
+    _required("name", AnyText, primary_key=True),
+    _required("stamp", Text),
+    _required("digest", Text),
 )
