@@ -39,6 +39,8 @@ class Imagination:
     requests: list[str] = field(default_factory=list)
     topics: list[str] = field(default_factory=list)
     """Of every line so far, dropped or not."""
+    shapes: set[str] = field(default_factory=set)
+    """The formulas without their names. Two of one shape would be one function."""
     lists: int = 0
 
     async def more(self, ctx: Context, n: int) -> list[str]:
@@ -69,8 +71,11 @@ class Imagination:
             request = line["request"].strip()
             self.topics.append((line["name"] or request).strip())
             is_new = not any(_alike(request, old) for old in (*examples, *self.requests))
-            if is_new and self._is_answerable(request, line["formula"] or "", small):
+            formula = line["formula"] or ""
+            shape = _VARIABLE.sub("x", formula).replace(" ", "") or request
+            if is_new and shape not in self.shapes and self._is_answerable(request, formula, small):
                 self.requests.append(request)
+                self.shapes.add(shape)
 
     def _messages(self, n: int, small: bool) -> list[Message]:
         topics = self.topics[-2 * _SMALL_LIST :] if small else self.topics

@@ -60,6 +60,7 @@ def test_a_small_models_ill_posed_and_copied_requests_are_dropped(fz, model):
         "water = flour / 70 * 0.4 * days | How much water do 5 kilos of flour take in 2 days?",
         "checks = ovens * 2 | How many checks do 3 ovens need?",
         "margin = (price - unit cost) / price * 100 | What is the margin at a price of 5 and a cost of 3?",
+        "waste = (baked - sold) / baked * 100 | What share is wasted if 50 are baked and 45 sold?",
         "loaves = dough / weight | How many loaves does 900 grams of dough make at 4",
     ]
     model.add(lambda request: request.messages[2]["content"], Reply("\n".join(lines), finish_reason="length"))

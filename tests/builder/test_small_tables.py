@@ -1,5 +1,7 @@
 """A small model writes only SQL. Most cases run the function that is made of it here, to spare a sandbox."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -116,13 +118,17 @@ def test_sheets_and_files_are_tables_of_their_own(tmp_path):
         pd.DataFrame({"Year": [2024], "Goal": [5]}).to_excel(book, sheet_name="Order", index=False)
     files = ("orders.csv", "Rates 2025.xlsx")
     shown = opening(reading("tax due", *files))[-1]["content"]
-    assert [line for line in shown.splitlines() if "Table" in line] == [
-        "Table orders:",
-        "Table tax:",
-        "Table t_order:",
-    ]
+    assert re.findall(r"Table (\w+)", shown) == ["orders", "tax", "t_order"]
     sql = 'SELECT SUM(o."Net Revenue" * Rate) FROM orders o JOIN tax ON o.Region = tax.Region'
     assert made("tax due", sql, *files)[1:] == ("tax_due('orders.csv', 'Rates 2025.xlsx')", 5080)
+
+
+def test_a_value_is_found_as_it_was_shown_on_one_line_or_cut_short(tmp_path):
+    states = ["Sent\nby post", '"Lost"', "Held at the depot until the customs fee is paid"]
+    pd.DataFrame({"State": states, "Parcels": [1, 2, 3]}).to_csv(tmp_path / "post.csv", index=False)
+    tests = ["= 'Sent by post'", "LIKE '%sent by%'", "= 'lost'", "= 'Held at the depot…'"]
+    found = [made("parcels", f"SELECT Parcels FROM t WHERE State {test}", "post.csv")[2] for test in tests]
+    assert found == [1, 1, 2, 3]
 
 
 def test_a_doubtful_column_is_never_ranked_as_text():
@@ -139,7 +145,8 @@ def test_a_doubtful_column_is_never_ranked_as_text():
         ("SELECT 42", "must select from t"),
         ("SELECT * FROM t, read_csv('other.csv')", "must select from t"),
         ("SELECT * FROM t WHERE Region = 'North East'", "never is 'North East'.* 'East', 'North', 'South'"),
-        ("SELECT * FROM t WHERE Region = 'Wales'", "does not say 'Wales'"),
+        ("SELECT * FROM t WHERE Region = 'Wales'", "never is 'Wales'. Leave that condition out"),
+        ("SELECT * FROM t WHERE Region LIKE '%Wales%'", "never is '%Wales%'"),
         ("SELECT * FROM t WHERE Region = 'shop a'", 'is in "Customer", not in "Region"'),
     ],
 )
@@ -160,5 +167,5 @@ def test_a_wide_table_is_shown_within_bounds_with_what_the_request_names(tmp_pat
     ]
     pd.DataFrame(rows, columns=[*names, "Place"]).to_csv(tmp_path / "wide.csv", index=False)
     *prefix, last = opening(reading("who is in zug?", "wide.csv"))
-    assert len(last["content"]) < 3200 and "\"Place\" text: 'Zug'" in last["content"]
+    assert len(last["content"]) < 3200 and "\"Place\" holds 'Zug'" in last["content"]
     assert prefix == opening(reading("orders"))[:-1]

@@ -51,6 +51,7 @@ def settled(query: exp.Query, sources: Sequence[NamedTable], reading: Reading) -
         if meant := [column for column in columns if column.name == name.name and column.type == "text"]:
             _respell_text(literal, meant, columns, reading)
     for like in list(query.find_all(exp.Like)):
+        _check_pattern(like, columns, reading)
         like.replace(exp.ILike(**like.args))
     if query.args.get("group") and not query.args.get("order"):
         query = query.order_by("ALL", dialect="duckdb")
@@ -84,9 +85,9 @@ def _respell_text(
     """Where a column's values are all known, the text must be one. Elsewhere it matches in any case."""
     text = literal.name
     held = [own for column in meant for own in _like(text, column)]
-    is_quoted = any(str(item.value).casefold() == text.casefold() for item in reading.literals)
+    is_quoted = _is_quoted(text, reading)
     if text.endswith("…") and isinstance(test := literal.parent, exp.EQ):  # copied as it was shown, cut short
-        test.replace(exp.StartsWith(this=test.this, expression=exp.Literal.string(text[:-1])))
+        test.replace(exp.Like(this=test.this, expression=exp.Literal.string(f"{text[:-1]}%")))
     elif len(held) == 1 and not is_quoted:
         literal.set("this", held[0])
     elif held or not all(map(is_known, meant)):
@@ -95,18 +96,43 @@ def _respell_text(
         raise Objection(f"{spelled(text)} is in {quoted(elsewhere[0])}, not in {quoted(meant[0].name)}.")
     elif is_quoted:  # the user's own word, which next month's file may hold
         _ignore_case(literal)
-    elif set(words(text)).isdisjoint(words(reading.text)):
-        raise Objection(f"The request does not say {spelled(text)}. Leave that condition out.")
     else:
-        near = ", ".join(map(spelled, nearest(meant[0], set(words(text)))[:_NEAR_VALUES]))
-        raise Objection(f"{quoted(meant[0].name)} never is {spelled(text)}. It holds values such as {near}.")
+        raise _absent(text, meant[0], reading)
+
+
+def _absent(text: str, column: ColumnProfile, reading: Reading) -> Objection:
+    own, never = set(words(text)), f"{quoted(column.name)} never is {spelled(text)}."
+    if own.isdisjoint(words(reading.text)):
+        return Objection(f"{never} Leave that condition out.")
+    near = ", ".join(map(spelled, nearest(column, own)[:_NEAR_VALUES]))
+    return Objection(f"{never} It holds values such as {near}. If none is meant, leave that condition out.")
+
+
+def _check_pattern(like: exp.Like, columns: Sequence[ColumnProfile], reading: Reading) -> None:
+    meant = [item for item in columns if isinstance(like.this, exp.Column) and item.name == like.this.name]
+    if not (meant and like.expression.is_string):
+        return
+    text = like.expression.name
+    values = [str(value).casefold() for column in meant for value, _ in column.values]
+    if any("\n" in value for value in values):  # it was shown each on one line
+        like.expression.set("this", text.replace(" ", "%"))
+    parts = re.split("[%_]", like.expression.name.casefold())
+    is_held = any(all(part in value for part in parts) for value in values)
+    if all(map(is_known, meant)) and not (is_held or _is_quoted(text.strip("%"), reading)):
+        raise _absent(text, meant[0], reading)
+
+
+def _is_quoted(text: str, reading: Reading) -> bool:
+    return any(str(item.value).casefold() == text.casefold() for item in reading.literals)
 
 
 def _like(text: str, column: ColumnProfile) -> list[str]:
-    wanted = text.casefold().split()
-    return [
-        value for value, _ in column.values if isinstance(value, str) and value.casefold().split() == wanted
-    ]
+    """Its values that differ from `text` only in case, spacing and the quotes around them."""
+
+    def bare(text: str) -> list[str]:
+        return text.casefold().strip("'\"").split()
+
+    return [value for value, _ in column.values if isinstance(value, str) and bare(value) == bare(text)]
 
 
 def _ignore_case(literal: exp.Literal) -> None:

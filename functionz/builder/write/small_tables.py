@@ -68,8 +68,9 @@ def _parameters(query: exp.Query, reading: Reading, taken: set[str]) -> dict[str
 
 def _is_just(node: exp.Literal, literal: Literal) -> bool:
     if literal.kind == "number":
-        return node.is_number and float(node.name) == literal.value
-    return literal.kind in ("text", "date", "email") and node.name.casefold() == literal.value.casefold()
+        return bool(node.is_number and float(node.name) == literal.value)
+    is_text = node.is_string and literal.kind in ("text", "date", "email")
+    return is_text and node.name.casefold() == literal.value.casefold()
 
 
 def _stems_from(node: exp.Literal, literal: Literal) -> bool:
@@ -96,7 +97,7 @@ def _role(node: exp.Literal) -> str | None:
 
 def _name(reading: Reading) -> str:
     """The first words that say something. "By" and "per" do, here."""
-    sentence = re.split(r" [.?!] ", " ".join(reading.words))[0].split()
+    sentence = re.split(r" [?!] |(?<=\w\w) \. ", " ".join(reading.words))[0].split()
     said = [word for word in sentence if word.isalpha() and (words(word) or word == "by")]
     said = [{"many": "count", "much": "amount"}.get(word, word) for word in said][:_NAME_WORDS]
     return identifier(re.sub(r" (by|per|each)$", "", " ".join(said)), _OWN_NAMES, "table_answer")

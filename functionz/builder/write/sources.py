@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import PurePath
@@ -19,8 +19,8 @@ from functionz.files.facts import ColumnProfile, TableProfile
 from functionz.registry.search.words import words
 
 _TABLES_CHARS = 3000  # a CPU reads some 50 characters a second for each core
-_LABELS = 6
-_VALUE_CHARS = 40
+_ROWS, _LABELS = 2, 6
+_CELL_CHARS, _VALUE_CHARS = 24, 40
 
 
 @dataclass(frozen=True)
@@ -59,25 +59,9 @@ def identifier(wish: str, taken: Collection[str], otherwise: str) -> str:
 
 
 def described(sources: Sequence[NamedTable], request: str) -> str:
-    """Each column with its type and a few values. Where that is too long, what the request names stays."""
-    asked, room = set(words(request)), _TABLES_CHARS
-    lines = {
-        (source.name, column.name): _line(column, asked)
-        for source in sources
-        for column in source.table.columns
-    }
-    shown = set()
-    for place in sorted(lines, key=lambda place: asked.isdisjoint(words(lines[place]))):
-        if (room := room - len(lines[place])) >= 0:
-            shown.add(place)
-    return "\n".join(
-        line
-        for source in sources
-        for line in (
-            f"Table {source.name}:",
-            *(text for place, text in lines.items() if place[0] == source.name and place in shown),
-        )
-    )
+    """Each table's columns and first rows, then the values that a condition may need."""
+    asked, room = set(words(request)), _TABLES_CHARS // max(1, len(sources))
+    return "\n".join(line for source in sources for line in _lines(source, asked, room))
 
 
 def nearest(column: ColumnProfile, asked: set[str]) -> list[Any]:
@@ -91,9 +75,7 @@ def quoted(name: str) -> str:
 
 
 def spelled(value: Any) -> str:
-    if isinstance(value, (int, float)):
-        return f"{value:.10g}" if isinstance(value, float) else str(value)
-    return "'" + shorten(" ".join(printable(str(value)).split()), _VALUE_CHARS).replace("'", "''") + "'"
+    return "'" + _one_line(value, _VALUE_CHARS).replace("'", "''") + "'"
 
 
 def is_known(column: ColumnProfile) -> bool:
@@ -101,22 +83,36 @@ def is_known(column: ColumnProfile) -> bool:
     return 0 < column.distinct == sum(not str(value).endswith("…") for value, _ in column.values)
 
 
-def _line(column: ColumnProfile, asked: set[str]) -> str:
-    head = f"{quoted(column.name)} {column.type}" + (f" in {column.unit}" if column.unit else "")
-    values = _examples(column, asked)
-    more = ", ..." if column.type == "text" and len(values) < column.distinct else ""
-    return f"{head}: {', '.join(map(spelled, values))}{more}" if values else head
+def _lines(source: NamedTable, asked: set[str], room: int) -> Iterator[str]:
+    """A sample beside its column's name would be made into a condition, so samples are shown as rows."""
+    columns, rows = source.table.columns, source.table.first_rows[:_ROWS]
+    heads = [
+        f"{quoted(item.name)} {item.type}" + (f" in {item.unit}" if item.unit else "") for item in columns
+    ]
+    cells = [[_one_line("" if cell is None else cell, _CELL_CHARS) for cell in row] for row in rows]
+    held = [_held(column, asked) for column in columns]
+    shown = []
+    for at in sorted(range(len(columns)), key=lambda at: asked.isdisjoint(words(f"{heads[at]} {held[at]}"))):
+        room -= len(heads[at]) + len(held[at]) + sum(len(row[at]) + 3 for row in cells) + 3
+        shown += [at] if room >= 0 else []  # what the request names is the last to be left out
+    shown.sort()
+    yield f"Table {source.name} ({', '.join(heads[at] for at in shown)})"
+    yield from (" | ".join(row[at] for at in shown) for row in cells)
+    yield from ["..."] if source.table.rows > len(cells) else []
+    yield from (held[at] for at in shown if held[at])
 
 
-def _examples(column: ColumnProfile, asked: set[str]) -> list[Any]:
-    if column.type != "text":
-        return [value for value, _ in column.values[:1]]
-    values = nearest(column, asked)
-    if column.distinct <= _LABELS and len("".join(map(str, values))) <= 2 * _VALUE_CHARS:
-        return values
-    own = {value: set(words(str(value))) for value in values}
-    if column.distinct > len(values):  # asked for Fjord Labs and shown only Fjord Group, it would take that
-        values = [value for value in values if own[value] <= asked or asked.isdisjoint(own[value])]
-    named = [value for value in values if not asked.isdisjoint(own[value])]
-    # It makes a condition of any sample, so a column that the request says nothing of gets none.
-    return named[:3] or ([] if asked.isdisjoint(words(column.name)) else values[:1])
+def _held(column: ColumnProfile, asked: set[str]) -> str:
+    """All of a few labels, or else the values that the request names."""
+    values = nearest(column, asked) if column.type == "text" else []
+    if not 1 < column.distinct <= _LABELS or len("".join(map(str, values))) > 2 * _VALUE_CHARS:
+        own = {value: set(words(str(value))) for value in values}
+        if column.distinct > len(values):  # asked for Fjord Labs and shown Fjord Group, it would take that
+            values = [value for value in values if own[value] <= asked]
+        values = [value for value in values if own[value] & asked][:3]
+    more = ", ..." if len(values) < column.distinct else ""
+    return f"{quoted(column.name)} holds {', '.join(map(spelled, values))}{more}" if values else ""
+
+
+def _one_line(value: Any, limit: int) -> str:
+    return shorten(" ".join(printable(str(value)).split()), limit)
