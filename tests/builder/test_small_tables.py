@@ -80,6 +80,8 @@ def test_a_query_that_finds_nothing_is_written_again(fz, model):
         ("orders in the north", "SELECT COUNT(*) FROM t WHERE Region = 'north'", "", 8),
         ("orders in 'north'", "SELECT COUNT(*) FROM t WHERE Region IN ('North')", ", 'north'", 8),
         ("orders in 'Wales'", "SELECT COUNT(*) FROM t WHERE Region = 'Wales'", ", 'Wales'", 0),
+        ("either", "SELECT COUNT(*) FROM t WHERE Year > 2024 AND Region = 'East' OR Region = 'North'", "", 8),
+        ("outside", "SELECT COUNT(*) FROM t WHERE Year > 2020 AND Year < 2022 OR Year > 2024", "", 12),
         ("shops", "SELECT COUNT(*) FROM t WHERE Customer LIKE 'shop%'", "", 23),
         ("not shops", "SELECT COUNT(*) FROM t WHERE Customer NOT LIKE 'shop%'", "", 1),
         ("over 200", 'SELECT COUNT(*) FROM t WHERE "Net Revenue" > 200', ", 200", 4),

@@ -47,6 +47,8 @@ def settled(query: exp.Query, sources: Sequence[NamedTable], reading: Reading) -
     """The query with names and values as the tables spell them, and its groups in a fixed order."""
     columns = [column for source in sources for column in source.table.columns]
     _respell_columns(query, [column.name for column in columns])
+    for either in list(query.find_all(exp.Or, bfs=False))[::-1]:
+        _bracket(either)
     for name, literal in list(_texts_sought(query)):
         if meant := [column for column in columns if column.name == name.name and column.type == "text"]:
             _respell_text(literal, meant, columns, reading)
@@ -70,6 +72,15 @@ def _respell_columns(query: exp.Query, names: Sequence[str]) -> None:
             shown = ", ".join(map(quoted, names))
             raise Objection(f"There is no column {quoted(column.name)}. The columns are {shown}.")
         column.set("this", exp.to_identifier(name, quoted=True))
+
+
+def _bracket(either: exp.Or) -> None:
+    """In `paid AND region = 'N' OR region = 'S'`, both regions are meant to be paid."""
+    both, other = either.this, either.expression
+    if isinstance(both, exp.And) and isinstance(other, exp.Predicate):
+        subjects = [set(test.find_all(exp.Column)) for test in (both.expression, other)]
+        if subjects[0] == subjects[1] and subjects[0].isdisjoint(both.this.find_all(exp.Column)):
+            either.replace(exp.and_(both.this, exp.or_(both.expression, other)))
 
 
 def _texts_sought(query: exp.Query) -> Iterator[tuple[exp.Column, exp.Literal]]:
