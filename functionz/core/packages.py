@@ -18,7 +18,7 @@ HOW_TO_DECLARE = """declare that at the top of the code. Its name may not be the
 _BOUND = r"(?:[<>]=?|[=!~]=)[\w.*+!-]+"
 _REQUIREMENT = re.compile(rf"({PACKAGE_NAME})({_BOUND}(?:,{_BOUND})*)?", re.ASCII)
 _PIN = re.compile(
-    rf"{PACKAGE_NAME}==[\w.+!]+(?: ; (?!.* -)[\w .*'<>=!~()-]+?)?(?: --hash=\w+:[0-9a-f]+)+", re.ASCII
+    rf"{PACKAGE_NAME}==[\w.+!]+(?: ; (?:(?! -)[\w .*'<>=!~()-])+)?(?: --hash=\w+:[0-9a-f]+)+", re.ASCII
 )
 
 

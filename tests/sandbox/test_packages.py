@@ -230,3 +230,8 @@ def test_tidy_removes_what_no_library_uses(fz, cli, home):
     cli("tidy")
     assert installed(home) == ["tiny_base-1.0", "tiny_greeter-2.0"]
     assert fz.execute_function("new") == "2.0"
+
+
+def test_a_pin_may_be_for_some_platforms_only():
+    line = "a==2.10 ; python_full_version < '3.11.5' --hash=sha256:85 --hash=sha256:96"
+    assert Requirements(("a",), (line,)).lock == (line,)
