@@ -70,7 +70,7 @@ def _is_just(node: exp.Literal, literal: Literal) -> bool:
     if literal.kind == "number":
         return bool(node.is_number and float(node.name) == literal.value)
     is_text = node.is_string and literal.kind in ("text", "date", "email")
-    return is_text and node.name.casefold() == literal.value.casefold()
+    return bool(is_text and node.name.casefold() == literal.value.casefold())
 
 
 def _stems_from(node: exp.Literal, literal: Literal) -> bool:
