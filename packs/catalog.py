@@ -22,7 +22,16 @@ from functionz.storage.changes import changing
 from functionz.storage.tables import library
 
 CODE_PACKS: tuple[str, ...] = ("lent", "text", "dates", "data")
-NATIVE_PACKS: tuple[str, ...] = ("building", "records", "ai", "workspace", "web", "shell", "constructs")
+NATIVE_PACKS: tuple[str, ...] = (
+    "building",
+    "records",
+    "ai",
+    "judging",
+    "workspace",
+    "web",
+    "shell",
+    "constructs",
+)
 
 # What these hold is built in here, so loading one has nothing left to do.
 _BABYAGI_PACKS = (

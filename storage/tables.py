@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = MetaData()
 
@@ -155,6 +155,25 @@ secrets = Table(
     _required("name", AnyText, primary_key=True),
     _required("token", Text),
     _required("updated", Double),
+)
+
+model_steps = Table(
+    "model_steps",
+    metadata,
+    _required("id", Text, primary_key=True),  # a digest of the other three
+    _required("instruction", AnyText),
+    _required("returns", Value),
+    _required("model", AnyText),
+)
+
+judgements = Table(
+    "judgements",
+    metadata,
+    _required("step", Text, primary_key=True),
+    _required("digest", Text, primary_key=True),  # of the whole item
+    _required("item", AnyText),
+    _required("answer", Value),
+    _required("created", Double),
 )
 
 # Saved sessions. `revision` counts saves, so that one process cannot overwrite another's unseen.

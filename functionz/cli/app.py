@@ -64,6 +64,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "examples": "versions:list_examples",
         "grant": "access:grant",
         "secret": "access:secret",
+        "judgements": "judgements:judgements",
         "tidy": "upkeep:tidy",
         "stats": "upkeep:stats",
         "eval": "evaluate:run_evaluation",

@@ -6,6 +6,7 @@ import asyncio
 import concurrent.futures
 import contextlib
 import contextvars
+import functools
 import inspect
 import os
 import threading
@@ -56,6 +57,18 @@ def block(work: Coroutine[Any, Any, T]) -> T:
         future.cancel()
         finished.wait(_CLEANUP_SECONDS)
         raise
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """The plain form of `name_async`, with its signature and docstring."""
+
+    @functools.wraps(function)
+    def waited(*args: P.args, **kwargs: P.kwargs) -> T:
+        return block(function(*args, **kwargs))
+
+    waited.__name__ = function.__name__.removesuffix("_async")
+    waited.__qualname__ = function.__qualname__.removesuffix("_async")
+    return waited
 
 
 async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -24,6 +24,8 @@ from functionz.core.run import Budget, Run, Span, new_run_id, spent
 
 T = TypeVar("T")
 
+_NO_INPUT = Args()
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -160,8 +162,15 @@ class Context:
 
     # Running things
 
-    async def call(self, term: Callee, x: Any, key: str | int | None = None) -> Any:
-        """Run `term` in a span of its own. Concurrent calls must each pass a different, stable `key`."""
+    async def call(self, term: Callee | str, x: Any = _NO_INPUT, key: str | int | None = None) -> Any:
+        """Run a term, or the record of this name, in a span of its own.
+
+        A function of several parameters takes a dict or a tuple of them. Within a run, concurrent calls
+        must each pass a different, stable `key`.
+        """
+        if isinstance(term, str):
+            term = self.resolve(term) if self._run else self.host.resolve(term)
+        x = term.accept(x) if x is _NO_INPUT else x
         if self._library is None:
             self._library = term.own_library
         name, data = term.label, term.span_data(x)

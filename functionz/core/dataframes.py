@@ -1,4 +1,4 @@
-"""pandas and NumPy objects as the data that they stand for. This imports neither."""
+"""pandas and NumPy objects as the data that they stand for, and back. Only the way back imports pandas."""
 
 from __future__ import annotations
 
@@ -6,6 +6,32 @@ import datetime as dt
 import sys
 from collections.abc import Iterable
 from typing import Any
+
+
+class NoRows(list[Any]):
+    """An empty frame's rows. They keep its columns, so that it can be rebuilt."""
+
+    def __init__(self, columns: Iterable[str] = ()) -> None:
+        self.columns = list(columns)
+
+
+def to_frame(data: Any) -> Any:
+    """From rows, or from a dict of columns."""
+    import pandas as pd
+
+    frame = pd.DataFrame(data, columns=data.columns if isinstance(data, NoRows) and not data else None)
+    return frame.apply(_with_dates) if len(frame) else frame
+
+
+def to_series(data: Any) -> Any:
+    import pandas as pd
+
+    return _with_dates(pd.Series(data))
+
+
+def _with_dates(column: Any) -> Any:
+    pd = sys.modules["pandas"]
+    return pd.to_datetime(column) if pd.api.types.infer_dtype(column) == "date" else column
 
 
 def from_numpy(value: Any) -> Any:
@@ -36,7 +62,8 @@ def _rows(frame: Any) -> list[dict[str, Any]]:
     labels = [(_heading(level.name, "index"), _cells(level)) for level in _labels(frame.index)]
     columns[:0] = [label for label in labels if label not in columns]
     names = _distinct(name for name, _ in columns)
-    return [dict(zip(names, row, strict=True)) for row in zip(*(cells for _, cells in columns), strict=True)]
+    rows = zip(*(cells for _, cells in columns), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows] or NoRows(names)
 
 
 def _by_label(series: Any) -> Any:

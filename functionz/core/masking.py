@@ -71,7 +71,7 @@ class Masker:
             value = values.decode(data)
             text = str(value) if data["$"] == "path" else value.decode(errors="replace")
             return data if self._text(text) == text else self._text(text)
-        if data["$"] in ("dict", "tuple", "set", "frozenset"):
+        if data["$"] in ("dict", "tuple", "set", "frozenset", "no rows"):
             return {**data, "v": self._walk(data["v"])}
         return data
 

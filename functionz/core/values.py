@@ -135,6 +135,8 @@ class _Encoder:
         kind, encode = type(value), self.encode
         if kind is list and len(value) > _FEW and (copy := self._in_bulk(value, depth)):
             return copy
+        if kind is dataframes.NoRows and not value:
+            return _tag("no rows", encode(value.columns, depth))
         if kind is not dict and isinstance(value, (list, deque, MappingView)):
             self._size += len(value)
             return [encode(item, depth) for item in value]  # type: ignore[union-attr]
@@ -252,8 +254,8 @@ def _simplify(value: Any) -> Any:
     for base in (int, float):
         if isinstance(value, base):
             return base(value)
-    if isinstance(value, type):
-        return value
+    if isinstance(value, type):  # as in `ask_each(..., returns=bool)`
+        return value.__name__ if value in (bool, int, float, str) else value
     if hasattr(value, "__dataclass_fields__"):
         from dataclasses import fields
 
@@ -352,6 +354,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "fraction": _fraction,
     "uuid": _uuid,
     "path": _path,
+    "no rows": lambda columns: dataframes.NoRows(map(str, columns)),
 }
 
 
@@ -365,6 +368,8 @@ def _untag(data: Any) -> Any:
     tag, payload = data["$"], data["v"]
     if tag in _COLLECTIONS:
         return _untag(payload)
+    if tag == "no rows":
+        return []
     if tag == "dict":
         return {as_text(_untag(key)): _untag(item) for key, item in payload}
     if tag == "int":  # Python refuses to print more than 4,300 digits of an int

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from functionz.core.blocking import block
+from functionz.core.blocking import block, blocking
 from functionz.core.context import Context
 from functionz.core.errors import InputError
 from functionz.core.events import Sink
@@ -27,7 +27,7 @@ File = str | os.PathLike[str]
 class Asking:
     host: LibraryHost
 
-    def ask(
+    async def ask_async(
         self,
         text: str,
         *,
@@ -56,8 +56,10 @@ class Asking:
         from functionz.builder.ask import Ask
 
         question = replace(as_question(text, files, examples, effort, review, grants), follows=follows)
-        answer: Answer = self._work(Ask(), question, budget, on_event, confirm)
+        answer: Answer = await self._context(budget, on_event, confirm).call(Ask(), question)
         return answer
+
+    ask = blocking(ask_async)
 
     def process_user_input(self, user_input: str) -> Any:
         """`ask`, giving the bare value."""
@@ -134,8 +136,12 @@ class Asking:
     def _work(
         self, term: Term, x: Any, budget: Budget | None, on_event: Sink | None, confirm: Confirm | None = None
     ) -> Any:
-        sinks = [on_event] if on_event else []
-        return block(Context(self, budget=budget, confirm=confirm, sinks=sinks, trace=False).call(term, x))
+        return block(self._context(budget, on_event, confirm).call(term, x))
+
+    def _context(self, budget: Budget | None, on_event: Sink | None, confirm: Confirm | None) -> Context:
+        return Context(
+            self, budget=budget, confirm=confirm, sinks=[on_event] if on_event else [], trace=False
+        )
 
 
 def as_question(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, cast
@@ -172,10 +172,16 @@ class Functionz(Asking):
 
     def execute_function(self, name: str | None = None, /, *args: Any, **kwargs: Any) -> Any:
         """Run the record `name`, or `name@3`. With no positional argument, `function_name=` names it."""
+        return block(self.execute_function_async(name, *args, **kwargs))
+
+    def execute_function_async(
+        self, name: str | None = None, /, *args: Any, **kwargs: Any
+    ) -> Coroutine[Any, Any, Any]:
+        """`execute_function`, to await."""
         name = kwargs.pop("function_name", None) if name is None else name
         if name is None:
             raise InvalidArguments("execute_function needs a function's name as its first argument.")
-        return block(call_stored(self, name, Args(args, kwargs)))
+        return call_stored(self, name, Args(args, kwargs))
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         """`fz.area(2)` is `fz.execute_function("area", 2)`, so each new method hides a stored name."""

@@ -21,6 +21,7 @@ from functionz.registry.registry import Registry, split_reference
 from functionz.registry.supplying import Supply
 from functionz.registry.vault import Vault
 from functionz.sandbox.allowances import Allowance, Trial
+from functionz.sandbox.compiling import compiled
 from functionz.sandbox.environments import readers_beside
 from functionz.sandbox.program import Program
 from functionz.sandbox.runner import run_program
@@ -161,6 +162,7 @@ class RecordTerm(Term):
             grants=(ctx.caller.grants | ctx.grants).access,
             policy=record.policy,
             environment=await self._supply.environment(ctx) if definition.packages else "",
+            table_from=lambda name: _table_returned(ctx.resolve(self._names.get(name, name))),
         )
         try:
             return await ctx.effect(
@@ -220,6 +222,12 @@ async def fire(source: str, listeners: Sequence[str], result: Any, ctx: Context)
             raise
         except Exception:
             continue
+
+
+def _table_returned(term: object) -> str:
+    if not isinstance(term, RecordTerm) or term.record.kind is not BodyKind.CODE:
+        return ""
+    return compiled(term.record.name, term.record.definition.body, False).table_returned
 
 
 def _can_change_things(lent: Grants) -> bool:

@@ -15,6 +15,7 @@ from functionz.core import values
 from functionz.core.grants import PolicyLike, SandboxPolicy
 from functionz.core.term import Args
 from functionz.sandbox import crowds, reach
+from functionz.sandbox.annotated import uses_of
 from functionz.sandbox.compiling import compiled
 from functionz.sandbox.inside.rlimits import impose
 from functionz.sandbox.isolation import Level
@@ -70,6 +71,7 @@ def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any
         "modules": granted_modules(program),
         "secrets": dict(program.secrets),
         "arguments": values.dumps([list(call.args), dict(call.kwargs)]),
+        "uses": uses_of(program.name, program.source) if code.has_rich_parameters else None,
     }
     return order, code.is_async
 

@@ -15,6 +15,8 @@ from functionz.core.context import Context
 from functionz.core.term import Args
 from functionz.sandbox import crowds, failures, processes
 from functionz.sandbox.access import confinement, order_for, packages_for
+from functionz.sandbox.annotated import uses_of
+from functionz.sandbox.clock import Clock
 from functionz.sandbox.frames import (
     BadFrame,
     Called,
@@ -91,6 +93,7 @@ async def _converse(program: Program, call: Args, ctx: Context, level: Level) ->
         raise failures.too_many_children(program, _CHILDREN_AT_ONCE)
     try:
         async with asyncio.timeout(program.policy.timeout) as clock:
+            ctx = ctx.providing(Clock(clock, ctx.find(Clock)))
             with placeholders(program, level):
                 return await _in_fresh_child(program, order, ctx, level, family)
     except TimeoutError:
@@ -252,6 +255,9 @@ class _Conversation:
                     frame.name, Args(tuple(frame.args), frame.kwargs)
                 )
             reply: tuple[Any, ...] = ("returned", values.dumps(result), visit.awaitable)
+            if table := job.program.table_from(frame.name):
+                uses = uses_of(job.program.name, job.program.source, frame.name.partition("@")[0])
+                reply = ("table", (reply[1], table, uses), visit.awaitable) if uses else reply
         except Exception as error:
             self._errors[str(frame.ticket)] = error
             if len(self._errors) > _ERRORS_KEPT:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from functionz.core.grants import Grants, SandboxPolicy
@@ -37,6 +37,8 @@ class Program:
     """Whether it is a record, so that `functionz grant` is the way to allow what it is refused."""
     environment: str = ""
     """A folder of packages that it may read, and that come before the host's."""
+    table_from: Callable[[str], str] = field(default=lambda _: "", repr=False, compare=False)
+    """The pandas or NumPy class, if any, that a function which it has called says it returns."""
 
     def trusts(self, other: Program) -> bool:
         """Whether the two may share a process: neither could take from the other what it lacks."""

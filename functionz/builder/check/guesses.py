@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from functionz.builder.check.keywords import keyword_rules
 from functionz.builder.question import Job
 from functionz.builder.request.attachments import examine
 from functionz.builder.write.candidates import Candidate
@@ -22,6 +23,8 @@ async def guess_in(ctx: Context, job: Job, candidate: Candidate) -> str:
     """What the candidate takes for granted that its files do not bear out, or "" if nothing."""
     if assumed := candidate.account.said("assumption"):
         return f"it rests on a guess. {assumed[0].rstrip('.')}"
+    if rules := keyword_rules(candidate.code, job.question.text):
+        return rules
     tree = ast.parse(candidate.code)
     tests = list(_sought(tree, candidate.arguments)) if job.reading.files else []
     # A text that the code writes more often than it looks for is a label or an option of its own.

@@ -8,6 +8,7 @@ from functools import partial
 
 from functionz.builder import models
 from functionz.builder.check.checks import check_generality, check_not_memorised
+from functionz.builder.check.keywords import may_take_judgement
 from functionz.builder.check.trials import try_out, vetted
 from functionz.builder.question import Job
 from functionz.builder.request.arguments import with_paths, with_sole_value
@@ -33,7 +34,7 @@ from functionz.core.records import MCP_TOOL, BodyKind, Draft, Record
 from functionz.core.source.analysis import stub
 
 _MOST_STORED = 4
-_WEB = "http_get"
+_WEB, _MODEL_STEP = "http_get", "ask_each"
 
 
 async def build(
@@ -169,8 +170,9 @@ def _on_offer(ctx: Context, job: Job, found: Sequence[Acquaintance], one_step: b
     ]
     records = [known.record for known in functions if not one_step or known.is_a_step_of(reading)]
     online = any(literal.kind == "url" for literal in reading.literals) or job.question.grants.targets("host")
-    web = workshop(ctx).registry.find(_WEB) if online else None
-    return [*records[:_MOST_STORED], *([web] if web else [])]
+    judges = may_take_judgement(job.question.text) or job.question.grants.covers(f"call:{_MODEL_STEP}")
+    built_in = [name for name, wanted in ((_WEB, online), (_MODEL_STEP, judges)) if wanted]
+    return [*records[:_MOST_STORED], *filter(None, map(workshop(ctx).registry.find, built_in))]
 
 
 def _available(stored: Sequence[Record], helpers: Sequence[Draft]) -> str:

@@ -14,6 +14,8 @@ from functionz.library import Functionz
 from functionz.registry.admission import save_drafts
 from functionz.sandbox.environments import host_suffices
 
+_MODEL_STEP = "call:ask_each"
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -81,6 +83,8 @@ def still_needed(library: Functionz, record: Record) -> list[str]:
         for name in definition.secrets
         if name not in host.vault.names()
     ]
+    if "ask_each" in definition.dependencies and not (record.granted | definition.wanted).covers(_MODEL_STEP):
+        needed.append(f"has a model step, to allow with: functionz grant {quote(record.name)} {_MODEL_STEP}")
     wanted = definition.wanted.access if host_suffices(definition.packages) else definition.wanted
     if asked := wanted - record.granted:
         needed.append(f"asks for access: functionz grant {quote(record.name)} {' '.join(map(quote, asked))}")

@@ -13,9 +13,10 @@ from decimal import Decimal
 from functools import reduce
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from functionz.core.records import BodyKind, Record
+from functionz.core.source.schema import CONSTRAINTS
 from functionz.core.source.syntax import entry, literal, parse
 from functionz.library import Functionz, default_library
 from functionz.model.wire_schemas import with_items
@@ -121,27 +122,56 @@ def _of_schema(record: Record, spelled: Mapping[str, str]) -> Signature:
 
 
 def _parameter(name: str, kind: Any, schema: Any, default: Any) -> Parameter:
-    annotation = _annotation(schema)
+    annotation = _noted(schema, name, described=False)
     if default is _UNKNOWN:
         default = _part(schema, "default")
         annotation = annotation | None if default is None and annotation is not Any else annotation
     return Parameter(name, kind, default=default, annotation=annotation)
 
 
-def _annotation(schema: Any) -> Any:
+def _annotation(schema: Any, name: str) -> Any:
     if (choices := _part(schema, "enum")) and all(isinstance(item, str | int | None) for item in choices):
         return Literal[tuple(choices)]
     named = _part(schema, "type", [])
-    members = [_annotation(part) for part in _part(schema, "anyOf", ())]
+    members = [_noted(part, name) for part in _part(schema, "anyOf", ())]
     for kind in [named] if isinstance(named, str) else named:
-        if kind == "array":
-            members.append(list.__class_getitem__(_annotation(_part(schema, "items"))))
+        if kind == "array" and (places := _part(schema, "prefixItems")):
+            members.append(tuple.__class_getitem__(tuple(_noted(part, name) for part in places)))
+        elif kind == "array":
+            members.append(list.__class_getitem__(_noted(_part(schema, "items"), name)))
+        elif kind == "object" and _part(schema, "properties"):
+            members.append(_typed_dict(schema, name))
         elif kind == "object":
-            members.append(dict.__class_getitem__((str, _annotation(_part(schema, "additionalProperties")))))
+            members.append(dict.__class_getitem__((str, _noted(_part(schema, "additionalProperties"), name))))
         else:
             special = _FORMATS.get(_part(schema, "format")) if kind != "null" else None
             members.append(special or _TYPES.get(kind, Any))
     return Any if not members or Any in members else reduce(operator.or_, members)
+
+
+def _noted(schema: Any, name: str, *, described: bool = True) -> Any:
+    """With its bounds. A parameter's description and default are in the signature and docstring instead."""
+    notes = {own: _part(schema, keyword) for own, keyword in CONSTRAINTS.items()}
+    if not described:
+        del notes["description"]
+    elif isinstance(schema, Mapping) and "default" in schema:
+        notes["json_schema_extra"] = {"default": schema["default"]}
+    if not (notes := {own: note for own, note in notes.items() if note is not None}):
+        return _annotation(schema, name)
+    from pydantic import Field
+
+    return Annotated[_annotation(schema, name), Field(**notes)]
+
+
+def _typed_dict(schema: Mapping[str, Any], name: str) -> Any:
+    from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no other
+
+    fields = {key: _noted(part, f"{name}_{key}") for key, part in schema["properties"].items()}
+    optional = {key: NotRequired[fields[key]] for key in fields if key not in schema.get("required", ())}
+    made = TypedDict(_identifier(name).title().replace("_", ""), fields | optional)  # type: ignore[misc]
+    # Or pydantic would drop, without a word, a key that the function takes or would refuse.
+    made.__pydantic_config__ = {"extra": "allow" if schema.get("additionalProperties", True) else "forbid"}  # type: ignore[attr-defined]
+    return made
 
 
 def _part(schema: Any, name: str, otherwise: Any = None) -> Any:

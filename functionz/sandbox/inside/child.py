@@ -128,6 +128,18 @@ def _no_shell(command: object) -> NoReturn:
     raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
 
 
+class _AlarmedLink(Link):
+    """Holds the alarm while it waits for the host, whose end it would notice anyway."""
+
+    def reply_to(self, ticket: int) -> Any:
+        left, _ = _signal.setitimer(_signal.ITIMER_REAL, 0)
+        try:
+            return super().reply_to(ticket)
+        finally:
+            if left:
+                _signal.setitimer(_signal.ITIMER_REAL, left)
+
+
 def live_plain() -> NoReturn:
     """The life of a child that the kernel does not confine."""
     if sys.platform == "win32":
@@ -135,7 +147,7 @@ def live_plain() -> NoReturn:
     else:
         connection = _socket.socket(fileno=os.dup(0))
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    link = Link(connection)
+    link = (Link if sys.platform == "win32" else _AlarmedLink)(connection)
     setup = link.receive()
     prepare(setup["packages"])
 

@@ -94,6 +94,10 @@ class _Running:
         entry = self._load().get(name)
         if not callable(entry):
             raise NameError(f"its code defines no function named {name}")
+        if (uses := self._order.get("uses")) is not None:
+            from functionz.sandbox.inside.rebuilding import rebuild_arguments
+
+            args, kwargs = rebuild_arguments(entry, args, kwargs, uses)
         try:
             result = entry(*args, **kwargs)
         except TypeError:
@@ -147,6 +151,10 @@ class _Running:
         def outcome() -> Any:
             if kind == "raised":
                 raise _rebuilt(ticket, *first)
+            if kind == "table":
+                from functionz.sandbox.inside.rebuilding import rebuild_result
+
+                return rebuild_result(values.loads(first[0]), *first[1:])
             return values.loads(first)
 
         async def awaited() -> Any:
