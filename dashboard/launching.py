@@ -23,6 +23,7 @@ from functionz.library import Functionz
 from functionz.library.asking import File
 from functionz.library.queue.client import QueuedRun
 from functionz.library.queue.jobs import unfinished
+from functionz.sandbox.allowances import Strict
 
 _MOST_RUNS = 256
 _APPROVAL_SECONDS = 1800
@@ -113,7 +114,7 @@ class Launcher:
         """`None` for a run that is over, or that another process is executing: read those from the log."""
         return self._live.get(run_id)
 
-    def launch(self, term: Term, x: Any, *, attended: bool = False) -> LiveRun:
+    def launch(self, term: Term, x: Any, *, attended: bool = False, strict: bool = False) -> LiveRun:
         """Begin a run. Only an `attended` one has a person to approve things; any other is refused them."""
         if len(self._live) >= _MOST_RUNS:
             raise Busy(f"{_MOST_RUNS} runs are under way here.", hint="Wait for some, or cancel some.")
@@ -123,6 +124,7 @@ class Launcher:
             caller=Caller("the dashboard" if attended else "a REST client", remedy=_REMEDY, kind="remote"),
             confirm=run.confirm if attended else None,
             sinks=[run],
+            environment=[Strict()] if strict else [],
             run_id=run.id,
             trace=False,
         )
@@ -138,9 +140,11 @@ class Launcher:
         run.task = asyncio.run_coroutine_threadsafe(work(), background_loop())
         return run
 
-    def start(self, term: Term, x: Any, *, attended: bool = False, patience: float = 0) -> str:
+    def start(
+        self, term: Term, x: Any, *, attended: bool = False, patience: float = 0, strict: bool = False
+    ) -> str:
         """`launch`, and give the run's id once the log has it. A run shorter than `patience` is then over."""
-        run = self.launch(term, x, attended=attended)
+        run = self.launch(term, x, attended=attended, strict=strict)
         run.wait_for_more(0, None)
         if not run.events:
             run.result()  # it failed before it began, and this says why
@@ -148,10 +152,10 @@ class Launcher:
         self._library.host.log.drain()
         return run.id
 
-    def enqueue(self, term: Term, x: Any, files: Iterable[File] = ()) -> QueuedRun:
+    def enqueue(self, term: Term, x: Any, files: Iterable[File] = (), *, strict: bool = False) -> QueuedRun:
         """Hand a run to the workers, where nobody can approve anything."""
         caller = Caller("a queued run", remedy=_REMEDY, kind="remote")
-        return self._library.queue.submit(term, x, files=files, caller=caller)
+        return self._library.queue.submit(term, x, files=files, caller=caller, strict=strict)
 
     def stage(self, run_id: str) -> str | None:
         """`queued` or `running` for a run that is on the queue, whatever its log says between two workers."""

@@ -33,11 +33,12 @@ _EXPORTS = {
     "core.term": "Ref Term",
     "dashboard.app": "create_app use_blueprints",
     "core.errors": (
-        "BudgetSpent BuildError ConfigError Conflict Denied ErrorCode FunctionError FunctionzError "
-        "InputError InvalidArguments MissingArgument MissingExtra ModelError NotAdmitted NotFound PeerError "
-        "SandboxViolation SecretError StorageError TimedOut TooLarge ToolError"
+        "BudgetSpent BuildError ConfigError Conflict DataChanged Denied ErrorCode FunctionError "
+        "FunctionzError InputError InvalidArguments MissingArgument MissingExtra ModelError NotAdmitted "
+        "NotFound PeerError SandboxViolation SecretError StorageError TimedOut TooLarge ToolError"
     ),
     "core.events": "Event",
+    "sandbox.allowances": "Strict",
     "library.transfer.skill_export": "export_skill",
     "agents.kernel": "Kernel Kind Node Permission State",
     "library": "Functionz default_library set_default_library",

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from functionz.core import values
 from functionz.core.grants import Grants, SandboxPolicy
-from functionz.core.records import Draft, Example, Record
+from functionz.core.records import EXPECTATIONS, Draft, Example, Record
 from functionz.core.term import Args
 from functionz.storage.database import Database
 from functionz.storage.records import ACTIVE_VERSIONS, ALL_VERSIONS, load_records
@@ -146,11 +146,12 @@ class Change:
         self.connection.execute(example_files.delete().where(~used))
 
     def _refresh(self, same: Record, draft: Draft) -> int:
+        learned = {key: item for key, item in same.metadata.items() if key == EXPECTATIONS}
         self.amend(
             replace(
                 same,
                 description=same.description if draft.description is None else draft.description,
-                metadata=same.metadata if draft.metadata is None else draft.metadata,
+                metadata=same.metadata if draft.metadata is None else {**draft.metadata, **learned},
                 evidence=max(same.evidence, draft.evidence, key=lambda evidence: evidence.rank),
                 granted=same.granted | draft.granted,
                 policy=draft.policy or same.policy,
@@ -184,7 +185,7 @@ def _next_version(draft: Draft, current: Record | None) -> Record:
         0,
         draft.definition,
         description=before.description if draft.description is None else draft.description,
-        metadata=before.metadata if draft.metadata is None else draft.metadata,
+        metadata=before.stated_metadata if draft.metadata is None else draft.metadata,
         evidence=draft.evidence,
         provenance=draft.provenance,
         granted=Grants.of(draft.granted),

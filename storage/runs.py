@@ -94,6 +94,12 @@ class RunStore:
             rows = connection.execute(query.order_by(events.c.id)).all()
         return dict(zip((row.id for row in rows), self._events(rows), strict=True))
 
+    def latest_with(self, kind: str) -> str | None:
+        """The id of the run that last had an event of this kind."""
+        query = sa.select(events.c.run_id).where(events.c.kind == kind).order_by(events.c.id.desc()).limit(1)
+        with self._database.read() as connection:
+            return connection.scalar(query)
+
     def calls(
         self,
         ref: str | None = None,

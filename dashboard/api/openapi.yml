@@ -116,12 +116,16 @@ paths:
     post:
       operationId: execute
       summary: Run a function and wait for its result
-      parameters: [*name]
+      parameters:
+        - *name
+        - {name: strict, in: query, schema: {type: boolean}, description: Stop at any change in the data}
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Arguments"}}}}
       responses:
         "200":
           description: The bare result
-          headers: {X-Run-Id: {schema: {type: string}}}
+          headers:
+            X-Run-Id: {schema: {type: string}}
+            X-Warnings: {schema: {type: string}, description: The changes in its data as a JSON list}
           content: {application/json: {schema: {}}}
         <<: &running {"409": *error, "413": *error, "422": *error, "429": *error, "502": *error, <<: *lookup}
   /ask:
@@ -277,7 +281,11 @@ components:
       type: object
       required: [function]
       additionalProperties: false
-      properties: {function: {type: string}, arguments: {type: object}, queue: *queue}
+      properties:
+        function: {type: string}
+        arguments: {type: object}
+        queue: *queue
+        strict: &strict {type: boolean, default: false, description: Stop at any change in the data}
     Request:
       type: object
       required: [text]
@@ -288,6 +296,7 @@ components:
         effort: *effort
         wait: {type: boolean, default: true, description: "False answers 202 at once"}
         queue: *queue
+        strict: *strict
 
     Evidence: {enum: [untested, checked, tested, confirmed]}
     Done: {type: object, required: [status], properties: {status: {const: success}}}

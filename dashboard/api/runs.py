@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from flask import Blueprint, Response, request, url_for
 
+from functionz.builder.accounts import Account
 from functionz.builder.ask import Ask
 from functionz.builder.question import Answer, Effort, Question
 from functionz.builder.request.cases import as_case
@@ -14,6 +16,7 @@ from functionz.core.errors import FunctionzError, explain
 from functionz.core.run import RunStatus
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Term
+from functionz.core.text import shorten
 from functionz.dashboard import queries, streams, uploads
 from functionz.dashboard.api.messages import body, fitting, page, reply
 from functionz.dashboard.launching import LiveRun
@@ -30,7 +33,12 @@ _LARGEST_PAGE = 10_000
 
 @routes.post("/execute/<name>")
 def execute(name: str) -> Response:
-    return _waited(Site.current().launcher.launch(*_call(name, body("Arguments"))))
+    strict = queries.text("strict") not in (None, "false", "0")
+    run = Site.current().launcher.launch(*_call(name, body("Arguments")), strict=strict)
+    response = _waited(run)
+    if changes := Account.of(run.events).said("change"):
+        response.headers["X-Warnings"] = json.dumps([shorten(change, 300) for change in changes[:5]])
+    return response
 
 
 @routes.post("/ask")
@@ -38,7 +46,7 @@ def ask() -> Response:
     if request.mimetype == "multipart/form-data":
         fields: dict[str, Any] = {key: value for key, value in request.form.items() if key != "csrf"}
         fields |= {"examples": request.form.getlist("examples"), "wait": fields.get("wait") != "false"}
-        fields["queue"] = fields.get("queue", "false") != "false"
+        fields |= {flag: fields.get(flag, "false") != "false" for flag in ("queue", "strict")}
         given = fitting(fields, "Request")
     else:
         given = body("Request")
@@ -47,6 +55,7 @@ def ask() -> Response:
         uploads.keep(Site.current().host.settings, request.files.getlist("file")),
         [as_case(example) for example in given.get("examples", ())],
         Effort(given["effort"]) if "effort" in given else None,
+        strict=given.get("strict", False),
     )
     launcher, waits = Site.current().launcher, given.get("wait", True)
     if given.get("queue"):
@@ -59,7 +68,10 @@ def ask() -> Response:
 def start() -> Response:
     given = body("NewRun")
     launcher, call = Site.current().launcher, _call(given["function"], given.get("arguments", {}))
-    return _started(launcher.enqueue(*call).id if given.get("queue") else launcher.start(*call))
+    strict = given.get("strict", False)
+    if given.get("queue"):
+        return _started(launcher.enqueue(*call, strict=strict).id)
+    return _started(launcher.start(*call, strict=strict))
 
 
 @routes.get("/health")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from functionz.builder.question import Answer
 from functionz.core.events import Event
@@ -17,6 +18,8 @@ class Account:
     files: list[str] = field(default_factory=list)
     remarks: dict[str, str] = field(default_factory=dict)
     """The level of each."""
+    observed: dict[str, list[Any]] = field(default_factory=dict)
+    """In a trial, what each function read, by its hash."""
 
     @classmethod
     def of(cls, events: Iterable[Event]) -> Account:
@@ -31,6 +34,8 @@ class Account:
             self.files.append(event["path"])
         elif event.kind == "remark":
             self.remarks[event["message"]] = event["level"]
+        elif event.kind == "observed":
+            self.observed[event["hash"]] = event["inputs"]
 
     def said(self, *levels: str) -> list[str]:
         return [message for message, level in self.remarks.items() if level in levels]
@@ -39,7 +44,7 @@ class Account:
         return {
             "files": self.files,
             "notes": self.said("note", "assumption"),
-            "warnings": self.said("warning"),
+            "warnings": self.said("warning", "change"),
         }
 
     def added_to(self, answer: Answer, record: Record) -> Answer:

@@ -24,6 +24,7 @@ from functionz.core.context import Context
 from functionz.core.errors import Denied, InputError
 from functionz.core.prompts import prompt
 from functionz.core.term import Args, Term
+from functionz.sandbox.allowances import Strict
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
     if locations := [locate(file) for file in question.files]:
         ctx.note(files=locations)  # in full, so that a correction finds them from any folder
         ctx = ctx.lending(await in_thread(read_grants, locations))
+    if question.strict:
+        ctx = ctx.providing(Strict())
     files = await attach(ctx, locations)
     # A secret that was pasted into the request must not end up in a wording, an example or a prompt.
     question = replace(question, text=ctx.run.mask(question.text.strip()))

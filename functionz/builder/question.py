@@ -54,6 +54,8 @@ class Question:
     """The function is what is wanted: it is always code, and the request need not give values."""
     follows: str | bool = False
     """The run that this goes on from, or True for the latest. It brings its request, files and function."""
+    strict: bool = False
+    """Any change in the data stops the function, where some would only be warned of."""
 
     @classmethod
     def of(cls, x: Any) -> Question:

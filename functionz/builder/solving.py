@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from functionz.builder import models
 from functionz.builder.accounts import Account
@@ -26,11 +27,13 @@ from functionz.builder.write import planning
 from functionz.builder.write.building import build
 from functionz.builder.write.candidates import Candidate
 from functionz.builder.write.tasks import GIVING_UP
+from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import BuildError
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence, Record
 from functionz.core.term import Args
+from functionz.registry.expectations.keeping import inherit
 from functionz.runtime.turn.lam import Lam
 
 
@@ -104,6 +107,8 @@ async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | Non
         value = await ctx.watched_by(account).call(
             shop.executor.term(entry), Args(kwargs=candidate.arguments)
         )
+    elif observed := account.observed.get(entry.definition.hash):
+        await in_thread(partial(inherit, shop.registry, entry, None, observed, accepts=False))
     answer = Answer(value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments)
     caveat = "" if entry.evidence is Evidence.CONFIRMED else caveat
     return account.added_to(replace(answer, caveat=caveat, notes=candidate.notes), entry)

@@ -27,6 +27,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "right": "feedback:right",
         "wrong": "feedback:wrong",
         "fix": "feedback:fix",
+        "accept": "feedback:accept",
         "adapt": "feedback:adapt",
         "build": "build:build",
         "run": "run:run",

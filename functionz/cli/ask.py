@@ -55,6 +55,7 @@ def ask(
         bool,
         typer.Option("--continue", "-c", help="Go on from the last request, its files and its function."),
     ] = False,
+    strict: lending.StrictFlag = False,
     example: Annotated[
         list[str] | None,
         typer.Option("--example", "-e", metavar="'VALUES => ANSWER'", help="An example that has to pass."),
@@ -96,6 +97,7 @@ def ask(
         review,
         Grants.of(grant),
         follows=follows,
+        strict=strict,
     )
     budget = Budget(max_calls, max_tokens, timeout)
     if queue or detach:

@@ -138,6 +138,7 @@ def show(
         "granted": list(record.granted),
         "unapproved": list(definition.wanted - record.granted),
         "policy": record.policy,
+        "expects": _expects(record),
         "examples": host.registry.store.examples(record.ref),
         "use": host.runs.tallies([record.ref]).get(record.ref, Tally()),
         "versions": [
@@ -159,6 +160,12 @@ def show(
         _print_facts(record, details)
     if code or record.kind is not BodyKind.NATIVE:
         console.code(definition.body, "json" if record.kind is BodyKind.TERM else "python")
+
+
+def _expects(record: Record) -> list[str]:
+    from functionz.registry.expectations.describing import in_words
+
+    return in_words(record)
 
 
 def _lambda(record: Record) -> str | None:
@@ -201,6 +208,7 @@ def _print_facts(record: Record, details: dict[str, Any]) -> None:
         "Use": [f"{console.counted(use.calls, 'call')}, {use.failures} failed"] if use.calls else [],
     }
     rows = [(label, ", ".join(filter(None, items))) for label, items in facts.items()]
+    rows += [("Expects", line) for line in details["expects"]]
     for example in details["examples"]:
         stated = f"{call_text(record.name, example.call)} → {shorten(repr(example.expected), 120)}"
         rows.append(("Example", stated if example.binding else f"{stated}  (a model's)"))

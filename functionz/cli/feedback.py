@@ -1,4 +1,4 @@
-"""`functionz right`, `wrong`, `fix` and `adapt`."""
+"""`functionz right`, `wrong`, `fix`, `accept` and `adapt`."""
 
 from typing import Annotated
 
@@ -61,6 +61,17 @@ def fix(
     """
     budget = Budget(max_calls, max_tokens, timeout)
     show(answer_to(Fix(Grants.of(grant)), (run, text), budget, quiet), quiet=quiet, as_json=as_json)
+
+
+def accept(run: Run = None, as_json: console.AsJson = False) -> None:
+    """Say that the change in the data that a run reported is fine, so that it is not reported again.
+
+    functionz accept
+    """
+    records = console.library().accept_data_change(run)
+    data = [{"function": record.name, "version": record.version} for record in records]
+    names = " and ".join(f"{record.name}@{record.version}" for record in records)
+    console.outcome({"accepted": data}, f"Data of this form is now expected too, by {names}.", as_json)
 
 
 def adapt(

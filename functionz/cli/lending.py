@@ -29,6 +29,9 @@ ArgsFlag = Annotated[
 IntoFlag = Annotated[
     str | None, typer.Option(metavar="PARAMETER", help="The one that gets each file, if there are several.")
 ]
+StrictFlag = Annotated[
+    bool, typer.Option("--strict", help="Stop at any change in the data, and not only warn.")
+]
 FileFlag = Annotated[
     list[str] | None,
     typer.Option(

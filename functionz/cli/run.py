@@ -26,7 +26,7 @@ from functionz.core.schemas import conform
 from functionz.core.term import Args, Term
 from functionz.core.text import texts
 from functionz.core.values import plain
-from functionz.registry.execution import Allowance, RecordTerm
+from functionz.registry.execution import Allowance, RecordTerm, Strict
 
 if TYPE_CHECKING:
     from functionz.cli.streaming import AnswerStream
@@ -45,6 +45,7 @@ def run(
     file: lending.FileFlag = None,
     out: OutFlag = None,
     force: ForceFlag = False,
+    strict: lending.StrictFlag = False,
     timeout: Annotated[
         float | None, typer.Option(metavar="S", min=0.001, help="Stop after this long.")
     ] = None,
@@ -72,7 +73,7 @@ def run(
     if not is_agent:
         arguments = lending.with_files(arguments, term.signature().parameters, files)
     destination = None if out is None else Destination.of(out, _inputs(term, files, arguments), force=force)
-    environment: list[object] = [Allowance(timeout)]
+    environment: list[object] = [Allowance(timeout), *[Strict()] * strict]
     if conversation is not None:
         from functionz.agents.config.memory import ConversationId
 
@@ -133,6 +134,7 @@ def run(
             budget=Budget(seconds=timeout),
             sandbox_seconds=timeout,
             conversation=conversation,
+            strict=strict,
         )
         finish(value, run_id, library.host.runs.remarks(run_id).values())
     elif chatting:

@@ -20,6 +20,7 @@ class ErrorCode(IntEnum):
     MISSING_EXTRA = 1006
     INVALID_INPUT = 1101
     TOO_LARGE = 1102
+    DATA_CHANGED = 1103
     INVALID_INSTRUCTIONS = 2001
     UNKNOWN_TOOL = 3001
     INVALID_TOOL_ARGUMENTS = 3002
@@ -100,6 +101,12 @@ class TooLarge(InputError):
     """Input past one of the limits in `functionz.core.limits`."""
 
     code = ErrorCode.TOO_LARGE
+
+
+class DataChanged(InputError):
+    """A file is not what its function expects. `context["changes"]` has each `message` and `column`."""
+
+    code = ErrorCode.DATA_CHANGED
 
 
 class ResolveError(FunctionzError):

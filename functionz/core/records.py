@@ -26,6 +26,9 @@ PART = "part"
 MCP_TOOL = "mcp"
 """The tag of a tool that was imported from an MCP server."""
 
+EXPECTATIONS = "expectations"
+"""The item of a version's metadata that holds what it has learned of its input, and so some user data."""
+
 KEPT_FILE = re.compile(r"kept:([0-9a-f]{32})/(?!\.\.?(?:::|$))([^/\\\x00]+?)(::.*)?", re.S)
 """In an example's arguments, a file that the library keeps: its digest, its name, and any options."""
 
@@ -205,6 +208,11 @@ class Record:
     def has_access(self) -> bool:
         """Whether it is allowed anything outside the sandbox."""
         return bool(self.granted.access or self.policy.network or self.policy.subprocess)
+
+    @property
+    def stated_metadata(self) -> dict[str, Any]:
+        """Without what it has learned of the user's files, which stays in this library."""
+        return {key: item for key, item in self.metadata.items() if key != EXPECTATIONS}
 
     def signature(self) -> Signature:
         return Signature(self.name, self.description, self.definition.parameters, self.definition.pure)

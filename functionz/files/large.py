@@ -80,6 +80,15 @@ class Large(Table):
         rows = [part for part in self._parts if not part.is_checked]
         return self._examined(database, rows, set()) if rows else None
 
+    @property
+    def sample(self) -> Table:
+        return self._sample
+
+    def fingerprinted(self, database: Engine) -> str:
+        return self._select(
+            database, {}, f", hash({', '.join(f'x{at}' for at in range(len(self.names)))}) whole"
+        )
+
     def select(self, database: Engine) -> str:
         return self._select(database, {})
 
@@ -101,7 +110,7 @@ class Large(Table):
         repeats = self._is_text(at) and len(counts) * _REPEATS <= sum(counts.values())
         return [cell for cell in counts if cell and meaning.values.get(cell, cell) == cell] if repeats else []
 
-    def _select(self, database: Engine, usual: Mapping[int, list[str]]) -> str:
+    def _select(self, database: Engine, usual: Mapping[int, list[str]], more: str = "") -> str:
         """A column with `usual` texts comes as two: those as an enum, and the others."""
         columns, joins = [], []
         for at, meaning in enumerate(self.meanings):
@@ -120,7 +129,7 @@ class Large(Table):
             else:
                 columns.append(f"{value} as c{at}")
         order = "order by part, place" if joins else ""  # a join does not keep it
-        return f"select {', '.join(columns)} from ({self._rows(database)}) {' '.join(joins)} {order}"
+        return f"select {', '.join(columns)}{more} from ({self._rows(database)}) {' '.join(joins)} {order}"
 
     def _examined(self, database: Engine, rows: Iterable[Rows], columns: set[int]) -> Table:
         try:

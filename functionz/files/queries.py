@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from functionz.core import limits
+from functionz.core.errors import FunctionzError
 from functionz.core.text import shorten
-from functionz.files import remarks
+from functionz.files import remarks, witness
 from functionz.files.columns import Meaning
 from functionz.files.database import Engine, Misfit, SQLError, connect, identifier, named
+from functionz.files.holding import FIRST_ROWS, WHOLE_BYTES, Held, counts_in
 from functionz.files.parquet import Parquet
 from functionz.files.rows import distinct_names, respelled
 from functionz.files.table import Loaded, Table
@@ -61,7 +64,11 @@ def all_rows(table: Table, name: str) -> tuple[Table, Iterable[Sequence[Any]]]:
 
 
 def whole_frame(table: Table) -> tuple[Table, pd.DataFrame]:
-    return over_whole(table, lambda database, own: own.frame_from(database))
+    watch = witness.waiting.pop(table, None)
+    table, frame = over_whole(table, lambda database, own: own.frame_from(database))
+    if watch:
+        watch.look(table, counts_in(frame, table, watch.roles(table), watch.texts))
+    return table, frame
 
 
 def run_query(sql: str, tables: dict[str, Table]) -> pd.DataFrame:
@@ -94,6 +101,35 @@ def _described(name: str, table: Table) -> str:
     return f"The table {name} has {shorten(', '.join(map(identifier, table.names)), 600)}."
 
 
+def observe_alone(table: Table) -> None:
+    """Observe a table that is `waiting` for it, though nothing else is wanted of it."""
+    with connect(table.files) as database:
+        _observed(database, table, (), is_alone=True)
+
+
+def _observed(database: Engine, table: Table, used: Collection[str], is_alone: bool = False) -> Table:
+    """The table to select from, once it has been observed if it was `waiting` for that."""
+    if (watch := witness.waiting.pop(table, None)) is None:
+        return table
+    watched, tables = watch.roles(table), {"": table}
+    is_whole = watch.size <= WHOLE_BYTES and not is_alone
+    serves = is_whole and not isinstance(table, Parquet)  # which is as quick to read again
+    kept = [at for at, name in enumerate(table.names) if at in watched or (serves and name in used)]
+
+    def hold() -> Table:
+        own = tables[""]
+        if isinstance(own, Loaded):
+            watch.look(own)
+            return own
+        held = Held(database, own, kept, None if is_whole else FIRST_ROWS)
+        watch.look(own, held.counts(database, watched, watch.texts))
+        return held if serves else own
+
+    with suppress(FunctionzError):  # the work itself may not need the column at fault, or else will say so
+        return _settle(database, tables, {"": [table.names[at] for at in kept]}, hold)
+    return tables[""]
+
+
 def _settle(
     database: Engine, tables: dict[str, Table], used: Mapping[str, Collection[str]], work: Callable[[], T]
 ) -> T:
@@ -101,6 +137,7 @@ def _settle(
 
     `tables` is updated with what was learned.
     """
+    tables.update({name: _observed(database, table, used[name]) for name, table in tables.items()})
     tables.update({name: table.prepared(database, used[name]) for name, table in tables.items()})
     while True:
         try:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from functionz.core import limits
 from functionz.core.errors import InputError, TooLarge
-from functionz.files import remarks
+from functionz.files import remarks, witness
 from functionz.files.documents import json_grid
 from functionz.files.options import PathLike, TableOptions
 from functionz.files.rows import DoubtfulRow, Row, respelled
@@ -41,7 +41,7 @@ def read_table(path: Location, sheet: str | int | None = None, **options: Any) -
     if (size := sum(source.size for source in sources)) > limits.DATA_FILE_BYTES:
         message = f"{name} has {size:,} bytes; the limit for a list of rows is {limits.DATA_FILE_BYTES:,}."
         raise TooLarge(message, hint="Read it with query.", size=size, limit=limits.DATA_FILE_BYTES)
-    table = open_table(sources, name, iso_dates=True)
+    table = _opened(path, sources, iso_dates=True)
     if isinstance(table, Loaded):
         rows: Iterable[Sequence[Any]] = table.rows()
     else:
@@ -60,7 +60,7 @@ def read_frame(path: Location, sheet: str | int | None = None, **options: Any) -
 
     Columns are int64, float64 (also for whole numbers with blanks), bool, datetime64 or str.
     """
-    table = open_table(table_sources(path, sheet=sheet, **options), name_of(path))
+    table = _opened(path, table_sources(path, sheet=sheet, **options))
     if isinstance(table, Loaded):
         frame = table.frame()
     else:
@@ -97,6 +97,13 @@ def read_json(path: PathLike) -> Any:
 
 def read_text(path: PathLike) -> str:
     """The text of a file in any encoding, a PDF or a docx, with `\\n` line ends. Several files are joined."""
+    text = _text(path)
+    if (onlooker := witness.current.get()) and any(path in given for given in onlooker.files.values()):
+        onlooker.texts[str(path)] = text
+    return text
+
+
+def _text(path: PathLike) -> str:
     first, *others = found = sources_of(path)
     if not others:
         return first.text()
@@ -129,6 +136,13 @@ def open_table(sources: Sequence[Source], name: str, iso_dates: bool = False) ->
         return load_instead(sources, name, cause)
 
 
+def _opened(location: Location, sources: Sequence[Source], iso_dates: bool = False) -> Table:
+    table = open_table(sources, name_of(location), iso_dates)
+    if onlooker := witness.current.get():
+        onlooker.meet(table, location, sources, iso_dates)
+    return table
+
+
 def _as_table(name: str, given: Any) -> Table:
     import pandas as pd
 
@@ -146,4 +160,4 @@ def _as_table(name: str, given: Any) -> Table:
         raise InputError(
             f"The table {name} must be a path, a DataFrame or a list of rows, not {type(given).__name__}."
         )
-    return open_table(table_sources(given), name_of(given))
+    return _opened(given, table_sources(given))

@@ -47,9 +47,18 @@ class Table:
         }
         return found | {meaning.doubt.column: meaning.doubt for meaning in self.meanings if meaning.doubt}
 
+    @property
+    def sample(self) -> Table:
+        """Its first rows at least, `Loaded` where its cells are text."""
+        return self
+
     def select(self, database: Engine) -> str:
         """SQL for its rows, in order, with the columns named c0, c1 and so on."""
         raise NotImplementedError
+
+    def fingerprinted(self, database: Engine) -> str:
+        """`select`, with a last column `whole`: a hash of the row."""
+        return f"select *, hash(*columns(*)) whole from ({self.select(database)})"
 
     def frame_from(self, database: Engine) -> pd.DataFrame:
         return database.frame(self.select(database))

@@ -5,11 +5,15 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from functionz.files.rows import fold
 
 _IS_SQL = re.compile(r"\bselect\b.*\bfrom\b|^\s*(?:from|select|pivot|unpivot)\s", re.I | re.S)
 _SQL_PART = re.compile(r"""'(?:[^']|'')*+'|"((?:[^"]|"")++)"|(?!\d)(\w++)(?!\s*\()""")
+_RECORDS = "order|invoice|transaction|txn|ticket|receipt|payment|booking|row|record"
+_OWN_KEY = re.compile(rf"id|uuid|(?:{_RECORDS})(?: ?(?:id|no\.?|nr|number|#))?")
+_KEY = re.compile(rf"{_OWN_KEY.pattern}|(?:.* )?(?:id|key|sku)")
 
 
 def names_in_code(code: str) -> set[str]:
@@ -18,6 +22,26 @@ def names_in_code(code: str) -> set[str]:
     idle = {node.value for node in nodes if isinstance(node, ast.Expr)}  # docstrings
     idle |= {node.func for node in nodes if isinstance(node, ast.Call)}
     return {name for node in nodes if node not in idle for name in _names(node)}
+
+
+def names_in_call(code: str, arguments: Iterable[Any]) -> set[str]:
+    """Folded, whatever could be a column's name in the code or among its arguments."""
+    return set(map(fold, names_in_code(code) | set(texts_among(arguments))))
+
+
+def texts_among(arguments: Iterable[Any]) -> Iterator[str]:
+    """A column may be named by an argument, or in a list or a dict that is one."""
+    for argument in arguments:
+        items = [*argument, *argument.values()] if isinstance(argument, dict) else argument
+        for item in items if isinstance(items, (list, tuple, set)) else [items]:
+            if isinstance(item, str):
+                yield item
+
+
+def is_key(column: str, *, own: bool = False) -> bool:
+    """Whether its name says that it identifies something, or with `own`, the row itself."""
+    words = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
+    return bool((_OWN_KEY if own else _KEY).fullmatch(words))
 
 
 def names_in_sql(sql: str) -> set[str]:
@@ -36,3 +60,6 @@ def _names(node: ast.AST) -> Iterator[str]:
             yield name
         case ast.Constant(str(text)):
             yield from names_in_sql(text) if _IS_SQL.search(text) else [text]
+        case ast.JoinedStr(parts):
+            sql = " ".join(str(part.value) for part in parts if isinstance(part, ast.Constant))
+            yield from names_in_sql(sql) if _IS_SQL.search(sql) else ()

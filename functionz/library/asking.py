@@ -40,6 +40,7 @@ class Asking:
         budget: Budget | None = None,
         on_event: Sink | None = None,
         follows: str | bool = False,
+        strict: bool = False,
     ) -> Answer:
         """Answer a request with a stored function, building one if none fits.
 
@@ -52,10 +53,12 @@ class Asking:
             confirm: Gets `(call, decision)` and says yes or no, for a review or a grant that code lacks.
             on_event: Gets each `Event` as it happens.
             follows: Go on from the request of this run, or with True from the latest, and from its files.
+            strict: Raise `DataChanged` for any change in the data, where some would only be warnings.
         """
         from functionz.builder.ask import Ask
 
-        question = replace(as_question(text, files, examples, effort, review, grants), follows=follows)
+        question = as_question(text, files, examples, effort, review, grants)
+        question = replace(question, follows=follows, strict=strict)
         answer: Answer = await self._context(budget, on_event, confirm).call(Ask(), question)
         return answer
 
@@ -109,6 +112,12 @@ class Asking:
 
         answer: Answer = self._work(Fix(Grants.of(grants)), (run_id, text), budget, on_event, confirm)
         return answer
+
+    def accept_data_change(self, run_id: str | None = None) -> list[Record]:
+        """Say that the change which a run found in its data is fine. By default, the latest such run."""
+        from functionz.registry.expectations import accept_run
+
+        return accept_run(self.host, run_id)
 
     def self_build(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import replace
 from typing import Any, ParamSpec, TypedDict, TypeVar, cast
@@ -11,11 +12,13 @@ from typing import Any, ParamSpec, TypedDict, TypeVar, cast
 from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.errors import InputError, did_you_mean
+from functionz.core.events import Event
 from functionz.core.grants import GrantsLike, PolicyLike
-from functionz.core.term import Args
+from functionz.core.term import Args, Term
 from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import ExampleLike, code_draft
 from functionz.registry.ports import OpenLibrary
+from functionz.sandbox.allowances import Strict
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -77,5 +80,25 @@ def register(
 
 
 def call_stored(library: OpenLibrary, name: str, call: Args) -> Coroutine[Any, Any, Any]:
-    term = library.host.resolve(name)
-    return Context(library, trace=False).call(term, term.accept(call))
+    """A change in its data is a Python warning. `strict` is ours, unless the function could take it."""
+    term, kwargs, changes = library.host.resolve(name), dict(call.kwargs), list[str]()
+    strict = "strict" in kwargs and not _takes(term, "strict") and kwargs.pop("strict")
+    x = term.accept(Args(call.args, kwargs))
+
+    def hear(event: Event) -> None:
+        if event.kind == "remark" and event["level"] == "change":
+            changes.append(event["message"])
+
+    async def run() -> Any:
+        ctx = Context(library, sinks=[hear], environment=[Strict()] if strict else [], trace=False)
+        result = await ctx.call(term, x)
+        for change in changes:
+            warnings.warn_explicit(change, UserWarning, f"<function {name}>", 1, module="functionz")
+        return result
+
+    return run()
+
+
+def _takes(term: Term, name: str) -> bool:
+    parameters = term.signature().parameters
+    return name in parameters.get("properties", ()) or bool(parameters.get("additionalProperties"))

@@ -92,7 +92,7 @@ def revised_draft(registry: Registry, name: str, code: str | None = None, **decl
             )
         return code_draft(registry, name, code, **given)
     _description_in(given.get("metadata"))
-    metadata = {**old.metadata, **given["metadata"]} if "metadata" in given else None
+    metadata = {**old.stated_metadata, **given["metadata"]} if "metadata" in given else None
     if code in (None, old.definition.body) and not given.keys() & _BEHAVIOUR:
         return _same_content(old, metadata, given)
     if old.kind is not BodyKind.CODE:

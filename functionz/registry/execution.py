@@ -20,13 +20,13 @@ from functionz.registry.natives import Native
 from functionz.registry.registry import Registry, split_reference
 from functionz.registry.supplying import Supply
 from functionz.registry.vault import Vault
-from functionz.sandbox.allowances import Allowance, Trial
+from functionz.sandbox.allowances import Allowance, Strict, Trial
 from functionz.sandbox.compiling import compiled
 from functionz.sandbox.environments import readers_beside
 from functionz.sandbox.program import Program
 from functionz.sandbox.runner import run_program
 
-__all__ = ["Allowance", "Executor", "RecordTerm", "Trial", "fire"]
+__all__ = ["Allowance", "Executor", "RecordTerm", "Strict", "Trial", "fire"]
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class RecordTerm(Term):
         )
         try:
             return await ctx.effect(
-                lambda: run_program(program, call, ctx),
+                lambda: self._run_program(program, call, ctx),
                 [definition.hash, call.args, call.kwargs],
                 repeatable=definition.pure or not (record.has_access or _can_change_things(program.grants)),
             )
@@ -178,6 +178,14 @@ class RecordTerm(Term):
             if unset := [name for name, value in secrets.items() if value is None and name in error.message]:
                 error.hint = f"If {unset[0]} is a secret, store it with: functionz secret set {unset[0]}"
             raise
+
+    async def _run_program(self, program: Program, call: Args, ctx: Context) -> Any:
+        trial, lent = ctx.find(Trial), program.grants.targets("read")
+        if not lent or self.record.builtin or (trial and not trial.observes):
+            return await run_program(program, call, ctx)
+        from functionz.registry.expectations.checking import run_checked
+
+        return await run_checked(self.executor.registry, self.record, program, call, ctx)
 
     async def _as_itself(self, ctx: Context) -> Context:
         """The context in which this code acts, once it is clear that it may run."""

@@ -79,7 +79,7 @@ def _common(record: Record) -> dict[str, Any]:
     return {
         "version": record.version,
         "code": record.definition.body,
-        "metadata": {**record.metadata, "description": record.description},
+        "metadata": {**record.stated_metadata, "description": record.description},
         "dependencies": list(record.definition.dependencies),
         "created_date": record.created.replace(tzinfo=None).isoformat() if record.created else None,
         "input_parameters": [{"name": name, "type": kind} for name, kind in inputs.items()],

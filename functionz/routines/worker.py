@@ -20,7 +20,7 @@ from functionz.core.text import shorten
 from functionz.library.queue.client import OUTAGE_SECONDS
 from functionz.library.queue.jobs import QUEUE, TASK, Order, takeover_seconds
 from functionz.library.resuming import resume_run
-from functionz.registry.execution import Allowance
+from functionz.registry.execution import Allowance, Strict
 from functionz.storage.journal import JournalStore
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Worker:
         def note(event: Event) -> None:
             events.add(event.kind)
 
-        environment: list[object] = [Allowance(order.sandbox_seconds)]
+        environment: list[object] = [Allowance(order.sandbox_seconds), *[Strict()] * order.strict]
         if order.conversation is not None:
             from functionz.agents.config.memory import ConversationId
 

@@ -70,6 +70,8 @@ def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any
         "imports": [item.name for item in program.imports],
         "modules": granted_modules(program),
         "secrets": dict(program.secrets),
+        "files": program.files,
+        "parameters": program.parameters,
         "arguments": values.dumps([list(call.args), dict(call.kwargs)]),
         "uses": uses_of(program.name, program.source) if code.has_rich_parameters else None,
     }

@@ -22,6 +22,13 @@ class Trial:
 
     keeps_files: bool = False
     """For code that acts on the world, and so cannot be run again for its files."""
+    observes: bool = False
+    """For a run whose value may become the answer: it says what it read."""
+
+
+@dataclass(frozen=True)
+class Strict:
+    """In the environment when every change in a function's data is a stop, and none a mere warning."""
 
 
 @dataclass(frozen=True)

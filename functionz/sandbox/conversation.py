@@ -26,6 +26,7 @@ from functionz.sandbox.frames import (
     Frame,
     FrameReader,
     Led,
+    Observed,
     Progressed,
     Remarked,
     Returned,
@@ -220,6 +221,8 @@ class _Conversation:
                 self._begin(self._count_processes, first, frame)
             elif isinstance(frame, Remarked):
                 (self._find(frame.job) or first).heard.remarked(frame)
+            elif isinstance(frame, Observed):
+                (self._find(frame.job) or first).heard.observed(frame)
             elif isinstance(frame, Progressed):
                 (self._find(frame.job) or first).heard.progressed(frame)
             elif isinstance(frame, Wrote):

@@ -58,6 +58,12 @@ class Remarked:
 
 
 @dataclass(frozen=True, slots=True)
+class Observed:
+    job: int
+    inputs: list[Any]
+
+
+@dataclass(frozen=True, slots=True)
 class Progressed:
     job: int
     task: str
@@ -99,13 +105,14 @@ class Died:
     status: int
 
 
-Frame = Called | Returned | Failed | Remarked | Progressed | Wrote | Dialled | Led | Died
+Frame = Called | Returned | Failed | Remarked | Observed | Progressed | Wrote | Dialled | Led | Died
 
 _SHAPES: dict[str, tuple[type[Frame], tuple[type, ...]]] = {
     "called": (Called, (int, int, str, list, dict)),
     "returned": (Returned, (int, object)),
     "failed": (Failed, (int, str, str, str, str, str, str, dict)),
     "remarked": (Remarked, (int, str, str)),
+    "observed": (Observed, (int, list)),
     "progressed": (Progressed, (int, str, int, int)),
     "wrote": (Wrote, (int, str, bytes)),
     "dialled": (Dialled, (int, str, int, float)),

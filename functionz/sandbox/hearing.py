@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 from functionz.core import limits
@@ -9,15 +11,24 @@ from functionz.core.context import Context
 from functionz.core.errors import FunctionzError
 from functionz.core.text import shorten
 from functionz.sandbox.allowances import Trial
-from functionz.sandbox.frames import Progressed, Remarked, Wrote
+from functionz.sandbox.frames import BadFrame, Observed, Progressed, Remarked, Wrote
 from functionz.sandbox.inside.link import OUTPUT_BYTES, REMARK_CHARS, check_outputs
 
 if TYPE_CHECKING:
     from functionz.files.kept import Arriving
+    from functionz.files.observations import SeenInput
 
 _REMARKS = 50  # of each level, so that notes cannot crowd out a warning
 _STEPS = 1000
 _PRINTED_CHARS = 20_000
+_OBSERVED_CHARS = 1_000_000
+
+
+@dataclass
+class Sightings:
+    """In the environment of a job whose inputs are observed, to receive what it saw."""
+
+    inputs: list[SeenInput] = field(default_factory=list)
 
 
 class Hearing:
@@ -52,6 +63,18 @@ class Hearing:
         if heard is not None and message not in heard and len(heard) < _REMARKS:
             heard.add(message)
             self._ctx.emit("remark", level=frame.level, message=message)
+
+    def observed(self, frame: Observed) -> None:
+        from functionz.files.observations import as_data, observations_in
+
+        try:
+            inputs = observations_in(self._ctx.run.mask(frame.inputs))
+        except ValueError:
+            raise BadFrame("a malformed observation") from None
+        while len(json.dumps(as_data(inputs))) > _OBSERVED_CHARS:
+            inputs.pop()
+        if sightings := self._ctx.find(Sightings):
+            sightings.inputs = inputs
 
     def progressed(self, frame: Progressed) -> None:
         if not 0 <= frame.done <= frame.total < 2**53 or not frame.total:

@@ -27,7 +27,7 @@ Packages = tuple[str, ...]
 FOR_TABLES: Packages = (
     "pandas",
     "duckdb",
-    *(f"functionz.files.{name}" for name in ("profiles", "queries", "reading")),
+    *(f"functionz.files.{name}" for name in ("afterwards", "queries")),
 )
 
 _SPARES = 2

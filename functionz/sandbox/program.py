@@ -33,6 +33,9 @@ class Program:
 
     A file's rows then stay `Row`s, and neither cross to the host and back nor land in the log.
     """
+    files: Mapping[str, list[str]] | None = None
+    """The locations among its arguments, by parameter. Unless it is None, what it reads is observed."""
+    parameters: tuple[str, ...] = ()
     stored: bool = True
     """Whether it is a record, so that `functionz grant` is the way to allow what it is refused."""
     environment: str = ""

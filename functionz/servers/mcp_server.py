@@ -20,6 +20,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.types import ASGIApp
 
 from functionz import __version__
+from functionz.builder.accounts import Account
 from functionz.core import limits
 from functionz.core.errors import FunctionzError, StorageError
 from functionz.core.events import Event, Sink
@@ -115,7 +116,8 @@ class LibraryServer(Server[None]):
         self, request: ServerRequestContext[None], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         published = [record.name for record in self._tools.records().values()]
-        sinks = [self._progress(request.session)] if call.name == "ask" else []
+        account = Account()  # an answer to `ask` holds its own warnings
+        sinks = [self._progress(request.session) if call.name == "ask" else account]
         ctx = self._clients.context(self._session_id(request), published, sinks)
         try:
             value = self._clients.shown(await self._tools.call(ctx, call.name, call.arguments or {}))
@@ -124,8 +126,9 @@ class LibraryServer(Server[None]):
                 logger.exception("The tool %s failed.", call.name)
             text = types.TextContent(type="text", text=self._clients.failure(error))
             return types.CallToolResult(content=[text], is_error=True)
+        warnings = [f"Warning: {text}" for text in account.said("change")]
         return types.CallToolResult(
-            content=[types.TextContent(type="text", text=as_text(value))],
+            content=[types.TextContent(type="text", text=text) for text in (as_text(value), *warnings)],
             structured_content=value if isinstance(value, dict) else {"result": value},
         )
 

@@ -83,7 +83,9 @@ async def run_drafts(
     ctx: Context, job: Job, drafts: Sequence[Draft], entry: str, arguments: Mapping[str, Any]
 ) -> Any:
     """The value, or an `Objection`. Any other error is the user's to settle."""
-    trial = trying(ctx, workshop(ctx).executor, drafts).providing(Trial(_acts(ctx, job, drafts)))
+    trial = trying(ctx, workshop(ctx).executor, drafts).providing(
+        Trial(_acts(ctx, job, drafts), observes=True)
+    )
     try:
         return await trial.call(trial.resolve(entry), Args(kwargs=arguments))
     except FunctionzError as error:

@@ -9,7 +9,7 @@ from functionz.builder.ask import begin, finish
 from functionz.builder.check.comparing import varies
 from functionz.builder.check.trials import result_text
 from functionz.builder.correct.changes import what_changed
-from functionz.builder.correct.past import Past, past_request
+from functionz.builder.correct.past import Past, past_change, past_request
 from functionz.builder.correct.repairing import Fault, is_repairable, repair
 from functionz.builder.correct.typed import Complaint, read_typed
 from functionz.builder.question import Answer, Case, Job, Outcome
@@ -93,7 +93,7 @@ class Fix(Correct):
     """Takes a run's id and a correction in words. With no words, adapts the function to that run's input."""
 
     async def apply(self, x: tuple[str | None, Any], ctx: Context) -> Answer:
-        past = past_request(workshop(ctx), x[0])
+        past = past_request(workshop(ctx), x[0]) if x[1].strip() else past_change(workshop(ctx), x[0])
         limits.check("The correction", len(x[1]), limits.REQUEST_CHARS, "characters")
         if not (x[1].strip() or past.troubles):
             raise InputError(

@@ -63,6 +63,37 @@ def past_request(shop: Stores, run_id: str | None, *, by_function: bool = True) 
     )
 
 
+def past_change(shop: Stores, run_id: str | None) -> Past:
+    """The run of this id, which may be a plain call. By default, the latest that was troubled."""
+    if run_id is None and (changed := shop.runs.latest_with("changed")):
+        later = [run for op in _OPS for run in shop.runs.recent(1, op=op)]
+        run_id = changed if all(run.started <= shop.runs.get(changed).started for run in later) else None
+    events = shop.runs.events(shop.runs.get(run_id).id) if run_id else []
+    change = next((event for event in events if event.kind == "changed"), None)
+    if not (run_id and change) or events[0].get("op") in _OPS:
+        return past_request(shop, run_id)
+    call = next(event for event in events if event.is_span and event.path == change.path)
+    record, files = shop.registry.get(change["record"]), change["files"]
+    arguments = {
+        name: given if name not in files else files[name] if isinstance(given, list) else files[name][0]
+        for name, given in call["input"].items()
+    }
+    request = record.provenance.request or record.description or record.name
+    question = Question(request, [file for own in files.values() for file in own])
+    has_answer, version = call.kind == END, call.get("version", 0)
+    return Past(
+        run_id,
+        question,
+        record.name,
+        version,
+        arguments,
+        call.get("result"),
+        has_answer,
+        change["messages"],
+        False,
+    )
+
+
 def _before(shop: Stores, moment: float) -> str:
     asked = shop.runs.recent(_LOOKED_BACK, op="ask", status="ok")
     return next((run.id for run in asked if run.record and run.started < moment), "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from functionz.builder import models
 from functionz.builder.check.approvals import reviewed
@@ -21,6 +22,7 @@ from functionz.builder.write.drafting import draft
 from functionz.builder.write.replies import Objection, read_reply
 from functionz.builder.write.tasks import T, Task
 from functionz.builder.write.writing import write
+from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import BuildError, ConfigError, FunctionError, ModelError
 from functionz.core.prompts import prompt
@@ -29,6 +31,7 @@ from functionz.core.source.analysis import def_line
 from functionz.core.term import Args
 from functionz.registry.admission import Vetted, enter
 from functionz.registry.examples import Result, call_text
+from functionz.registry.expectations.keeping import inherit
 
 _GUESSES = 6
 _GUESSING = 0.7
@@ -44,6 +47,8 @@ class Fault:
     """The user's words, which stay with the function and bind later repairs."""
     may_outdate: bool = False
     """Whether the new version may give other answers than those that only models stand behind."""
+    is_reported: bool = True
+    """Whether the user, who has seen its warnings, asked for this. If so, the input's form is accepted."""
 
 
 async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) -> Candidate:
@@ -60,7 +65,7 @@ async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) ->
     call = call_text(match.record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))
     complaint = f"{call} failed: {failure_text(error, job)}"
     try:
-        return await repair(ctx, job, broken, match, Fault(complaint))
+        return await repair(ctx, job, broken, match, Fault(complaint, is_reported=False))
     except (BuildError, ConfigError, ModelError) as failure:
         error.hint = f"It could not be repaired: {failure.message}"
         raise error from None
@@ -117,6 +122,9 @@ async def repair(ctx: Context, job: Job, broken: Record, match: Match, fault: Fa
     renewed = [replace(old.example, expected=old.actual) for old in outdated if fault.rule]
     drafts = candidate.with_entry(examples=(*renewed, *candidate.entry.examples)).drafts
     await enter(ctx, shop.executor, Vetted(drafts, tuple(outdated)))
+    new = shop.registry.get(broken.ref)
+    observed = candidate.account.observed.get(new.definition.hash, [])
+    await in_thread(partial(inherit, shop.registry, new, broken, observed, accepts=fault.is_reported))
     return candidate
 
 

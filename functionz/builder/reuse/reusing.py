@@ -70,6 +70,7 @@ async def reuse(ctx: Context, job: Job, match: Match) -> Answer:
             from functionz.builder.correct.repairing import recover
 
             repaired = await recover(ctx, job, match, error)
+            repaired.account.remarks |= dict.fromkeys(account.said("change"), "change")
             value, account = repaired.value, repaired.account
             version = shop.registry.get(record.ref).version
         if match.by != "wording" and can_learn:

@@ -20,6 +20,7 @@ from functionz.builder.reuse import binding
 from functionz.core import values
 from functionz.core.messages import Schema
 from functionz.core.records import Origin, Record
+from functionz.files.observations import SeenInput
 from functionz.files.rows import fold
 from functionz.registry.ports import Stores
 from functionz.storage.wordings import Wording
@@ -123,8 +124,18 @@ def _texts(template: Any) -> Iterator[str]:
 
 
 def suits_files(record: Record, reading: Reading) -> bool:
-    """Whether the attached files have the columns that the function was written for."""
-    return set(map(fold, record.metadata.get("columns", ()))) <= columns_of(reading.files)
+    """Whether the attached files have the columns that the function was written for, in any of its forms."""
+    present = columns_of(reading.files)
+    if set(map(fold, record.metadata.get("columns", ()))) <= present:
+        return True
+    from functionz.registry.expectations.keeping import expected
+
+    inputs = [[_used(form) for form in forms] for forms in expected(record).values()]
+    return bool(inputs) and all(any(used and used <= present for used in forms) for forms in inputs)
+
+
+def _used(form: SeenInput) -> set[str]:
+    return {fold(column.name) for column in form.columns if column.role == "used"}
 
 
 def _accepts(parameters: Schema, arguments: Mapping[str, Any], wording: Wording) -> bool:

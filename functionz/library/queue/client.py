@@ -108,6 +108,7 @@ class Queue:
         caller: Caller | None = None,
         sandbox_seconds: float | None = None,
         conversation: str | None = None,
+        strict: bool = False,
     ) -> NewRun:
         """A run for `Jobs.add`. Nothing is stored yet.
 
@@ -116,6 +117,7 @@ class Queue:
             model: `provider/name`, in place of the worker's own.
             grants: Lent to the run. A path here is one on the worker's machine.
             sandbox_seconds: In place of each function's own time limit.
+            strict: Any change in the data stops the run.
         """
         from functionz.runtime.terms import dump_term
 
@@ -125,7 +127,7 @@ class Queue:
         mask = Masker(self.host.secret_values())
         shown = {name: mask(value) for name, value in term.span_data(x).items()}
         return NewRun(
-            Order(run_id, budget or Budget(), sandbox_seconds, conversation),
+            Order(run_id, budget or Budget(), sandbox_seconds, conversation, strict=strict),
             new_journal_row(run_id, self.host.journals.sealed([launch.to_text()])[0]),
             run_row(Event(START, run_id, "", term.label, time.time(), shown)) | {"status": "queued"},
         )

@@ -43,6 +43,7 @@ class Order:
     conversation: str | None = None
     setbacks: int = 0
     """How often a worker has died or failed under it."""
+    strict: bool = False
 
     def to_text(self) -> str:
         return values.dumps(self)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.masking import Masker
-from functionz.core.records import BodyKind, Draft, Example, Record
+from functionz.core.records import EXPECTATIONS, BodyKind, Draft, Example, Record
 from functionz.library import Functionz
 from functionz.library.transfer.adding import Added, outcome
 from functionz.registry.admission import vet
@@ -61,7 +61,7 @@ def without_secrets(history: History, mask: Masker) -> History:
             record,
             definition=definition,
             description=mask(record.description),
-            metadata=mask(record.metadata),
+            metadata=mask(record.stated_metadata),
             provenance=replace(record.provenance, request=mask(record.provenance.request)),
         )
 
@@ -160,7 +160,7 @@ def _amend(change: Change, old: Record, new: Record) -> int:
         replace(
             old,
             description=new.description,
-            metadata=new.metadata,
+            metadata={**new.metadata, **{key: old.metadata[key] for key in {EXPECTATIONS} & {*old.metadata}}},
             evidence=max(old.evidence, new.evidence, key=lambda evidence: evidence.rank),
             granted=old.granted | new.granted,
             policy=replace(new.policy, **kept),

@@ -19,9 +19,9 @@ class _JobAudience(remarks.Audience):
 
     @cached_property
     def _names(self) -> set[str]:
-        from functionz.files.usage import names_in_code
+        from functionz.files.usage import names_in_code, texts_among
 
-        return names_in_code(self._source) | set(_texts(self._arguments))
+        return names_in_code(self._source) | set(texts_among(self._arguments))
 
     def spelling(self, column: str) -> str | None:
         from functionz.files.usage import spelling_among
@@ -46,12 +46,3 @@ def listening(source: str, arguments: list[Any], tell: Callable[..., None]) -> I
         yield
     finally:
         remarks.current.reset(before)
-
-
-def _texts(arguments: list[Any]) -> Iterator[str]:
-    """A column may be named by an argument, or in a list or a dict that is one."""
-    for argument in arguments:
-        items = [*argument, *argument.values()] if isinstance(argument, dict) else argument
-        for item in items if isinstance(items, (list, tuple, set)) else [items]:
-            if isinstance(item, str):
-                yield item

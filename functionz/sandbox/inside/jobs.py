@@ -77,12 +77,18 @@ class _Running:
     def result(self) -> Any:
         order = self._order
         args, kwargs = values.loads(order.pop("arguments"))
-        if not (order["readers"] or "functionz" in order["source"]):  # it need not pay for the import
+        is_observed = order.get("files") is not None
+        if not (is_observed or order["readers"] or "functionz" in order["source"]):  # it need not import them
             return self._result(args, kwargs)
         from functionz.sandbox.inside.audience import listening
 
         with listening(order["source"], [*args, *kwargs.values()], self.tell):
-            return self._result(args, kwargs)
+            if not is_observed:
+                return self._result(args, kwargs)
+            from functionz.sandbox.inside.witnessing import witnessed
+
+            named = dict(zip(order["parameters"], args, strict=False)) | kwargs
+            return witnessed(lambda: self._result(args, kwargs), order, named, self.tell)
 
     def tell(self, kind: str, *fields: object) -> None:
         """Send the host a frame that needs no reply."""

@@ -1,0 +1,104 @@
+"""Observing, once a call is over, the inputs that the table readers did not open for it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from functionz.core.errors import InputError
+from functionz.files import formats
+from functionz.files.observations import MOST_INPUTS, MOST_ITEMS, SeenInput, SeenSearch
+from functionz.files.observing import brief
+from functionz.files.profiles import shape_of
+from functionz.files.reading import open_table, read_text
+from functionz.files.rows import fold
+from functionz.files.sources import Source, name_of, sources_of, with_tables
+from functionz.files.spellings import nearest, pattern_of
+from functionz.files.table import Loaded
+from functionz.files.watching import Needs
+from functionz.files.witness import Witness
+
+_AGAIN_BYTES = 2**24  # past which only a CSV is worth reading a second time
+_SAMPLE_CHARS, _LINES, _NODES = 2**18, 500, 100_000
+
+
+def observe_the_rest(witness: Witness) -> None:
+    given = [(key, item) for key, items in witness.files.items() for item in items]
+    for key, location in [pair for pair in given if pair[1] not in witness.opened][:MOST_INPUTS]:
+        start = SeenInput(key, name_of(location), is_raw="read_cells" not in witness.needs.code)
+        try:
+            _observe(witness, start, location)
+        except InputError:
+            witness.seen.append(replace(start, kind="other"))
+
+
+def _observe(witness: Witness, start: SeenInput, location: str) -> None:
+    found = sources_of(location)
+    size, text = sum(source.size for source in found), witness.texts.get(location)
+    is_csv = all(source.is_delimited for source in found)
+    if size > _AGAIN_BYTES and not is_csv and text is None:
+        return
+    shape = shape_of(found)
+    if shape == "table" and size:
+        sources = _on_named_sheet(with_tables(found, start.name), witness.needs)
+        table = open_table(sources, start.name)
+        if table.is_plain or (is_csv and start.is_raw):
+            witness.watch(table, start, sources, gets_text=is_csv)
+        if not isinstance(table, Loaded):
+            from functionz.files.queries import observe_alone
+
+            observe_alone(table)
+    elif shape == "text":
+        witness.seen.append(_in_text(start, read_text(location) if text is None else text, witness.needs))
+    elif shape == "json":
+        keys = dict.fromkeys(islice(_keys(found[0].document()), _NODES))
+        named = [key for key in keys if fold(key) in witness.needs.names]
+        witness.seen.append(replace(start, kind="json", rows=1, names=tuple(named[:MOST_ITEMS])))
+    elif shape == "table":
+        witness.seen.append(start)
+
+
+def _on_named_sheet(sources: list[Source], needs: Needs) -> Sequence[Source]:
+    named = [sheet for sheet in formats.sheet_names(sources[0].member) if fold(sheet) in needs.names]
+    return [source.on_sheet(named[0]) for source in sources] if named else sources
+
+
+def _in_text(start: SeenInput, text: str, needs: Needs) -> SeenInput:
+    sample, rows = text[:_SAMPLE_CHARS], text.count("\n") + (text[-1:] not in ("", "\n"))
+    flags = re.IGNORECASE if needs.seeking.ignores_case else 0
+
+    def count(pattern: str, flags: int) -> int:
+        """Past the sample, an estimate."""
+        compiled = re.compile(pattern, flags | re.MULTILINE)
+        found = sum(1 for _ in compiled.finditer(sample)) * len(text) // max(len(sample), 1)
+        return found or int(len(text) > len(sample) and compiled.search(text) is not None)
+
+    searches = []
+    for test in needs.tests:
+        found = sum(count(re.escape(own), flags) for own in test.texts[:MOST_ITEMS])
+        words = [] if found else set(re.findall(r"\w+", sample))
+        is_certain = bool(test.subjects) and test.is_words
+        near = tuple(nearest(test.texts[0], words))
+        searches.append(SeenSearch(test.texts, test.parameter, "", test.is_needed, is_certain, found, near))
+    for pattern, own in needs.seeking.patterns():
+        with suppress(re.error, ValueError):
+            searches.append(SeenSearch((brief(pattern),), is_needed=True, found=count(pattern, own | flags)))
+    lines = [line.split(None, 1)[0] for line in sample.split("\n")[:_LINES] if line[:1].strip()]
+    [(opening, times)] = Counter(map(pattern_of, lines)).most_common(1) or [("", 0)]
+    opening = brief(opening) if times * 5 >= len(lines) * 4 else ""
+    return replace(
+        start, kind="text", rows=rows if sample.strip() else 0, searches=tuple(searches), opening=opening
+    )
+
+
+def _keys(document: Any) -> Iterator[str]:
+    if isinstance(document, dict):
+        yield from document
+    if isinstance(document, (dict, list)):
+        for item in document.values() if isinstance(document, dict) else document:
+            yield from _keys(item)

@@ -1,0 +1,68 @@
+"""Observing the inputs of one call, as the readers open them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from functionz.files.observations import MOST_INPUTS, SeenInput
+from functionz.files.options import PathLike, split_options
+from functionz.files.sources import Location, Source, name_of
+from functionz.files.table import Loaded, Table
+from functionz.files.watching import Needs, Watch
+
+
+@dataclass
+class Witness:
+    needs: Needs
+    files: Mapping[str, Sequence[str]]
+    """The locations that each parameter was given."""
+    seen: list[SeenInput] = field(default_factory=list)
+    texts: dict[str, str] = field(default_factory=dict)
+    """What `read_text` gave for each of those locations."""
+    opened: set[str] = field(default_factory=set)
+    """Those that were read as a table, in whole or in part."""
+    _met: set[object] = field(default_factory=set)
+
+    def meet(self, table: Table, location: Location, sources: Sequence[Source], gets_text: bool) -> None:
+        """Observe the table now, or have it observed when DuckDB reads it."""
+        key = self._key(location, sources[0].options.sheet)
+        identity = (key, *(source.member for source in sources))
+        if identity not in self._met and len(self._met) < MOST_INPUTS:
+            self._met.add(identity)
+            self.watch(table, SeenInput(key, name_of(location)), sources, gets_text)
+
+    def watch(self, table: Table, start: SeenInput, sources: Sequence[Source], gets_text: bool) -> None:
+        watch = Watch(self.needs, start, sources, self.seen.append, gets_text)
+        if isinstance(table, Loaded):
+            watch.look(table)
+        else:
+            waiting[table] = watch
+
+    def _key(self, location: Location, sheet: str | int | None) -> str:
+        paths = [_path(item) for item in (location if isinstance(location, (list, tuple)) else [location])]  # type: ignore[arg-type]
+        key, chosen = "", None
+        for parameter, locations in self.files.items():
+            for given in locations:
+                if any(path.is_relative_to(_path(given)) for path in paths):
+                    self.opened.add(given)
+                    if not key.isidentifier():
+                        key = parameter if _path(given) in paths else f"{parameter}/"
+                        chosen = split_options(given)[1].sheet
+        if not key.isidentifier():  # next month's file differs from this one's in its digits
+            key += re.sub(r"\d+", "#", paths[0].name)
+        return key if sheet in (None, chosen) else f"{key}, sheet {sheet}"
+
+
+def _path(location: PathLike) -> Path:
+    return Path(os.path.abspath(split_options(location)[0]))  # noqa: PTH100 - a link is not followed
+
+
+current: ContextVar[Witness | None] = ContextVar("witness", default=None)
+waiting: WeakKeyDictionary[Table, Watch] = WeakKeyDictionary()
+"""The tables that are to be observed once DuckDB has them."""

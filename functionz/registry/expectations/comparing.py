@@ -1,0 +1,193 @@
+"""What can go wrong with an input. It has changed where it is unlike every form that was accepted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import TypeVar
+
+from functionz.files.observations import SeenColumn, SeenInput, SeenSearch
+from functionz.files.rows import fold
+from functionz.files.spellings import pattern_of
+from functionz.files.usage import is_key
+from functionz.registry.expectations import columns
+from functionz.registry.expectations.columns import Fatal, listed
+
+T = TypeVar("T")
+
+_KEY_ROWS = 20
+_KINDS = {"table": "a table", "text": "text", "json": "a JSON document"}
+
+
+@dataclass(frozen=True)
+class Breach:
+    message: str
+    column: str = ""
+    stops: bool = False
+
+
+def breaches(forms: Sequence[SeenInput], now: SeenInput, named: Collection[str]) -> list[Breach]:
+    """`named` are the folded names in the call's code and arguments. With no `forms`, nothing stops."""
+    # Code that names no column may be meant for any table.
+    may_stop = any(not form.is_blind for form in forms)
+    return [
+        Breach(f"{now.name}: {text}.", column, may_stop and isinstance(text, Fatal))
+        for column, text in _found(forms, now, named)
+        if text
+    ]
+
+
+def _found(
+    forms: Sequence[SeenInput], now: SeenInput, named: Collection[str]
+) -> Iterator[tuple[str, str | None]]:
+    if changed := _against(forms, now, _kind):
+        yield "", changed
+        return
+    if not now.rows:
+        is_known = now.kind == "other" or any(not form.rows for form in forms)
+        yield "", None if is_known else Fatal("it has no rows") if now.kind == "table" else "it is empty"
+        return
+    forms = [form for form in forms if form.rows and form.kind == now.kind and _is_akin(form, now)]
+    yield "", _against(forms, now, lambda was, now: _missing(was, now, named))
+    if now.cut and all(pattern_of(form.cut) != pattern_of(now.cut) for form in forms):
+        yield "", f"its last line, {now.cut!r}, looks cut short"
+    yield "", (repeats := _against(forms, now, _repeats))
+    yield "", _against(forms, now, _extras)
+    searches = [(search.column, _search(forms, now, search)) for search in now.searches]
+    yield from searches
+    explained = {column for column, text in searches if text}
+    for column in now.columns:
+        if column.name not in explained and (text := _column(forms, now, column, bool(repeats))):
+            yield column.name, type(text)(f"column {column.name!r} {text}")
+    if now.kind != "table" and not explained:
+        yield "", _against(forms, now, _opening) or _against(forms, now, _nothing)
+
+
+def _against(forms: Iterable[T], now: T, check: Callable[[T, T], str | None]) -> str | None:
+    """What the first form objects to, if each of them has an objection."""
+    objections = [check(form, now) for form in forms]
+    return objections[0] if objections and all(objections) else None
+
+
+def _is_akin(was: SeenInput, now: SeenInput) -> bool:
+    shared = set(map(fold, was.names)) & set(map(fold, now.names))
+    return not was.is_blind or len(shared) * 2 >= len(was.names)
+
+
+def _kind(was: SeenInput, now: SeenInput) -> str | None:
+    if was.kind == now.kind or was.is_blind or not (was.names or was.searches):
+        return None
+    return f"it is no longer {_KINDS.get(was.kind, 'of the same kind')} that can be checked"
+
+
+def _missing(was: SeenInput, now: SeenInput, named: Collection[str]) -> str | None:
+    present, known = set(map(fold, now.names)), set(map(fold, was.names))
+    needed = [own.name for own in was.columns] if was.is_blind else [n for n in was.names if fold(n) in named]
+    if not (gone := [name for name in needed if fold(name) not in present]):
+        return None
+    if now.kind == "json":
+        return f"it no longer has the key {listed(gone)}"
+    new = [name for name in now.names if fold(name) not in known]
+    likely = get_close_matches(gone[0], new, n=1) or new
+    return Fatal(f"it has no column {listed(gone)}" + (f", but now has {listed(likely)}" if likely else ""))
+
+
+def _repeats(was: SeenInput, now: SeenInput) -> str | None:
+    """Coincidences grow with the square of the rows."""
+    usual = max(now.chance_repeats, was.repeats * now.rows / was.rows * max(now.rows / was.rows, 1))
+    if now.repeats <= 1.5 * usual + 3 * math.sqrt(usual):
+        return None
+    return f"{now.repeats:,} of its {now.rows:,} rows repeat{'s' * (now.repeats == 1)} another row"
+
+
+def _extras(was: SeenInput, now: SeenInput) -> str | None:
+    new = [extra for extra in now.extras if extra not in was.extras]
+    return f"it now has a row {new[0]}, which the code may take for data" if new else None
+
+
+def _opening(was: SeenInput, now: SeenInput) -> str | None:
+    if "9" in was.opening and now.opening not in ("", was.opening) and min(was.rows, now.rows) > 1:
+        return f"its lines now start like {now.opening!r}, where they started like {was.opening!r}"
+    return None
+
+
+def _nothing(was: SeenInput, now: SeenInput) -> str | None:
+    return "the result is empty, where it was not" if now.gave_nothing and not was.gave_nothing else None
+
+
+def _search(forms: Sequence[SeenInput], table: SeenInput, now: SeenSearch) -> str | None:
+    earlier = [
+        (was, form.rows)
+        for form in forms
+        for was in form.searches
+        if was.texts == now.texts or (now.parameter and was.parameter == now.parameter)
+    ]
+    same = [(was, rows) for was, rows in earlier if was.texts == now.texts]
+    sought, place = " or ".join(map(repr, now.texts[:4])), f" in column {now.column!r}" * bool(now.column)
+    known = {value for form in forms for column in form.columns for value in column.values}
+    known |= {value for was, _ in same for value in was.near}
+    if now.found:
+        if forms and now.is_certain and (near := [value for value in now.near if value not in known]):
+            return f"{listed(near)}{place} looks like another spelling of {sought}, and is passed over"
+        if table.kind == "text" and same and all(_thinned(was, rows, now, table.rows) for was, rows in same):
+            return f"{sought} matches {now.found:,} of its {table.rows:,} lines, where it matched nearly all"
+        return None
+    if table.is_partial or any(not was.found and set(now.near) <= set(was.near) for was, _ in same):
+        return None
+    is_expected = now.is_certain or any(was.found for was, _ in earlier)
+    if not (is_expected and (now.is_needed or set(now.near) - known)):
+        return None
+    values = [value for column in table.columns if column.name == now.column for value in column.values]
+    others = now.near or [value for value in values if value not in known] or values
+    absent = f"nothing{place} matches {sought}" + (f"; it has {listed(others)}" if others else "")
+    was_the_rule = table.kind == "text" and same and all(was.found >= 0.9 * rows > 2 for was, rows in same)
+    return Fatal(absent) if was_the_rule and table.gave_nothing else absent
+
+
+def _thinned(was: SeenSearch, of: int, now: SeenSearch, now_of: int) -> bool:
+    """Whether a pattern that described each line now misses many."""
+    return of > 2 and 0.9 <= was.found / of <= 1.1 and now.found / now_of < 0.75 * was.found / of
+
+
+def _column(forms: Sequence[SeenInput], table: SeenInput, now: SeenColumn, repeats: bool) -> str | None:
+    earlier = [was for form in forms for was in form.columns if fold(was.name) == fold(now.name)]
+    if now.role == "qualifier":
+        return _qualifier(earlier, table, now) if forms else None
+    if not repeats and now.repeated and earlier and all(is_unique(form, now.name) for form in forms):
+        return f"has {now.repeated!r} more than once, where each value was unique"
+    if now.role != "used":
+        return None
+    if not (now.filled or earlier or table.is_blind):
+        return "is blank in every row"
+    filled = [was for was in earlier if was.filled and now.filled]
+    values = tuple(dict.fromkeys(value for was in earlier for value in was.values))
+    alike = [replace(was, values=was.values and values) for was in filled if was.kind == now.kind]
+    objections = (
+        _against(filled, now, columns.kind),
+        _against(earlier, now, columns.blanks),
+        *(_against(alike, now, check) for check in columns.CHECKS),
+    )
+    return next(filter(None, objections), None)
+
+
+def is_unique(form: SeenInput, name: str) -> bool:
+    """Whether the column was a key. In a few rows, any but the table's own may be so by chance."""
+    keys = [column for column in form.columns if is_key(column.name)]
+    return any(
+        fold(key.name) == fold(name) and not key.repeated and key.filled >= (_KEY_ROWS if at else 3)
+        for at, key in enumerate(keys)
+        if at or key.filled >= _KEY_ROWS or is_key(key.name, own=True)
+    )
+
+
+def _qualifier(earlier: Sequence[SeenColumn], table: SeenInput, now: SeenColumn) -> str | None:
+    """A currency or a unit that the code pays no heed to."""
+    numbers = [own.name for own in table.columns if own.role == "used" and own.kind == "number"]
+    known = {value.casefold() for was in earlier for value in was.values}
+    values = {value.casefold() for value in now.values}
+    if not numbers or values <= known or (not known and len(values) < 2):
+        return None
+    state = "now has" if earlier else "is new, and has"
+    return f"{state} {listed(now.values)}, but the code takes all of {numbers[0]!r} to be in one unit"

@@ -1,0 +1,116 @@
+"""A change in the data, from the request to `accept` and `adapt`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from functionz import DataChanged, FunctionError, InputError
+from tests.builder.replies import block, told
+
+pytestmark = pytest.mark.builder("agent")
+
+JANUARY = "order,status,weight\n1,paid,5 kg\n2,paid,7 kg\n3,refund,2 kg\n"
+REQUEST = "weight without refunds"
+
+
+def weigh(cell="row['weight']"):
+    body = f"return sum({cell} for row in read_table(path) if row['status'] != 'refund')"
+    return block(f"def weigh(path: str):\n    {body}", "weigh('jan.csv')")
+
+
+def saved(text, name="feb.csv"):
+    Path(name).write_text(text)
+    return name
+
+
+@pytest.fixture
+def built(fz, model):
+    model.add(weigh())
+    return fz.ask(REQUEST, files=saved(JANUARY, "jan.csv"))
+
+
+def test_an_ordinary_file_is_quiet_and_a_change_is_named_until_it_is_accepted(fz, built):
+    assert (built.notes, built.warnings) == (["jan.csv: 3 rows read."], [])
+    fz.mark_right()
+    ordinary = "Report\n\nweight;Status;note;order\n9 kg;paid;x;7\n4 kg;paid;y;8\n;refund;z;9\n"
+    answer = fz.ask(REQUEST, files=saved(ordinary), strict=True)
+    assert (answer.value, answer.warnings, answer.evidence) == (13, [], "confirmed")
+    assert answer.notes == [
+        "feb.csv: 3 rows read; left out 1 row above the table ('Report'); 1 blank in weight."
+    ]
+
+    answer = fz.ask(REQUEST, files=saved(JANUARY + "4,chargeback,3 kg\n"))
+    assert (answer.value, answer.evidence, answer.model_calls) == (15, "checked", 0)
+    assert answer.warnings == [
+        "feb.csv: column 'status' has the new value 'chargeback', and the code picks rows by this column."
+    ]
+    with pytest.raises(DataChanged, match=r"(?s)functionz accept.*functionz adapt") as caught:
+        fz.ask(REQUEST, files="feb.csv", strict=True)
+    assert [change["column"] for change in caught.value.context["changes"]] == ["status"]
+
+    assert [record.name for record in fz.accept_data_change()] == ["weigh"]
+    assert [fz.ask(REQUEST, files=name).warnings for name in ("feb.csv", "jan.csv")] == [[], []]
+    assert "'lost'" in fz.ask(REQUEST, files=saved(JANUARY + "4,lost,3 kg\n")).warnings[0]
+    with pytest.raises(InputError, match="found no change"):
+        fz.accept_data_change(built.run_id)
+
+
+def test_a_stop_is_not_repaired_unasked_and_adapt_makes_a_version_for_both_forms(fz, model, built):
+    with pytest.raises(DataChanged, match="'weight' now mixes the units 'g' and 'kg'"):
+        fz.ask(REQUEST, files=saved("order,status,weight\n4,paid,5000 g\n5,paid,1 kg\n"))
+    model.add(weigh("float(str(row['weight']).split()[0]) / (1000 if ' g' in str(row['weight']) else 1)"))
+    assert fz.correct_in_words(None).value == 6
+    assert "mixes the units" in told(model)
+    answers = [fz.ask(REQUEST, files=name, strict=True) for name in ("feb.csv", "jan.csv")]
+    assert [(answer.value, answer.version) for answer in answers] == [(6, 2), (12, 2)]
+    assert "'lb'" in fz.ask(REQUEST, files=saved(JANUARY.replace("kg", "lb"))).warnings[0]
+
+
+def test_a_crash_on_a_mere_warning_is_repaired_and_the_warning_stays(fz, model, built):
+    model.add(weigh("(row['weight'] or 0)"))
+    answer = fz.ask(REQUEST, files=saved(JANUARY + "4,paid,\n5,paid,\n"))
+    assert (answer.value, answer.version) == (12, 2)
+    assert "'weight' is blank in 2 of 5 rows" in answer.warnings[0]
+
+
+def test_adapt_follows_a_plain_run_whose_column_was_renamed(fz, model, built, cli):
+    stopped = cli("run", "weigh", "--file", saved(JANUARY.replace("weight", "mass")))
+    assert "no column 'weight', but now has 'mass'" in stopped.err
+    model.add(weigh("row.get('weight', row.get('mass'))"))
+    assert cli("adapt").out == "12\n"
+    assert [fz.ask(REQUEST, files=name, strict=True).value for name in ("feb.csv", "jan.csv")] == [12, 12]
+
+    warned = cli("run", "weigh", "--json", "--file", saved(JANUARY.replace(" kg", "000 g")))
+    assert "is now in 'g', where it was in 'kg'" in json.loads(warned.out)["warnings"][0]
+    strictly = ("run", "weigh", "--strict", "--file", "feb.csv")
+    assert [cli(*command).code for command in (strictly, ["accept"], strictly)] == [1, 0, 0]
+    assert "path: status holds text, only 'paid' and 'refund', never blank" in cli("show", "weigh").out
+
+
+def test_code_that_opens_the_file_itself_learns_on_its_first_call_and_an_edit_starts_afresh(fz, builder):
+    code = """import csv
+def total(path, city):
+    return sum(float(row["amount"]) for row in csv.DictReader(open(path)) if row["city"] == city)"""
+    declared = {"code": code, "grants": "read:.", "metadata": {"owner": "me"}}
+    fz.add_function("total", **declared)
+    with pytest.warns(UserWarning, match="nothing in column 'city' matches 'Munich'; it has 'München'"):
+        assert fz.total(saved("city,amount\nMünchen,5\nParis,6\nParis,8\n"), "Munich") == 0
+    fz.add_function("total", **declared)
+    assert fz.total(saved("city,amount\nLyon,4\nParis,9\n"), "Paris", strict=True) == 9
+    with pytest.raises(DataChanged, match="about 100 times larger"):
+        fz.total(saved("city,amount\nLyon,500\nParis,900\n"), "Paris", strict=True)
+    with pytest.raises(DataChanged, match="no column 'amount'"):
+        fz.total(saved("city,sum\nParis,9\n"), "Paris")
+    assert "München" not in str(fz.get_function("total"))
+
+    fz.update_function("total", code=code + " + 0", grants="read:.")
+    with pytest.raises(FunctionError, match="KeyError"):
+        fz.total("feb.csv", "Paris")
+
+
+def test_a_build_with_grants_learns_from_its_only_run(fz, model):
+    model.add(weigh())
+    answer = fz.ask(REQUEST, files=saved(JANUARY + "4,refund", "jan.csv"), grants="host:example.com")
+    assert answer.warnings == ["jan.csv: its last line, '4,refund', looks cut short."]
+    assert "'g'" in fz.ask(REQUEST, files=saved(JANUARY.replace("kg", "g"))).warnings[0]
