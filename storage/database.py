@@ -129,11 +129,14 @@ class Database:
         self.engine.dispose()
 
     def _sqlite_engine(self) -> sa.Engine:
+        if sqlite3.sqlite_version_info < (3, 35):  # which brought RETURNING
+            raise StorageError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and a library needs 3.35 or later.",
+                hint="Use a Python with a newer one, as uv's has, or set FUNCTIONZ_DB to PostgreSQL.",
+            )
         path = Path(self.location)
         if self.unwritable:
-            return sa.create_engine(
-                self.url, creator=partial(_reading, path, self._lock_wait), poolclass=sa.NullPool
-            )
+            return self._reading_engine(path)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
             path.touch(mode=0o600)
@@ -142,17 +145,42 @@ class Database:
         @sa.event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: object) -> None:
             # Under WAL, NORMAL survives a killed process. A power cut can lose the last commits, no more.
-            connection.execute("PRAGMA synchronous=NORMAL")
-            connection.execute("PRAGMA foreign_keys=ON")
+            try:
+                connection.execute("PRAGMA synchronous=NORMAL")
+                connection.execute("PRAGMA foreign_keys=ON")
+            except sqlite3.Error:
+                connection.close()  # or it would hold the file until it is collected
+                raise
 
         return engine
 
+    def _reading_engine(self, path: Path) -> sa.Engine:
+        reading = partial(_reading, path, self._lock_wait)
+        return sa.create_engine(self.url, creator=reading, poolclass=sa.NullPool)
+
+    def _migrated_copy(self) -> Path:
+        """Stands in, for as long as this process lasts, for an older library that cannot be changed."""
+        path = Path(_throwaway_file())
+        try:
+            with closing(self.engine.raw_connection()) as old, closing(sqlite3.connect(path)) as copy:
+                old.backup(copy)
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"{self.location} is read-only and of an older release, and copying it failed: {error}.",
+                hint="Open it once where it can be written, or set TMPDIR to a folder that has room.",
+            ) from error
+        Database(path).close()
+        return path
+
     def _make_current(self) -> None:
         with self.engine.connect() as connection:
-            if self._revision(connection) == tables.REVISION:
+            if (revision := self._revision(connection)) == tables.REVISION:
                 return
         from functionz.storage import migrations
 
+        if self.unwritable and revision in migrations.revisions():
+            self.engine = self._reading_engine(self._migrated_copy())
+            return
         with _alembic_lock, self.engine.connect() as connection:
             if self._revision(connection) not in (None, *migrations.revisions()):
                 raise StorageError(
@@ -189,6 +217,7 @@ class Database:
         deadline = time.monotonic() + self._lock_wait
         while True:
             try:
+                connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL").close()  # takes on a new file
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL").close()
                 return
             except DBAPIError as error:
@@ -219,13 +248,14 @@ class Database:
 
 _CHECK_LOCATION = "Check FUNCTIONZ_DB and FUNCTIONZ_HOME."
 _WRITABLE = "Make it writable, or set FUNCTIONZ_HOME to a folder that is."
+_MAKE_ROOM = "What was saved before is intact. Free some space, as with: functionz logs --prune DAYS"
 _REMEDIES = (
     ("not a database", "Move the file away, or set FUNCTIONZ_DB to another. It has not been changed."),
     ("malformed", "The file is damaged: restore it from a backup."),
     ("locked", "Another program holds it open for writing. Close that and try again."),
-    ("is full", "Free some disk space and try again. What was saved before is intact."),
-    ("no space", "Free some disk space and try again. What was saved before is intact."),
-    ("disk i/o", "The disk may be full, or over a quota. What was saved before is intact."),
+    ("is full", _MAKE_ROOM),
+    ("no space", _MAKE_ROOM),
+    ("disk i/o", f"The disk may be full, or over a quota. {_MAKE_ROOM}"),
     ("readonly", _WRITABLE),
     ("read-only", _WRITABLE),
     ("permission denied for", "The database user needs to own the database, or to be granted its tables."),
@@ -234,6 +264,15 @@ _REMEDIES = (
     ("too many clients", "Raise max_connections on the server, or run fewer workers."),
     ("connection", "Check that the server is running and that FUNCTIONZ_DB is right."),
 )
+
+
+def release(url: str) -> Path:
+    """Close this process's idle connections to a SQLite library, and give its file."""
+    path = str(_parse(url).database)
+    for database in _open:
+        if database.location == path:
+            database.close()
+    return Path(path)
 
 
 def _is_unwritable(path: Path) -> bool:

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from functionz.core.errors import Conflict
 from functionz.core.journal import CannotResume, Entry, Keep, Status
 from functionz.storage.database import Database
+from functionz.storage.large_values import LargeValues, restored
 from functionz.storage.log_writer import span_key
 from functionz.storage.tables import journal_entries, journals
 
@@ -34,9 +35,8 @@ class JournalStore:
     def begin(self, run_id: str, launch: str) -> Keep:
         """Store a new journal, and give the way to add to it."""
         row = new_journal_row(run_id, launch)
-        insert = self._database.insert(journals).on_conflict_do_nothing().returning(journals.c.run_id)
         with self._database.write() as connection:
-            if connection.scalar(insert, row) is None:
+            if not add_journals(self._database, connection, [row]):
                 raise Conflict(f"The run {run_id} has begun already.", hint="Resume it instead.")
         return partial(self._keep, run_id, str(row["owner"]))
 
@@ -73,14 +73,26 @@ class JournalStore:
 
     def _keep(self, run_id: str, owner: str, entries: Sequence[Entry], versions: Mapping[str, str]) -> None:
         ours = journals.update().where(journals.c.run_id == run_id, journals.c.owner == owner)
-        rows = [{**vars(entry), "run_id": run_id, "key": span_key(entry.path)} for entry in entries]
+        large = LargeValues()
+        rows = [
+            {
+                **vars(entry),
+                "run_id": run_id,
+                "key": span_key(entry.path),
+                "status": entry.status.value,
+                "request": large.without(run_id, entry.request),
+                "outcome": large.without(run_id, entry.outcome),
+            }
+            for entry in entries
+        ]
 
         def write() -> None:
             with self._database.write() as connection:
                 if not connection.execute(ours, {"versions": versions}).rowcount:
                     message = f"Another process has resumed the run {run_id}, so this one stops."
                     raise CannotResume(message, overtaken=True)
-                connection.execute(self._upsert, [{**row, "status": row["status"].value} for row in rows])
+                large.keep(self._database, connection)
+                connection.execute(self._upsert, rows)
 
         self._database.insist(write)  # a result that is dropped here has to be paid for again
 
@@ -97,6 +109,16 @@ def new_journal_row(run_id: str, launch: str) -> dict[str, Any]:
     return {"run_id": run_id, "launch": launch, "versions": {}, "owner": _token(), "started": time.time()}
 
 
+def add_journals(database: Database, connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> bool:
+    """Store these, from `new_journal_row`. False if they are there already."""
+    large = LargeValues()
+    small = [{**row, "launch": large.without(row["run_id"], row["launch"])} for row in rows]
+    insert = database.insert(journals).on_conflict_do_nothing().returning(journals.c.run_id)
+    if added := bool(connection.execute(insert, small).all()):
+        large.keep(database, connection)
+    return added
+
+
 def _token() -> str:
     return os.urandom(8).hex()
 
@@ -105,8 +127,11 @@ def _read(connection: sa.Connection, run_id: str) -> StoredJournal | None:
     if (head := connection.execute(journals.select().where(journals.c.run_id == run_id)).first()) is None:
         return None
     query = journal_entries.select().where(journal_entries.c.run_id == run_id).order_by(journal_entries.c.id)
+    rows = connection.execute(query).all()
+    texts = [head.launch, *(text for row in rows for text in (row.request, row.outcome))]
+    launch, *texts = restored(connection, texts)
     entries = [
-        Entry(row.path, row.name, row.request, row.repeatable, Status(row.status), row.outcome, row.nested)
-        for row in connection.execute(query)
+        Entry(row.path, row.name, request, row.repeatable, Status(row.status), outcome, row.nested)
+        for row, request, outcome in zip(rows, texts[::2], texts[1::2], strict=True)
     ]
-    return StoredJournal(head.launch, head.versions, entries)
+    return StoredJournal(launch, head.versions, entries)

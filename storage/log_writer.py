@@ -23,6 +23,7 @@ from functionz.core.errors import StorageError
 from functionz.core.events import END, ERROR, START, TRANSIENT, Event
 from functionz.core.text import shorten
 from functionz.storage.database import Database
+from functionz.storage.large_values import LargeValues
 from functionz.storage.postgres import as_json, inserts_from_json
 from functionz.storage.prepared import Prepared
 from functionz.storage.presence import Presence
@@ -30,7 +31,6 @@ from functionz.storage.tables import events, runs, tallies
 
 _TICK_SECONDS = 0.25
 _RETRY_SECONDS = 120  # long enough for a database server to restart
-_TIDY_SECONDS = 3600
 _SUMMARY_CHARS = 200
 _TABLES = (events, runs, tallies)
 
@@ -42,13 +42,12 @@ class LogWriter:
     """A sink for the events of any number of runs."""
 
     def __init__(self, database: Database, tidy: Callable[[], object] | None = None) -> None:
-        """`tidy` is called on the writer's thread after the first write, and then at most once an hour."""
+        """`tidy` is called on the writer's thread after each write, one that failed included."""
         self._database = database
         self.durable = False
         """Whether a write to a server waits for its disk."""
         self._tidy = tidy
         self._said_unwritable = False
-        self._next_tidy = time.monotonic()
         self._reset()
 
     def __call__(self, event: Event) -> None:
@@ -117,20 +116,19 @@ class LogWriter:
                     return
             try:
                 if batch:
-                    self._write(list(batch.values()))
-                    batch = {}
-                    self._tidy_when_due()
-                self._failing_since = None
-            except StorageError as error:
-                self._keep_for_later(batch, error)
+                    self._store(batch)
             except Exception:
                 logger.exception("Part of the log could not be stored.")
             for future in waiting:
                 future.set_result(None)
 
-    def _tidy_when_due(self) -> None:
-        if self._tidy is not None and time.monotonic() >= self._next_tidy:
-            self._next_tidy = time.monotonic() + _TIDY_SECONDS
+    def _store(self, batch: dict[object, tuple[Event, str | None]]) -> None:
+        try:
+            self._write(list(batch.values()))
+            self._failing_since = None
+        except StorageError as error:
+            self._keep_for_later(batch, error)
+        if self._tidy is not None:
             self._tidy()
 
     def _keep_for_later(self, batch: dict[object, tuple[Event, str | None]], error: StorageError) -> None:
@@ -145,17 +143,21 @@ class LogWriter:
     def _write(self, batch: list[tuple[Event, str | None]]) -> None:
         roots = [event for event, _ in batch if event.is_span and not event.path]
         self._presence.show({root.run_id: root.kind == START for root in roots})
+        large = LargeValues()
         rows = (
-            [_event_row(event, data) for event, data in batch],
+            [_event_row(event, data, large) for event, data in batch],
             [run_row(root, self._presence.process) for root in roots],
             _tally_rows([event for event, _ in batch]),
         )
         if not self._database.is_sqlite:
             texts = {table.name: as_json(table, items) for table, items in zip(_TABLES, rows, strict=True)}
-            with self._database.read() as connection:  # one statement needs no transaction around it
+            # One statement alone needs no transaction around it.
+            with self._database.write() if large else self._database.read() as connection:
+                large.keep(self._database, connection)
                 connection.execute(self._one_statement, {**texts, "durable": self.durable})
             return
         with self._database.write() as connection:
+            large.keep(self._database, connection)
             for statement, items in zip(self._prepared, rows, strict=True):
                 if items:
                     statement.execute(connection, items)
@@ -195,7 +197,7 @@ def span_key(path: str) -> str:
     return hashlib.blake2b(path.encode(errors="backslashreplace"), digest_size=10).hexdigest()
 
 
-def _event_row(event: Event, data: str | None) -> Row:
+def _event_row(event: Event, data: str | None, large: LargeValues) -> Row:
     return {
         "run_id": event.run_id,
         "span": span_key(event.path) if event.is_span else None,
@@ -204,7 +206,7 @@ def _event_row(event: Event, data: str | None) -> Row:
         "name": event.name,
         "record": event.data.get("record") if event.is_span else None,
         "time": event.time,
-        "data": data or values.dumps(event.data, lenient=True),
+        "data": large.without(event.run_id, data or values.dumps(event.data, lenient=True)),
     }
 
 

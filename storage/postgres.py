@@ -1,4 +1,4 @@
-"""What PostgreSQL needs: connections that outlive a restart, and few round trips."""
+"""What PostgreSQL needs: connections that outlive a restart or go through a pooler, and few round trips."""
 
 from __future__ import annotations
 
@@ -57,6 +57,11 @@ def postgres_engine(url: sa.URL, patience: Callable[[], float]) -> sa.Engine:
                     raise
                 time.sleep(_RETRY_SECONDS)
 
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        if is_pooled(connection):
+            connection.prepare_threshold = None
+
     @sa.event.listens_for(engine, "checkout")
     def check(connection: Any, record: Any, _: object) -> None:
         # A server that stops says so on each idle connection, so one in steady use needs no ping.
@@ -71,6 +76,14 @@ def postgres_engine(url: sa.URL, patience: Callable[[], float]) -> sa.Engine:
             raise sa.exc.DisconnectionError from error
 
     return engine
+
+
+def is_pooled(connection: Any) -> bool:
+    """Whether a pooler such as PgBouncer is in between, so that nothing outlasts a transaction.
+
+    One greets a client with a process id of its own making, since it has yet to choose a server process.
+    """
+    return bool(connection.execute("SELECT pg_backend_pid()").fetchone()[0] != connection.info.backend_pid)
 
 
 def inserts_from_json(inserts: Iterable[Any]) -> sa.Select[Any]:

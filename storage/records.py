@@ -91,6 +91,12 @@ class RecordStore:
             rows = connection.execute(query).all()
         return [Example(Args(tuple(row.args), row.kwargs), row.expected, row.binding) for row in rows]
 
+    def examples_naming(self, words: Iterable[str]) -> list[str]:
+        """The stored text of each example that has any of these words in it."""
+        args, kwargs, expected = (sa.cast(part, sa.Text) for part in examples.c["args", "kwargs", "expected"])
+        text = args + kwargs + expected
+        return self._column(sa.select(text).where(sa.or_(*map(text.contains, words))))
+
     def example_file(self, digest: str) -> bytes:
         with self.database.read() as connection:
             content = connection.scalar(

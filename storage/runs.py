@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -13,9 +12,10 @@ from functionz.core import values
 from functionz.core.errors import NotFound
 from functionz.core.events import START, Event
 from functionz.storage.database import Database
+from functionz.storage.large_values import restored
 from functionz.storage.log_writer import span_key
 from functionz.storage.presence import gone
-from functionz.storage.tables import events, journals, runs, tallies
+from functionz.storage.tables import events, runs, tallies
 
 
 @dataclass(frozen=True)
@@ -138,30 +138,18 @@ class RunStore:
         with self._database.read() as connection:
             return {ref: Tally(*totals) for ref, *totals in connection.execute(query)}
 
-    def prune(self, before: float) -> int:
-        """Delete the runs that started before this time, but for queued ones, and say how many there were."""
-        waiting = runs.c.status == "queued"
-        old = (runs.c.started < before) & ~waiting
-        kept = journals.c.run_id.in_(sa.select(runs.c.id).where(waiting))
-        with self._database.write() as connection:
-            connection.execute(events.delete().where(events.c.run_id.in_(sa.select(runs.c.id).where(old))))
-            connection.execute(journals.delete().where(journals.c.started < before, ~kept))
-            return connection.execute(runs.delete().where(old)).rowcount
-
-    def keep_days(self, days: float) -> int:
-        """`prune` what is older than this."""
-        return self.prune(time.time() - days * 86_400)
-
     def _events(self, rows: Sequence[sa.Row[Any]]) -> list[Event]:
         """A span that will never close, since its process is gone, has `interrupted` in its data."""
         open_in = {row.run_id for row in rows if row.kind == START}
         found = (run for run_id in open_in for run in self.recent(id=run_id))
         over = {run.id for run in found if run.status in ("interrupted", "cancelled")}
+        with self._database.read() as connection:
+            texts = restored(connection, [row.data for row in rows])
         return [
             replace(event, data={**event.data, "interrupted": True})
             if event.kind == START and event.run_id in over
             else event
-            for event in map(_event, rows)
+            for event in map(_event, rows, texts)
         ]
 
 
@@ -191,8 +179,8 @@ def _interrupted(
     return running & runs.c.process.in_(ended) if ended else sa.false()
 
 
-def _event(row: sa.Row[Any]) -> Event:
-    data = values.loads(row.data)
+def _event(row: sa.Row[Any], text: str) -> Event:
+    data = values.loads(text)
     # A value too large or too deep to keep leaves only a remark.
     return Event(row.kind, row.run_id, row.path, row.name, row.time, data if isinstance(data, dict) else {})
 

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 _USUAL = (
@@ -26,6 +27,16 @@ def programs():
     return next((folder for folder in on_path + installed if (folder / "postgres").exists()), None)
 
 
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def _answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class PostgresServer:
     """`settings` are the server's own. Without `fsync="off"` it is as durable as a real one."""
 
@@ -38,8 +49,7 @@ class PostgresServer:
             nobody = pwd.getpwnam("nobody")
             os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
             self._user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = _free_port()
         place = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": ""}
         self._settings = [f"--{name}={value}" for name, value in (place | settings).items()]
         self._numbers = itertools.count()
@@ -71,6 +81,30 @@ class PostgresServer:
         """With `crash` it writes no checkpoint, and has to recover at its next start."""
         self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
         self._process.wait()
+
+    @contextmanager
+    def bouncer(self, program):
+        """PgBouncer in transaction mode, whose two server connections take turns. Gives its port."""
+        port = _free_port()
+        settings = {
+            "listen_addr": "127.0.0.1",
+            "listen_port": port,
+            "unix_socket_dir": "",
+            "auth_type": "any",
+            "pool_mode": "transaction",
+            "default_pool_size": 2,
+            "server_round_robin": 1,
+        }
+        lines = ["[databases]", f"* = host=127.0.0.1 port={self.port} user=functionz", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        (file := self._folder / "pgbouncer.ini").write_text("\n".join(lines))
+        with subprocess.Popen([program, "--quiet", file], **self._user) as process:
+            try:
+                while process.poll() is None and not _answers(port):
+                    time.sleep(0.05)
+                yield port
+            finally:
+                process.kill()
 
     def pids(self):
         """The server's processes."""

@@ -1,5 +1,6 @@
 """`functionz logs`."""
 
+import math
 import re
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ import typer
 from functionz.cli import console
 from functionz.core.errors import InputError, NotFound
 from functionz.core.events import END, ERROR, START, Event, format_tree, tree_order
+from functionz.core.settings import Settings
 from functionz.core.text import shorten
 from functionz.core.values import as_text
 from functionz.registry.shapes import log_shape
@@ -29,6 +31,12 @@ def logs(
     prune: Annotated[
         float | None, typer.Option(metavar="DAYS", min=0, help="Delete every run older than this instead.")
     ] = None,
+    prune_to: Annotated[
+        float | None,
+        typer.Option(
+            metavar="MB", min=0, help="Delete the oldest runs, until the log and its files fit in this."
+        ),
+    ] = None,
     as_json: console.AsJson = False,
 ) -> None:
     """Show recent runs, one record's calls, or one run's call tree with its output and traceback.
@@ -39,14 +47,13 @@ def logs(
 
     functionz logs last
     """
+    if prune is not None or prune_to is not None:
+        if name or failed:
+            raise InputError("A prune goes by age and size alone.", hint="Leave out the name and --failed.")
+        return _prune(prune, prune_to, as_json)
     host = console.library().host
     status = "failed" if failed else None
-    if prune is not None:
-        if name or failed:
-            raise InputError("--prune deletes by age alone.", hint="Leave out the name and --failed.")
-        count = host.keep_days(prune)
-        console.outcome({"deleted": count}, f"Deleted {console.counted(count, 'run')}.", as_json)
-    elif name is None:
+    if name is None:
         _runs(host, limit, status, as_json)
     elif name == "last" and host.registry.find(name) is None:
         if not (newest := host.runs.recent(1, status=status)):
@@ -56,6 +63,19 @@ def logs(
         _one_run(host, name, as_json)
     else:
         _calls(host, name, limit, failed, as_json)
+
+
+def _prune(days: float | None, megabytes: float | None, as_json: bool) -> None:
+    from functionz.library.retention import Pruning, Retention
+
+    limits = [math.inf if limit is None else limit for limit in (days, megabytes)]
+    settings = Settings.load(**console.flags)
+    pruning = Pruning(Retention(*limits), settings.home)
+    pruning.run(settings)
+    files = f" and {console.counted(pruning.files, 'file')}" if pruning.files else ""
+    console.outcome(
+        {"deleted": pruning.runs}, f"Deleted {console.counted(pruning.runs, 'run')}{files}.", as_json
+    )
 
 
 def _is_run(host: "LibraryHost", text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Files that are kept under the home for as long as their runs: what code wrote, and what was piped in.
+"""Files that are kept under the home for as long as their runs: written by code, piped in or uploaded.
 
 Each is at `FOLDER/HASH/name`, so that it keeps its name and equal content is kept once.
 """
@@ -7,14 +7,18 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from functionz.core.errors import StorageError
 
-OUTPUTS, INPUTS = "outputs", "inputs"
+OUTPUTS, INPUTS, UPLOADS = FOLDERS = "outputs", "inputs", "uploads"
+_OURS = re.compile(r"[0-9a-f]{24}|\.[0-9a-f]{16}")
 
 
 class Arriving:
@@ -60,9 +64,34 @@ class Arriving:
             ) from error
 
 
-def forget(home: Path, before: float) -> None:
-    """Delete what no run has made since this time. Keeping a file again renews its folder's time."""
-    for entry in (*home.glob(f"{OUTPUTS}/*"), *home.glob(f"{INPUTS}/*")):
-        with suppress(OSError):  # another process may be at it too
-            if entry.lstat().st_mtime < before:
-                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+@dataclass(frozen=True)
+class KeptFile:
+    place: Path
+    """`FOLDER/HASH`, or what a killed process left of a file that was arriving."""
+    time: float
+    """When a run last made it."""
+
+    @cached_property
+    def size(self) -> int:
+        with suppress(OSError):  # another process may be deleting it
+            files = self.place.iterdir() if self.place.is_dir() else [self.place]
+            return sum(file.lstat().st_size for file in files)
+        return 0
+
+    def delete(self) -> bool:
+        """False if a run has made it again meanwhile, or another process was first."""
+        with suppress(OSError):
+            if self.place.lstat().st_mtime == self.time:
+                shutil.rmtree(self.place) if self.place.is_dir() else self.place.unlink()
+                return True
+        return False
+
+
+def everything(home: Path) -> list[KeptFile]:
+    """Only what has a name of ours: the home may be a folder in which the user has an `outputs` too."""
+    found = []
+    for place in (place for folder in FOLDERS for place in home.glob(f"{folder}/*")):
+        if _OURS.fullmatch(place.name):
+            with suppress(OSError):
+                found.append(KeptFile(place, place.lstat().st_mtime))
+    return found

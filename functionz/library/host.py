@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from functionz.core.ports import Model, ModelLike
@@ -41,8 +40,7 @@ class LibraryHost:
         self.vault = Vault(self.registry, settings)
         self.executor = Executor(self.registry, self.vault, catalog.native_of)
         self.runs = RunStore(self.database)
-        days = settings.number("FUNCTIONZ_LOG_DAYS", 0)
-        self.log = LogWriter(self.database, partial(self.keep_days, days) if days else None)
+        self.log = LogWriter(self.database, self._tidier())
         self.journals = LibraryJournals(self.database, self.vault)
         self.wordings = WordingStore(self.database)
         self.default_model = model
@@ -66,13 +64,15 @@ class LibraryHost:
     def resolve(self, reference: str) -> Term:
         return self.executor.resolve(reference)
 
-    def keep_days(self, days: float) -> int:
-        """Delete the runs that are older than this, with their files, and say how many there were."""
-        from functionz.files.kept import forget
+    def _tidier(self) -> Callable[[], None] | None:
+        days, megabytes = (
+            self.settings.number(name, 0) for name in ("FUNCTIONZ_LOG_DAYS", "FUNCTIONZ_LOG_MB")
+        )
+        if not (days or megabytes):
+            return None
+        from functionz.library.retention import Tidier
 
-        count = self.runs.keep_days(days)
-        forget(self.settings.home, time.time() - days * 86_400)
-        return count
+        return Tidier(self.database, self.settings.home, days, megabytes)
 
     def secret_values(self) -> Sequence[str]:
         return self.vault.readable()

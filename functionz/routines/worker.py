@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 MOST_SETBACKS = 5
 _BEATS = 6  # in the time after which a silent worker is taken for dead
 _FORGET_SECONDS = 86_400
-_POLL_SECONDS = 1  # only for a notification that was missed
+_POLL_SECONDS = 1  # for a notification that was missed, or that a pooler cannot pass on
 
 logger = logging.getLogger("functionz")
 
@@ -60,14 +60,17 @@ class Worker:
 
         from functionz.library.queue.connector import PatientConnector
 
-        app = App(connector=PatientConnector(self._database))
+        connector = await in_thread(PatientConnector, self._database)
+        app = App(connector=connector)
         app.task(name=TASK, queue=QUEUE, pass_context=True)(self._take)
         self._fetcher = Fetcher(
             app,
             [QUEUE],
             concurrency=self._concurrency,
             wait=not until_empty,
+            listen_notify=not connector.pooled,
             fetch_job_polling_interval=_POLL_SECONDS,
+            abort_job_polling_interval=_POLL_SECONDS,
             delete_jobs="always",
             install_signal_handlers=False,
             update_heartbeat_interval=_FORGET_SECONDS,

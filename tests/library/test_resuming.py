@@ -2,7 +2,6 @@ import asyncio
 import json
 import signal
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -213,7 +212,7 @@ def test_a_secret_in_a_result_is_stored_encrypted_and_comes_back_whole(fz, model
     assert b"hunter2" not in stored_bytes()
 
 
-def test_a_run_with_no_journal_is_explained_and_pruning_removes_journals(fz):
+def test_a_run_with_no_journal_is_explained_and_pruning_removes_journals(fz, cli):
     fz.add_function("one", code="def one():\n    return 1\n")
     fz.execute_function("one")
     with pytest.raises(CannotResume, match="has no journal"):
@@ -221,7 +220,7 @@ def test_a_run_with_no_journal_is_explained_and_pruning_removes_journals(fz):
     fz.save_term("agent", Ref("one"))
     fz.execute_function("agent")
     run_id = latest_run(fz)
-    fz.host.runs.prune(time.time() + 1)
+    assert cli("logs", "--prune", "0").code == 0
     with pytest.raises(NotFound):
         fz.resume(run_id)
 

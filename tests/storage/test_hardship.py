@@ -13,6 +13,7 @@ import pytest
 import functionz
 from functionz.core.errors import StorageError
 from tests.builder.replies import GOOD, REQUEST
+from tests.release.make_sample import SAMPLES
 
 pytestmark = [
     pytest.mark.databases("sqlite"),
@@ -40,6 +41,15 @@ fz = functionz.Functionz(model=functionz.ScriptedModel())
 print(fz.execute_function("double", 21), fz.execute_function("twice", 1), fz.search("double")[0].name)
 print(fz.ask({REQUEST.replace("37.5", "100")!r}).value)
 main(["archive", "twice"])
+"""
+WITH_AN_OLD_READ_ONLY_HOME = """
+import contextlib, functionz
+from functionz.cli.app import main
+
+print(functionz.execute_function("volume", 10), functionz.search("area")[0].name)
+for command in ("list", "logs", "doctor", "archive volume"):
+    with contextlib.suppress(SystemExit):
+        main(command.split())
 """
 
 
@@ -85,6 +95,31 @@ def test_a_read_only_library_runs_and_refuses_changes(fz, model, home, monkeypat
     assert (done.returncode, done.stdout) == (1, "42 4 double\n212.0\n"), done.stderr
     assert done.stderr.count("Runs are not logged") == 1 and "Make it writable" in done.stderr
     assert sorted(home.iterdir()) == files
+
+
+@pytest.mark.slow
+def test_a_read_only_library_of_the_first_release_is_listed_searched_and_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(functionz.__file__).parent.parent))
+    (old := tmp_path / "old").mkdir()
+    stored = Path(shutil.copy(SAMPLES / "0.1.0" / "library.db", old))
+    monkeypatch.setenv("FUNCTIONZ_HOME", str(old))
+    stored.chmod(0o400)
+    old.chmod(0o500)
+    command = [*without_privilege(), sys.executable, "-c", WITH_AN_OLD_READ_ONLY_HOME]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=100)
+    old.chmod(0o700)
+    assert done.stdout.startswith("628.0 area\n") and "volume" in done.stdout, done.stderr
+    assert f"{stored}: it is read-only" in done.stderr and "Traceback" not in done.stderr
+    assert list(old.iterdir()) == [stored]
+    assert stored.read_bytes() == (SAMPLES / "0.1.0" / "library.db").read_bytes()
+
+
+def test_an_old_sqlite_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.31.1")
+    with pytest.raises(StorageError, match=r"SQLite 3\.31\.1, and a library needs 3\.35"):
+        functionz.Functionz(tmp_path / "new.db")
+    assert not (tmp_path / "new.db").exists()
 
 
 def test_a_locked_library_is_read_and_its_log_catches_up(home, monkeypatch, caplog):

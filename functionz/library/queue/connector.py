@@ -15,7 +15,7 @@ from procrastinate.sql import queries
 from psycopg_pool import AsyncConnectionPool
 
 from functionz.storage.database import Database
-from functionz.storage.postgres import connection_options
+from functionz.storage.postgres import connection_options, is_pooled
 
 T = TypeVar("T")
 
@@ -25,7 +25,9 @@ _ATTEMPT_SECONDS = 2  # the pool waits ever longer between tries, so it is told 
 
 class PatientConnector(PsycopgConnector):
     def __init__(self, database: Database) -> None:
-        options = connection_options(database.url)
+        with database.read() as connection:
+            self.pooled = is_pooled(connection.connection.driver_connection)
+        options = connection_options(database.url) | ({"prepare_threshold": None} if self.pooled else {})
         super().__init__(
             pool_factory=_pool,
             configure=_autocommit,

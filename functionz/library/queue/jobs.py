@@ -17,7 +17,8 @@ from functionz.core.errors import ConfigError, missing_extra
 from functionz.core.run import Budget
 from functionz.core.settings import Settings
 from functionz.storage.database import Database
-from functionz.storage.tables import journals, runs
+from functionz.storage.journal import add_journals
+from functionz.storage.tables import runs
 
 QUEUE = "functionz"
 TASK = "functionz.run/1"
@@ -100,6 +101,13 @@ def unfinished(database: Database, run_ids: Collection[str]) -> dict[str, str]:
         return {row[0]: row[1] for row in rows}
 
 
+def on_queue(database: Database) -> set[str]:
+    """The ids of all runs that wait or that a worker has, whatever their log says."""
+    with database.read() as connection:
+        query = sa.select(_jobs.c.queueing_lock).where(_OURS)
+        return set(connection.scalars(query)) if is_installed(connection) else set()
+
+
 def count_unfinished(connection: sa.Connection) -> int:
     count = sa.select(sa.func.count()).select_from(_jobs).where(_OURS)
     return connection.execute(count).scalar_one() if is_installed(connection) else 0
@@ -143,9 +151,8 @@ class Jobs:
 
     def add(self, new: Sequence[NewRun], priority: int) -> None:
         """Safe to repeat when it is not known whether it worked."""
-        insert = self._database.insert(journals).on_conflict_do_nothing().returning(journals.c.run_id)
         with self._database.write() as connection:
-            if connection.execute(insert, [run.journal for run in new]).all():
+            if add_journals(self._database, connection, [run.journal for run in new]):
                 connection.execute(runs.insert(), [run.summary for run in new])
                 self._defer(connection, [run.order for run in new], priority)
 

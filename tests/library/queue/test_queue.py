@@ -58,7 +58,7 @@ def test_a_detached_run_is_listed_and_keeps_the_version_that_it_was_queued_with(
     with pytest.raises(TimedOut, match="still queued"):
         fz.queue.get(run_id).result(0)
     fz.add_function("f", code="def f(x): return 'newer'")
-    assert fz.host.runs.keep_days(0) == 0
+    assert "Deleted 0 runs" in cli("logs", "--prune", "0").out
     with working():
         assert json.loads(cli("runs", run_id, "--wait", "--json").out)["result"] == "nul \x00!"
 
