@@ -90,7 +90,7 @@ class RecordTerm(Term):
             result = await self._run_code(self._arguments(x), ctx)
         elif record.kind is BodyKind.TERM:
             await self._check_reach(ctx)
-            result = await ctx.call(self._body, x)
+            result = await ctx.providing(self).call(self._body, x)
         else:
             result = await self.executor.native(record.definition.body).run(
                 record.name, self._arguments(x), ctx
@@ -98,6 +98,10 @@ class RecordTerm(Term):
         if self.triggered and not on_trial:
             await fire(record.name, self.triggered, result, ctx)
         return result
+
+    def stands_for(self, term: Term) -> bool:
+        """Whether `term` is this record's whole body, and so may act with its grants."""
+        return self.record.kind is BodyKind.TERM and self._body is term
 
     @cached_property
     def _body(self) -> Term:
@@ -146,7 +150,7 @@ class RecordTerm(Term):
 
     async def _run_code(self, call: Args, ctx: Context) -> Any:
         record, definition = self.record, self.record.definition
-        ctx = await self._as_itself(ctx)
+        ctx = await self.as_itself(ctx)
         assert ctx.caller is not None
         secrets = {name: self.executor.vault.get(name) for name in definition.secrets}
         ctx.run.mask.add(filter(None, secrets.values()))  # one may have been stored since the run began
@@ -187,7 +191,7 @@ class RecordTerm(Term):
 
         return await run_checked(self.executor.registry, self.record, program, call, ctx)
 
-    async def _as_itself(self, ctx: Context) -> Context:
+    async def as_itself(self, ctx: Context) -> Context:
         """The context in which this code acts, once it is clear that it may run."""
         record, outer = self.record, ctx.caller
         if record.builtin:  # it acts for whoever called it, with that one's grants

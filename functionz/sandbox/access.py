@@ -58,7 +58,7 @@ class ResourceLimiter:
 
 def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any], bool]:
     """What a child needs to run the call, and whether the function is `async def`."""
-    restricted = program.policy.restricted or level is Level.PROCESS
+    restricted = (program.policy.restricted or level is Level.PROCESS) and not program.is_launcher
     code = compiled(program.name, program.source, restricted)
     order = {
         "name": program.name,

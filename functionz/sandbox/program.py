@@ -42,6 +42,8 @@ class Program:
     """A folder of packages that it may read, and that come before the host's."""
     table_from: Callable[[str], str] = field(default=lambda _: "", repr=False, compare=False)
     """The pandas or NumPy class, if any, that a function which it has called says it returns."""
+    is_launcher: bool = False
+    """Whether the source is ours and only starts a script, which RestrictedPython could not then see."""
 
     def trusts(self, other: Program) -> bool:
         """Whether the two may share a process: neither could take from the other what it lacks."""

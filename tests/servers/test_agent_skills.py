@@ -67,9 +67,9 @@ def test_a_file_as_people_save_it_is_the_same_skill(cli, tea, encoding):
 def test_a_colon_in_a_description_is_forgiven_and_what_is_left_out_is_said(cli, fz, tea):
     write(tea / "SKILL.md", "---\ndescription: Use when: tea is served\n---\nTaste it.")
     write(tea / "assets/logo.png", b"\x89PNG\0\0\0\1")
-    write(tea / "scripts/brew.py", "raise SystemExit('never run')")
+    write(tea / "scripts/brew.sh", "echo never run")
     said = cli("add", tea).out
-    assert "assets/logo.png" in said and "runs no script" in said
+    assert "assets/logo.png" in said and "only Python scripts, so not scripts/brew.sh" in said
     assert fz.host.registry.get("tea-notes").description == "Use when: tea is served"
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from functionz.agents.skills.scripts import RunScript, is_script
 from functionz.core.context import Context
 from functionz.core.errors import InputError, NotFound, did_you_mean
 from functionz.core.messages import user
@@ -18,10 +19,12 @@ from functionz.runtime.terms.fields import check_type
 from functionz.runtime.turn.loop import take_turn
 from functionz.runtime.turn.profile import TurnProfile
 
+_SCRIPT_ROUNDS = 20
+
 
 @dataclass(frozen=True)
 class SkillInstructions(Term):
-    """The model follows `text` on the input. It may read `files`, which are held here, and runs nothing."""
+    """The model follows `text` on the input. It may read `files`, and run the scripts among them."""
 
     name: str
     text: str
@@ -39,12 +42,15 @@ class SkillInstructions(Term):
 
     async def apply(self, x: Any, ctx: Context) -> Any:
         useful = [path for path in self.files if not path.upper().startswith(("LICENSE", "LICENCE"))]
-        profile = TurnProfile(self.text)
+        parts, tools = [self.text], list[Term]()
         if useful:
-            listing = prompt("skill_files", files="\n".join(f"- {path}" for path in useful))
-            profile = TurnProfile(
-                f"{self.text}\n\n{listing}", [Tool("read_skill_file", self._read, pure=True)]
-            )
+            parts.append(prompt("skill_files", files="\n".join(f"- {path}" for path in useful)))
+            tools.append(Tool("read_skill_file", self._read, pure=True))
+        profile = TurnProfile("\n\n".join(parts), tools)
+        if any(map(is_script, self.files)):
+            parts.append(prompt("skill_scripts", lent=", ".join(ctx.grants.targets("read")) or "none"))
+            tools.append(RunScript(self, self.name, self.files))
+            profile = TurnProfile("\n\n".join(parts), tools, max_rounds=_SCRIPT_ROUNDS, on_denial="raise")
         return (await take_turn(ctx, [user(as_text(x))], profile)).answer()
 
     async def _read(self, path: str) -> str:

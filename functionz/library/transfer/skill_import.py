@@ -1,4 +1,4 @@
-"""Agent Skills folders as records. A folder is read once and never run, and nothing outside it is read."""
+"""Agent Skills folders as records. A folder is read once, and nothing outside it is read."""
 
 from __future__ import annotations
 
@@ -6,18 +6,22 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from functionz.agents.skills.instructions import SkillInstructions, is_inside
+from functionz.agents.skills.scripts import packages_of
 from functionz.core import limits
 from functionz.core.errors import Conflict, FunctionzError, InputError
+from functionz.core.grants import Grants
 from functionz.core.records import Draft, Provenance
 from functionz.core.text import read_text, shorten
 from functionz.library import Functionz
 from functionz.library.transfer.adding import Additions, Choices, add_drafts, skill_files
+from functionz.registry.supplying import inheriting
 from functionz.registry.term_drafts import term_drafts
 
 TAG = "agent-skill"
@@ -29,6 +33,7 @@ _FRONT = re.compile(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTALL)
 _PROSE = re.compile(r"^(description|compatibility):[ \t]+([^\s'\"|>].*)$", re.MULTILINE)
 _KEPT = ("license", "compatibility", "allowed-tools", "metadata")
 _CLUTTER = {"__pycache__", "__MACOSX", "node_modules", "Thumbs.db"}
+_OTHER_SCRIPTS = (".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1")
 _FRONT_CHARS = 20_000
 
 
@@ -39,7 +44,7 @@ def add_skills(library: Functionz, path: Path, choices: Choices) -> Additions:
     for file in skill_files(path):
         try:
             _check_inside(file, path if path.is_dir() else path.parent)
-            drafts.append(_draft(library, file, notes))
+            drafts.append(_draft(library, file, notes, choices.approve))
         except FunctionzError as error:
             error.message = error.message if str(file.parent) in error.message else f"{file}: {error.message}"
             raise
@@ -49,7 +54,7 @@ def add_skills(library: Functionz, path: Path, choices: Choices) -> Additions:
     return add_drafts(library, drafts, choices, notes)
 
 
-def _draft(library: Functionz, file: Path, notes: list[str]) -> Draft:
+def _draft(library: Functionz, file: Path, notes: list[str], approve: bool) -> Draft:
     _check_inside(file, file.parent)
     front, text = _split(read_text(file, limits.SOURCE_CHARS))
     folder = file.absolute().parent.resolve().name
@@ -66,10 +71,14 @@ def _draft(library: Functionz, file: Path, notes: list[str]) -> Draft:
             f"The library already has a {name}, which is not an imported skill.", hint="Rename one of them."
         )
     files = dict(_files(file, name, limits.SOURCE_CHARS // 2 - len(text), notes))
-    if any(path.startswith("scripts/") for path in files) or "allowed-tools" in front:
-        notes.append(f"{name} can read its files, but runs no script and gets none of its allowed-tools.")
+    if others := [path for path in files if path.startswith("scripts/") and path.endswith(_OTHER_SCRIPTS)]:
+        notes.append(f"{name} runs only Python scripts, so not {shorten(', '.join(others), 300)}")
+    if "allowed-tools" in front:
+        notes.append(f"{name} gets none of its allowed-tools.")
+    packages, unread = packages_of(files)
+    notes += [f"{name}: {remark}" for remark in unread]
     about = {key: front[key] for key in _KEPT if key in front}
-    return term_drafts(
+    draft = term_drafts(
         registry,
         name,
         SkillInstructions(name, text, description, files),
@@ -77,6 +86,9 @@ def _draft(library: Functionz, file: Path, notes: list[str]) -> Draft:
         metadata={ABOUT: about},
         provenance=Provenance(author=f"{folder}/{file.name}"),
     )[-1]
+    definition = replace(draft.definition, packages=packages)
+    granted = packages.grants if approve else Grants()
+    return inheriting(registry, replace(draft, definition=definition, granted=granted))
 
 
 def _split(document: str) -> tuple[dict[str, Any], str]:
