@@ -14,6 +14,7 @@ from functionz.dashboard import display, queries, saving
 from functionz.dashboard.pages.function import about
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site, masker
+from functionz.registry.admission import settled
 
 routes = Blueprint("editing", __name__)
 
@@ -78,6 +79,7 @@ def grant(name: str, version: int) -> ResponseReturnValue:
         record = registry.revoke(pinned, Grants(frozenset([revoked])))
     else:
         record = registry.grant(pinned, Grants.of(queries.text("grant") or ""))
+        record = settled(Site.current().library, record)
     return _back(name if record.active else pinned, "revoked" if revoked else "granted")
 
 

@@ -61,12 +61,21 @@ def requirement(text: object) -> str:
     """`text` in its one spelling, or an `InputError`."""
     tight = re.sub(r"\s*([<>=!~,]+)\s*", r"\1", text.strip()) if isinstance(text, str) else ""
     found = _REQUIREMENT.fullmatch(tight) if len(tight) <= 2 * limits.NAME_CHARS else None
-    if not found:
+    if not found or (found[2] and not _is_range(found[2])):
         raise InputError(
             f"{shorten(repr(text), 80)} is not a package's name with a range of versions.",
             hint='Write it as "name" or "name>=2,<3", with no URL, path, option, extra or marker.',
         )
     return package_name(found[1]) + (found[2] or "")
+
+
+def _is_range(text: str) -> bool:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        return bool(SpecifierSet(text))
+    except InvalidSpecifier:
+        return False
 
 
 def name_in(line: str) -> str:

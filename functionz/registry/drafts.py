@@ -41,11 +41,15 @@ def code_draft(
     provenance: Provenance = Provenance(),
     parent: int | None = None,
 ) -> Draft:
-    """What the code shows, plus what is declared. Only a user's own draft is granted what it asks for."""
+    """What the code shows, plus what is declared. Only a user's own draft is granted what it asks for.
+
+    Even then a package has to be among `grants`, since the user may never have read the code.
+    """
     from functionz.core.source.analysis import analyse, names_of, several
     from functionz.core.source.extraction import unwrapped
 
     check_name(name, BodyKind.CODE)
+    grants = Grants.of(grants)
     description = _description_in(metadata)
     analysis = analyse(
         name,
@@ -53,7 +57,7 @@ def code_draft(
         dependencies=dependencies or (),
         imports=imports or (),
         secrets=[*several(key_dependencies), *several((metadata or {}).get("key_dependencies"))],
-        needs=Grants.of(grants),
+        needs=grants,
         pure=pure,
         is_record=lambda other: _is_record(registry, other),
     )
@@ -67,7 +71,7 @@ def code_draft(
         triggers=None if triggers is None else tuple(sorted(names_of("triggers", triggers))),
         examples=tuple(map(as_example, several(examples))),
         provenance=provenance,
-        granted=analysis.definition.wanted if own else Grants(),
+        granted=analysis.definition.wanted.access | grants if own else Grants(),
         policy=SandboxPolicy.of(policy) if own and policy is not None else None,
         parent=parent,
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -10,7 +11,7 @@ from typing import Any
 
 from functionz.core import limits
 from functionz.core.context import Caller, Context
-from functionz.core.errors import BudgetSpent, FunctionError, SandboxViolation
+from functionz.core.errors import BudgetSpent, FunctionError, FunctionzError, SandboxViolation
 from functionz.core.grants import Grants
 from functionz.core.messages import Signature
 from functionz.core.records import BUILTIN, BodyKind, Origin, Record
@@ -18,7 +19,7 @@ from functionz.core.schemas import revive
 from functionz.core.term import Args, Term
 from functionz.registry.natives import Native
 from functionz.registry.registry import Registry, split_reference
-from functionz.registry.supplying import Supply
+from functionz.registry.supplying import Supply, supplies_under
 from functionz.registry.vault import Vault
 from functionz.sandbox.allowances import Allowance, Strict, Trial
 from functionz.sandbox.compiling import compiled
@@ -114,6 +115,10 @@ class RecordTerm(Term):
         record = self.record
         return Supply(self.executor.registry, record.name, record.definition.packages, record.granted)
 
+    @cached_property
+    def _supplies_under(self) -> list[Supply]:
+        return supplies_under(self.executor.registry, self.record)
+
     async def _check_reach(self, ctx: Context) -> None:
         """Read from the body, since what an imported record says that it needs may be less."""
         from functionz.runtime.terms.tree import reach, walk
@@ -154,6 +159,9 @@ class RecordTerm(Term):
         assert ctx.caller is not None
         secrets = {name: self.executor.vault.get(name) for name in definition.secrets}
         ctx.run.mask.add(filter(None, secrets.values()))  # one may have been stored since the run began
+        for supply in self._supplies_under:  # now, since an install would use up this function's time
+            with suppress(FunctionzError):  # the call that needs it will say
+                await supply.environment(ctx)
         program = Program(
             name=record.name,
             source=definition.body,

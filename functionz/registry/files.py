@@ -32,7 +32,7 @@ class FileDrafts:
 
 
 def file_drafts(registry: Registry, path: Path, *, approve: bool = False) -> FileDrafts:
-    """A file cannot grant itself files, hosts or the network: without `approve`, it only asks for them."""
+    """A file cannot grant itself files, hosts or packages: without `approve`, it only asks for them."""
     text = read_text(path, 4 * limits.SOURCE_CHARS)
     parts = split_module(text, str(path))
     if not parts:
@@ -45,7 +45,9 @@ def file_drafts(registry: Registry, path: Path, *, approve: bool = False) -> Fil
         f"{path}, line {line}: {call}(...) was skipped, since a file is read and not run."
         for line, call in library_calls(text)
     ]
-    if not approve:
+    if approve:
+        drafts = [replace(draft, granted=draft.definition.wanted) for draft in drafts]
+    else:
         remarks += [
             f"{draft.name} asks for a wider sandbox: functionz grant {draft.name} --policy permissive"
             for draft in drafts

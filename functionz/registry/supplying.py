@@ -11,7 +11,7 @@ from functionz.core.context import Caller, Context
 from functionz.core.errors import Denied
 from functionz.core.grants import Grants
 from functionz.core.packages import Requirements
-from functionz.core.records import Draft
+from functionz.core.records import Draft, Record
 from functionz.registry.registry import Registry
 from functionz.sandbox.environments import Environments, host_suffices
 
@@ -33,13 +33,13 @@ class Supply:
         return str(environments(ctx, self.registry).find(self.wanted) or (await self._made(ctx))[1])
 
     async def locked(self, ctx: Context) -> Requirements:
-        await self._ask(ctx)
+        await self._ask(ctx, ctx.caller.remedy if ctx.caller else "")
         return (await self._made(ctx))[0]
 
-    async def _ask(self, ctx: Context) -> None:
+    async def _ask(self, ctx: Context, remedy: str = "") -> None:
         """A yes lasts for the run, in which a build tries many scripts and versions."""
         lacking = self.wanted.grants - self.granted
-        remedy = f"Allow it with: functionz grant {quote(self.name)} {' '.join(lacking)}"
+        remedy = remedy or f"Allow it with: functionz grant {quote(self.name)} {' '.join(lacking)}"
         try:
             for grant in lacking - Grants(frozenset(ctx.run.packages)):
                 await ctx.acting_for(Caller(self.name, remedy=remedy)).require(grant)
@@ -57,6 +57,16 @@ class Supply:
 
 def environments(ctx: Context, registry: Registry) -> Environments:
     return Environments(ctx.host.settings.cache / "packages", registry.database.location)
+
+
+def supplies_under(registry: Registry, record: Record) -> list[Supply]:
+    """The granted packages of all that `record` calls, however indirectly."""
+    names, found = list(record.definition.dependencies), []
+    for callee in filter(None, map(registry.find, names)):
+        names += [name for name in callee.definition.dependencies if name not in names]
+        if (wanted := callee.definition.packages) and not wanted.grants - callee.granted:
+            found.append(Supply(registry, callee.name, wanted, callee.granted))
+    return found
 
 
 def remove_unneeded(ctx: Context, registry: Registry) -> list[str]:

@@ -22,7 +22,6 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from functionz.core.errors import InputError
 from functionz.core.grants import package_name
 from functionz.core.packages import Requirements, name_in
 from functionz.sandbox import reach
@@ -118,12 +117,9 @@ def host_suffices(wanted: Requirements) -> bool:
     """Whether the host's own packages are just what is wanted, so that there is nothing to install."""
     if wanted.lock:
         return not _beyond_host(wanted)
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+    from packaging.specifiers import SpecifierSet
 
-    try:
-        ranges = [(name := name_in(item), SpecifierSet(item[len(name) :])) for item in wanted.declared]
-    except InvalidSpecifier as error:
-        raise InputError(f"A package's range of versions makes no sense. {error}.") from None
+    ranges = [(name := name_in(item), SpecifierSet(item[len(name) :])) for item in wanted.declared]
     had = hosts_packages()
     return all(name in had and fitting.contains(had[name], prereleases=True) for name, fitting in ranges)
 

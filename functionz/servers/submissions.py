@@ -20,6 +20,7 @@ from functionz.library import Functionz
 from functionz.registry.admission import admit
 from functionz.registry.drafts import code_draft
 from functionz.registry.examples import call_text, try_examples, trying
+from functionz.registry.supplying import with_lock
 from functionz.servers.clients import REMEDY
 
 _RESERVED = frozenset({*vars(builtins), *sys.stdlib_module_names, "func"})
@@ -36,6 +37,7 @@ async def submit(
     stated = tuple(case for case in cases if case.expected is not _UNSTATED)
     provenance = Provenance(Origin.GENERATED, ctx.caller.name if ctx.caller else "", run_id=ctx.run_id)
     draft = await in_thread(_checked_draft, library, name, code, about, provenance, stated)
+    draft = await with_lock(ctx, executor.registry, draft, ask=True)
 
     trial = trying(ctx, executor, [draft])
     for result in await try_examples(trial, name, cases):

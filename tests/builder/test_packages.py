@@ -48,6 +48,7 @@ def test_with_nobody_to_ask_the_error_names_the_flag(fz, model, home):
     assert own(fz) == [] and not (home / "cache/packages").exists()
 
 
+@pytest.mark.slow
 def test_a_wrong_range_is_the_models_to_mend_and_a_repair_keeps_the_grant(fz, model, cli, package_index):
     code = "import greeter\ndef scaled(number: float) -> float:\n    return number * float(greeter.VERSION)"
     model.add(*(block(declaring(f"tiny-greeter{bound}") + code, "scaled(12)") for bound in (">9", "")))

@@ -13,9 +13,14 @@ from pathlib import Path
 import pytest
 
 import functionz
+from functionz.core.blocking import block
 from functionz.core.errors import Denied, ErrorCode, FunctionzError, InputError
+from functionz.core.grants import Grants
 from functionz.core.packages import Requirements
+from functionz.core.term import Args
 from functionz.sandbox.environments import Environments
+from functionz.servers.clients import Clients
+from functionz.servers.submissions import submit
 from tests.wheels import declaring
 
 pytestmark = pytest.mark.usefixtures("package_index")
@@ -23,6 +28,10 @@ pytestmark = pytest.mark.usefixtures("package_index")
 
 def greeting(name, *requirements):
     return f"{declaring(*requirements)}import greeter\n\ndef {name}():\n    return greeter.VERSION\n"
+
+
+def add(library, name, code, package="tiny-greeter"):
+    library.add_function(name, code=code, grants=f"package:{package}")
 
 
 def installed(home):
@@ -34,8 +43,8 @@ def lock_of(library, name):
 
 
 def test_two_functions_have_two_versions_and_call_each_other(fz, home):
-    fz.add_function("old", code=greeting("old", "Tiny_Greeter < 2"))
-    fz.add_function("new", code=greeting("new", "tiny-greeter").replace("VERSION", "VERSION, old()"))
+    add(fz, "old", greeting("old", "Tiny_Greeter < 2"))
+    add(fz, "new", greeting("new", "tiny-greeter").replace("VERSION", "VERSION, old()"))
     fz.add_function("plain", code="def plain():\n    import greeter")
 
     assert fz.execute_function("new") == ("2.0", "1.0")
@@ -89,21 +98,25 @@ def test_what_the_host_has_needs_no_grant_and_no_install(fz, cli, home):
     assert not (home / "cache").exists()
 
 
+@pytest.mark.slow
 def test_a_dependency_keeps_the_hosts_version_where_that_fits(fz, home, package_index):
     for number in (version("pyyaml"), "999"):
         package_index.publish("pyyaml", number)
     package_index.publish("tiny-greeter", "3.0", requires=["pyyaml"])
-    fz.add_function("greet", code=greeting("greet", "tiny-greeter"))
+    add(fz, "greet", greeting("greet", "tiny-greeter"))
     assert f"pyyaml=={version('pyyaml')}" in lock_of(fz, "greet")
     assert installed(home) == ["tiny_greeter-3.0"]
 
 
+@pytest.mark.slow
 def test_its_own_version_wins_over_a_preloaded_one_and_the_readers_work(fz, package_index):
     package_index.publish("duckdb", "0.1")
     package_index.publish("chardet", "0.1")
     Path("t.csv").write_bytes("name;n\nZoë Müller;1\nRenée;2\n".encode("cp1252"))
     code = "import duckdb\ndef look(path):\n    return duckdb.VERSION, read_table(path)[0]['name']"
-    fz.add_function("look", code=declaring("duckdb==0.1", "chardet<1") + code)
+    fz.add_function(
+        "look", code=declaring("duckdb==0.1", "chardet<1") + code, grants={"package": ["duckdb", "chardet"]}
+    )
     assert fz.host.resolve("look")("t.csv", functionz.Context(fz, grants="read:t.csv")) == (
         "0.1",
         "Zoë Müller",
@@ -121,6 +134,7 @@ def test_its_own_version_wins_over_a_preloaded_one_and_the_readers_work(fz, pack
         "a\n-r b",
         "a b",
         "a[b]",
+        "a>=x",
         "",
         3,
     ],
@@ -132,12 +146,12 @@ def test_a_requirement_is_a_name_and_a_range(fz, bad):
 
 
 def test_a_broken_block_is_refused_and_one_in_a_string_is_none(fz):
-    for block, said in (
+    for lines, said in (
         ("# dependencies = [\n# ///\n", "not TOML"),
         ("# dependencies = []\n", "never closed"),
     ):
         with pytest.raises(FunctionzError, match=said):
-            fz.add_function("f", code=f"# /// script\n{block}def f(): pass")
+            fz.add_function("f", code=f"# /// script\n{lines}def f(): pass")
     fz.add_function("f", code=f'def f():\n    return """\n{declaring("absent")}"""')
     assert not fz.host.registry.get("f").definition.packages
 
@@ -147,7 +161,7 @@ def test_a_package_with_only_source_is_never_built(fz, home, package_index):
     with tarfile.open(package_index.folder / "raw-1.0.tar.gz", "w:gz") as archive:
         archive.add("setup.py", "raw-1.0/setup.py")
     with pytest.raises(InputError, match="no wheels that fit raw"):
-        fz.add_function("f", code=greeting("f", "raw"))
+        add(fz, "f", greeting("f", "raw"), "raw")
     assert not (home / "ran").exists() and fz.host.registry.find("f") is None
 
 
@@ -155,12 +169,13 @@ def test_uvs_own_index_comes_before_pips_and_offline_is_said(fz, monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", "http://127.0.0.1/simple")
     monkeypatch.setenv("UV_OFFLINE", "1")
     with pytest.raises(FunctionzError, match="offline") as caught:
-        fz.add_function("f", code=greeting("f", "tiny-greeter"))
+        add(fz, "f", greeting("f", "tiny-greeter"))
     assert caught.value.code is ErrorCode.PACKAGES_UNAVAILABLE
 
 
+@pytest.mark.slow
 def test_a_lock_travels_and_a_changed_wheel_is_refused(fz, cli, home, package_index, tmp_path):
-    fz.add_function("greet", code=greeting("greet", "tiny-greeter<2"))
+    add(fz, "greet", greeting("greet", "tiny-greeter<2"))
     cli("export", "out")
     [manifest] = Path("out").rglob("record.json")
     assert "--hash=sha256:" in manifest.read_text() and str(package_index.folder) not in manifest.read_text()
@@ -195,6 +210,7 @@ def test_a_lock_cannot_bring_in_what_was_not_declared(home):
             Requirements(("a",), (line,))
 
 
+@pytest.mark.slow
 def test_many_at_once_make_one_environment(home):
     cache = Environments(home / "cache/packages", "one")
     with ThreadPoolExecutor(4) as pool:
@@ -217,9 +233,10 @@ def test_a_killed_install_leaves_nothing_that_is_used(home):
     assert [cache.make(wanted)[1]] == [path for path in cache.folder.iterdir() if path.is_dir()]
 
 
+@pytest.mark.slow
 def test_tidy_removes_what_no_library_uses(fz, cli, home):
-    fz.add_function("old", code=greeting("old", "tiny-greeter<2"))
-    fz.add_function("new", code=greeting("new", "tiny-greeter"))
+    add(fz, "old", greeting("old", "tiny-greeter<2"))
+    add(fz, "new", greeting("new", "tiny-greeter"))
     theirs = Environments(home / "cache/packages", "another library").make(Requirements(("tiny-base",)))[1]
     fz.archive_function("old")
 
@@ -235,3 +252,35 @@ def test_tidy_removes_what_no_library_uses(fz, cli, home):
 def test_a_pin_may_be_for_some_platforms_only():
     line = "a==2.10 ; python_full_version < '3.11.5' --hash=sha256:85 --hash=sha256:96"
     assert Requirements(("a",), (line,)).lock == (line,)
+
+
+def test_a_block_alone_grants_nothing_and_a_client_gets_only_what_its_server_lends(fz, home):
+    fz.add_function("greet", code=greeting("greet", "tiny-greeter"))
+    with pytest.raises(Denied, match="functionz grant greet package:tiny-greeter"):
+        fz.execute_function("greet")
+
+    def submitted(grants):
+        async def work():
+            async with Clients(fz, "client", Grants.of(grants)).context("").span("submit") as ctx:
+                return await submit(
+                    ctx, fz, "theirs", greeting("theirs", "tiny-greeter"), [{"arguments": {}}], "Greets"
+                )
+
+        return block(work())
+
+    with pytest.raises(Denied, match="--grant package:tiny-greeter"):
+        submitted(None)
+    assert not (home / "cache").exists()
+    assert submitted("package:tiny-greeter").definition.packages.lock
+    assert fz.execute_function("theirs") == "2.0"
+
+
+@pytest.mark.slow
+def test_a_copy_installs_a_callees_lock_before_its_callers_clock_starts(fz, cli, tmp_path):
+    add(fz, "greet", greeting("greet", "tiny-greeter<2"))
+    fz.add_function("outer", code="def outer():\n    return greet()")
+    assert cli("copy", tmp_path / "copy.db").code == 0
+    with functionz.Functionz(tmp_path / "copy.db", settings={"FUNCTIONZ_CACHE": "elsewhere"}) as other:
+        assert other.host.resolve("outer")(Args(), ctx := functionz.Context(other)) == "1.0"
+        assert lock_of(other, "greet") == ["tiny-greeter==1.0"]
+    assert [event.name for event in ctx.trace if "Installing" in event.get("message", "")] == ["outer"]

@@ -87,6 +87,7 @@ def test_a_script_is_confined_and_the_model_hears_how_it_failed(cli, fz, model):
     assert "hidden" in seen(model)[0]
 
 
+@pytest.mark.slow
 def test_a_skills_packages_wait_for_their_grant(cli, fz, model, home, package_index):
     folder = skill(say="import greeter\nprint(greeter.VERSION)", odd=declaring("a @ file:///a"))
     Path(folder, "requirements.txt").write_bytes(

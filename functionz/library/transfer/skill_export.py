@@ -162,7 +162,7 @@ def _reader_files() -> Iterator[tuple[str, str]]:
     package = Path(str(files("functionz")))
     core = [
         package / "core" / f"{name}.py"
-        for name in ("__init__", "errors", "limits", "text", "values", "dataframes")
+        for name in ("__init__", "errors", "grants", "limits", "text", "values", "dataframes")
     ]
     yield (
         "scripts/functionz/__init__.py",
