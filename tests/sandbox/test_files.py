@@ -71,6 +71,24 @@ def test_duckdb_out_of_memory_is_the_memory_limit(box):
     assert caught.value.context["limit"] == "memory_mb"
 
 
+@pytest.mark.parametrize(
+    ("sql", "grant"),
+    [
+        ("from '{here}/a.csv'", "read:{here}/a.csv"),
+        ("from 'a.csv'", "read:{here}/a.csv"),
+        ("from '{here}/*.csv'", "read:{here}"),
+        ("copy (select 1) to '{here}/b.csv'", "write:{here}"),
+    ],
+)
+def test_a_refusal_in_native_code_names_a_grant_that_works(box, sql, grant):
+    Path("a.csv").write_text("n\n1\n")
+    source, sql = "import duckdb\ndef f(sql):\n    duckdb.execute(sql)", sql.format(here=Path.cwd())
+    with pytest.raises(SandboxViolation) as caught:
+        box.run(source, sql)
+    assert caught.value.context["grant"] == grant.format(here=Path.cwd())
+    box.run(source, sql, grants=caught.value.context["grant"])
+
+
 def test_of_proc_a_child_reads_only_its_own_map_and_control_group(either):
     source = """
         def f(paths):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from types import TracebackType
 
 from functionz.core.errors import InputError
-from functionz.sandbox.inside import watch
+from functionz.sandbox.inside import unseen, watch
 
 _DETAIL_CHARS, _TRACEBACK_CHARS = 10_000, 20_000
 _OURS = __file__.rpartition(os.sep)[0]
@@ -22,7 +22,6 @@ _OUT_OF_MEMORY = (
     "cannot allocate memory",
     "C error: out of memory",
 )
-_OF_FILES = ("OSError", "PermissionError", "IOException")
 _SAY_SO = ("RuntimeError", "ImportError", "ParserError")
 
 sources: dict[str, str] = {}
@@ -39,7 +38,9 @@ class KnownFailure(Exception):
 
 def describe(error: BaseException) -> list[object]:
     """The cause, its subject, the exception's name, built-in class, text and traceback, and any refusal."""
-    cause, subject = next(filter(None, map(_cause, _chain(error))), ("raised", ""))
+    # A failed connection first: what a library wraps it in has the errno, but not the host.
+    chain = sorted(_chain(error), key=lambda item: "_lacking" not in vars(item))
+    cause, subject = next(filter(None, map(_cause, chain)), ("raised", ""))
     base = next(kind for kind in type(error).__mro__ if vars(builtins).get(kind.__name__) is kind)
     try:
         detail = str(error)[:_DETAIL_CHARS]
@@ -96,41 +97,7 @@ def _cause(error: BaseException) -> tuple[str, str] | None:
         return "import", str(error.name)
     if type(error).__name__ in _SAY_SO and any(text in str(error) for text in _OUT_OF_MEMORY):
         return "memory_mb", ""
-    if name := getattr(error, "sqlite_errorname", ""):
-        return _database_refusal(name)
-    return _native_refusal(error) or (_refusal(error) if isinstance(error, OSError) else None)
-
-
-def _database_refusal(name: str) -> tuple[str, str] | None:
-    files = [_text(things[0]) for kind, things in list(watch.recent) if kind.endswith("database")]
-    if not (files := [os.path.abspath(file) for file in files if file not in ("", ":memory:")]):
-        return None
-    if name.startswith("SQLITE_READONLY"):
-        return "write", files[-1]
-    return (_lacking(files[-1]), files[-1]) if name.startswith("SQLITE_CANTOPEN") else None
-
-
-def _native_refusal(error: BaseException) -> tuple[str, str] | None:
-    """Native code opens files unseen, and names them only in its message: quoted, or at the end."""
-    if type(error).__name__ not in _OF_FILES or getattr(error, "filename", None):
-        return None
-    if "Permission denied" not in (text := str(error)[:_DETAIL_CHARS]):
-        return None
-    import re
-
-    if not (found := re.search(r"""(["'])([^"']*[./].*?)\1|\(os error 13\): (.+)""", text)):
-        return None
-    path = os.path.abspath(found[2] or found[3])
-    return _lacking(path), path
-
-
-def _lacking(path: str) -> str:
-    """Which grant to name for a file that could not be opened, when how it was opened is not known."""
-    try:
-        os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
-    except OSError as error:
-        return "read" if isinstance(error, PermissionError) else "write"
-    return "write"
+    return unseen.refusal(error) or (_refusal(error) if isinstance(error, OSError) else None)
 
 
 def _refusal(error: OSError) -> tuple[str, str] | None:
