@@ -44,7 +44,7 @@ def _is_readable(status: int) -> bool:
     """Whether there is a library to mask with. A stranger learns nothing of it, not even from a mask."""
     try:
         Site.current().door.check_place(request)
-        Site.current().host.secret_values()
+        Site.current().host.masker()
     except (errors.StorageError, HTTPException):
         return False
     return status != 401

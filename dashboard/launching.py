@@ -50,6 +50,8 @@ class Approval:
 class LiveRun:
     """A run that this process is executing. Unlike the log, it has streamed text and open approvals."""
 
+    ctx: Context
+
     def __init__(self) -> None:
         self.id = new_run_id()
         self.events: list[Event] = []
@@ -119,7 +121,7 @@ class Launcher:
         if len(self._live) >= _MOST_RUNS:
             raise Busy(f"{_MOST_RUNS} runs are under way here.", hint="Wait for some, or cancel some.")
         run = LiveRun()
-        ctx = Context(
+        ctx = run.ctx = Context(
             self._library,
             caller=Caller("the dashboard" if attended else "a REST client", remedy=_REMEDY, kind="remote"),
             confirm=run.confirm if attended else None,

@@ -18,7 +18,7 @@ from markupsafe import Markup, escape
 from functionz.core.errors import FunctionzError
 from functionz.dashboard import display
 from functionz.dashboard.access import POLICY
-from functionz.dashboard.site import API, PAGES, Site
+from functionz.dashboard.site import API, PAGES, Site, masked_rows
 from functionz.dashboard.statuses import status_of
 
 
@@ -29,7 +29,7 @@ def link(endpoint: str, /, **values: Any) -> str:
 
 def render(template: str, /, status: int = 200, **context: Any) -> Response:
     problem: FunctionzError | None = request.environ.get("functionz.problem")
-    site = Site.current()
+    site, context = Site.current(), {name: masked_rows(value) for name, value in context.items()}
     door, has_queue = site.door, not site.host.database.is_sqlite
     text = (
         _environment()

@@ -32,6 +32,8 @@ def revise(
     old = editable(library, name)
     if code is not None and old.kind is not BodyKind.CODE:
         raise Conflict(f"{old.name} is an agent, not Python code.", hint="Change it with: functionz add FILE")
+    if code == library.host.masker(old.ref)(old.definition.body):  # sent back as it was shown
+        code = None
     parent = old.version if parent is None else parent
     draft = revised_draft(library.host.registry, old.name, code, provenance=by, parent=parent, **declared)
     return save_drafts(library, [replace(draft, granted=draft.granted | _kept(library, old, draft))])[0]

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from flask import current_app, request
 
-from functionz.core.masking import Masker
+from functionz.core.masking import Masker, is_ordinary
+from functionz.core.records import Record
 from functionz.dashboard.access import Door
 from functionz.dashboard.launching import Launcher
 from functionz.library import Functionz
 from functionz.library.host import LibraryHost
+from functionz.registry import shapes
 from functionz.storage.log_pages import LogPages
+from functionz.storage.runs import RunSummary
 from functionz.storage.shelves import ShelfStore
 
 EXTENSION, PAGES, API = "functionz", "functionz", "functionz_api"
@@ -44,11 +48,40 @@ class Site:
     def log(self) -> LogPages:
         return LogPages(self.host.database)
 
+    def records_of(self, run_id: str) -> set[str]:
+        """Those that a run called, as far as masking needs to know."""
+        if not (run_id.isprintable() and any(map(is_ordinary, self.host.vault.readable()))):
+            return set()
+        return {call.event["record"] for call in self.host.runs.calls(run_id=run_id)}
+
 
 def masker() -> Masker:
-    """Masks the library's secrets. Made at first use in a request, which is when its answer is written."""
+    """Masks the secrets of the function or run that is asked for. Made when the answer is written."""
     kept = request.environ  # not `g`, which lasts as long as any app context that the host app has pushed
     mask: Masker | None = kept.get("functionz.mask")
     if mask is None:
-        mask = kept["functionz.mask"] = Masker(Site.current().host.secret_values())
+        site, asked = Site.current(), request.view_args or {}
+        run_id = asked.get("run_id") or request.args.get("run")
+        names = [asked.get("name", ""), *(site.records_of(run_id) if run_id else ())]
+        mask = kept["functionz.mask"] = site.host.masker(*names)
     return mask
+
+
+def masked_rows(rows: Any) -> Any:
+    """A list of records, runs or calls, each without its own secrets. Anything else stays as it is."""
+    host = Site.current().host
+    if not isinstance(rows, list) or not any(map(is_ordinary, host.vault.readable())):
+        return rows
+
+    def masked(row: Any) -> Any:
+        match row:
+            case Record():
+                return replace(row, description=host.masker(row.ref)(row.description))
+            case RunSummary():
+                mask = host.masker(row.record or row.name)
+                return replace(row, summary=mask(row.summary), error=mask(row.error))
+            case {"name": str()} | {"function_name": str()}:
+                return shapes.masked(host, row)
+        return row
+
+    return list(map(masked, rows))

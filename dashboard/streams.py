@@ -50,7 +50,7 @@ def event_stream(site: Site, run_id: str, after: Place) -> Iterator[str]:
             going = live or site.launcher.stage(run_id)
             status = "running" if going else site.host.runs.get(run_id).status
             events = list(live.events) if live else site.host.runs.events(run_id)
-            mask = Masker(site.host.secret_values())
+            mask = site.host.masker(*{event["record"] for event in events if "record" in event})
             if fresh := [pair for pair in _placed(events) if pair[0] > after]:
                 after = fresh[-1][0]
                 yield "".join(_message(place, event, mask) for place, event in fresh)

@@ -48,7 +48,7 @@ async def generate_missing_descriptions(ctx: Context) -> list[str]:
     for record in await in_thread(registry.all, builtin=False):
         if record.kind is BodyKind.CODE and not record.description.strip():
             async with ctx.span(record.name, op="describe", input=record.name) as step:
-                description = await _describe(step, record.definition.body)
+                description = await _describe(step, ctx.host.masker(record.ref)(record.definition.body))
             await in_thread(registry.describe, f"{record.name}@{record.version}", description)
             described.append(record.name)
     return described
@@ -74,6 +74,7 @@ async def choose_function(ctx: Context, prompt: str) -> dict[str, Any]:
     """
     names = await find_functions(ctx, prompt, _CANDIDATES)
     functions = [await in_thread(shapes.function_named, library_of(ctx).host, name) for name in names]
+    functions = [shape and shapes.masked(library_of(ctx).host, shape) for shape in functions]
     return {"functions": ctx.run.mask(functions), "choice": await _choose(ctx, prompt, names)}
 
 

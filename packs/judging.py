@@ -17,7 +17,7 @@ from functionz.core.run import Run
 from functionz.core.text import shorten
 from functionz.core.values import as_text, plain
 from functionz.model.answer_types import answer_schema
-from functionz.model.batches import FOR_CAPABLE, FOR_SMALL, Survey
+from functionz.model.batches import FOR_CAPABLE, FOR_SMALL, Questioning
 from functionz.registry.natives import native
 from functionz.registry.ports import library_of
 from functionz.sandbox.clock import stopped_clocks
@@ -60,7 +60,7 @@ async def ask_each(ctx: Context, instruction: str, items: Any, returns: Any = "t
     if new:
         pace = FOR_SMALL if is_small(model, ctx.host.settings) else FOR_CAPABLE
         with stopped_clocks(ctx):
-            await Survey(instruction, schema, pace, keep).run(ctx, new)
+            await Questioning(instruction, schema, pace, keep).run(ctx, new)
     said = (
         f"A model step: {model.name} judged each item, and can be wrong "
         f"({len(new):,} asked now, {len(distinct) - len(new):,} remembered): {shorten(step.instruction, 100)}"

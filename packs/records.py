@@ -115,19 +115,20 @@ async def execute_function_wrapper(ctx: Context, function_name: str, *args: Any,
 @native(repeatable=True)
 def get_function_wrapper(ctx: Context, name: str) -> Any:
     """A stored function's code, metadata, parameters, dependencies and triggers."""
-    return ctx.run.mask(shapes.function_named(library_of(ctx).host, name))
+    return ctx.run.mask(ctx.host.masker(name)(shapes.function_named(library_of(ctx).host, name)))
 
 
 @native(repeatable=True)
 def get_all_functions_wrapper(ctx: Context) -> Any:
     """Every stored function, with its code and metadata."""
-    return ctx.run.mask(shapes.all_functions(library_of(ctx).host))
+    host = library_of(ctx).host
+    return ctx.run.mask([shapes.masked(host, shape) for shape in shapes.all_functions(host)])
 
 
 @native(repeatable=True)
 def get_function_versions_wrapper(ctx: Context, name: str) -> Any:
     """Every version of a stored function, oldest first."""
-    return ctx.run.mask(shapes.versions_of(library_of(ctx).host, name))
+    return ctx.run.mask(ctx.host.masker(name)(shapes.versions_of(library_of(ctx).host, name)))
 
 
 @native(repeatable=True)
@@ -144,7 +145,7 @@ def get_all_imports_wrapper(ctx: Context) -> list[dict[str, str]]:
 @native(repeatable=True)
 def display_functions_wrapper(ctx: Context) -> Any:
     """The stored functions, described as text."""
-    return ctx.run.mask(shapes.displayed(library_of(ctx).host))
+    return ctx.run.mask(shapes.displayed(library_of(ctx).host, masked=True))
 
 
 @native(repeatable=True)
@@ -178,7 +179,8 @@ def get_logs_wrapper(
     end_date: datetime | None = None,
 ) -> Any:
     """The logged calls of one stored function, or of all, with their arguments and results."""
-    logs = shapes.logs_of(library_of(ctx).host, function_name, start_date, end_date)
+    host = library_of(ctx).host
+    logs = [shapes.masked(host, log) for log in shapes.logs_of(host, function_name, start_date, end_date)]
     # This result is logged too. With earlier ones inside it, each would be twice the size of the last.
     own = "get_logs_wrapper"
     return ctx.run.mask([log | {"output": None} if log["function_name"] == own else log for log in logs])

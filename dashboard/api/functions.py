@@ -10,7 +10,7 @@ from functionz.core.errors import InputError
 from functionz.core.records import Record
 from functionz.dashboard import finding, queries, saving
 from functionz.dashboard.api.messages import body, contract, page, reply
-from functionz.dashboard.site import Site
+from functionz.dashboard.site import Site, masked_rows
 from functionz.registry.shapes import function_shape, version_shape
 from functionz.storage.shelves import Portion, Sorting
 
@@ -41,7 +41,7 @@ def create() -> Response:
     given = body("NewFunction")
     name, code = given.pop("name"), given.pop("code")
     record = saving.create(Site.current().library, name, code, saving.CLIENT, **given)
-    response = reply(_shape(record), 201)
+    response = reply(masked_rows([_shape(record)])[0], 201)
     response.headers["Location"] = url_for(".one", name=record.name)
     return response
 
@@ -56,7 +56,7 @@ def search() -> Response:
     return reply(
         [
             {"name": record.name, "description": record.description, "score": scores[record.ref]}
-            for record in site.shelves.load(list(scores))
+            for record in masked_rows(site.shelves.load(list(scores)))
         ]
     )
 

@@ -13,7 +13,7 @@ from flask import Response, request
 from functionz.core.errors import InputError
 from functionz.core.schemas import objections
 from functionz.core.values import encode, plain
-from functionz.dashboard.site import masker
+from functionz.dashboard.site import masked_rows, masker
 
 
 @cache
@@ -53,7 +53,7 @@ def reply(data: Any, status: int = 200, *, masked: bool = True) -> Response:
 
 def page(items: list[Any], following: dict[str, Any] | None) -> Response:
     """A bare list, as BabyAGI's are. `following` is what changes in the query for the next page, if any."""
-    response = reply(items)
+    response = reply(masked_rows(items))
     if following is not None:
         query = urlencode({**request.args, **following})
         response.headers["Link"] = f'<{quote(request.script_root + request.path)}?{query}>; rel="next"'

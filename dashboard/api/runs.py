@@ -20,7 +20,7 @@ from functionz.core.text import shorten
 from functionz.dashboard import queries, streams, uploads
 from functionz.dashboard.api.messages import body, fitting, page, reply
 from functionz.dashboard.launching import LiveRun
-from functionz.dashboard.site import Site
+from functionz.dashboard.site import Site, masked_rows
 from functionz.dashboard.statuses import status_of
 from functionz.library.queue.client import QueuedRun
 from functionz.library.queue.jobs import queue_state, takeover_seconds
@@ -141,7 +141,7 @@ def logs(name: str | None = None) -> Response:
 def log_bundle(log_id: int) -> Response:
     site = Site.current()
     calls = site.host.runs.calls(run_id=site.log.run_of(log_id))
-    return reply({"logs": [log_shape(call) for call in reversed(calls)]})
+    return reply({"logs": masked_rows([log_shape(call) for call in reversed(calls)])})
 
 
 def _call(name: str, arguments: Mapping[str, Any]) -> tuple[Term, Any]:
@@ -152,7 +152,9 @@ def _call(name: str, arguments: Mapping[str, Any]) -> tuple[Term, Any]:
 def _waited(run: LiveRun | QueuedRun) -> Response:
     try:
         value = run.result()
-        response = reply(value.to_dict() if isinstance(value, Answer) else value)
+        site = Site.current()
+        mask = run.ctx.mask if isinstance(run, LiveRun) else site.host.masker(*site.records_of(run.id))
+        response = reply(mask(value.to_dict() if isinstance(value, Answer) else value))
     except FunctionzError as error:
         # What a running function does not find is its own failure: the route's function was found.
         status = status_of(error)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from flask import Blueprint, redirect, request
@@ -39,7 +40,7 @@ def edit(name: str) -> ResponseReturnValue:
     if request.method == "POST":
         with keeping_the_form():
             shown = display.shown(record.definition.body).rstrip()
-            code = _code() if is_code and _code().rstrip() != shown else None
+            code = _as_stored(_code(), record) if is_code and _code().rstrip() != shown else None
             saving.revise(site.library, name, code, saving.PAGE, based_on, **_declared(record))
             return _back(record.ref, "saved")
     # After a refusal the form is based on what the user is now shown, so saving again is a choice.
@@ -89,10 +90,24 @@ def _code() -> str:
     return code.rstrip() + "\n"
 
 
+def _as_stored(code: str, old: Record) -> str:
+    """`code` with each line that was shown masked, and left alone, as it really is."""
+    return "\n".join(_unmasked(code.split("\n"), old.definition.body.split("\n")))
+
+
+def _unmasked(sent: list[str], stored: Sequence[str]) -> list[str]:
+    real: dict[str, set[str]] = {}
+    for text in stored:
+        real.setdefault(masker()(text), set()).add(text)
+    return [min(real[text]) if len(real.get(text, ())) == 1 else text for text in sent]
+
+
 def _declared(old: Record | None = None) -> dict[str, Any]:
     """Only the fields that were sent. A description that was left alone may go on following the docstring."""
     declared: dict[str, Any] = {
-        key: [item.strip() for item in request.form[key].split(",") if item.strip()]
+        key: _unmasked(
+            [item.strip() for item in request.form[key].split(",") if item.strip()], getattr(old, key, ())
+        )
         for key in ("tags", "triggers")
         if key in request.form
     }

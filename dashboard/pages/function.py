@@ -10,12 +10,14 @@ from flask.typing import ResponseReturnValue
 
 from functionz.builder.workshop import workshop
 from functionz.core.context import Context
+from functionz.core.masking import MASK
 from functionz.core.records import BodyKind, Record
 from functionz.core.term import Args, Term
+from functionz.core.values import as_text
 from functionz.dashboard import display, forms, outlines, queries
 from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import keeping_the_form, link, render
-from functionz.dashboard.site import Site
+from functionz.dashboard.site import Site, masker
 from functionz.registry.examples import call_text, try_examples
 
 routes = Blueprint("function", __name__)
@@ -76,7 +78,7 @@ def show(name: str) -> ResponseReturnValue:
         **about(site, record),
         outline=outlines.outline(record) if record.kind is BodyKind.TERM else None,
         fields=forms.fields_of(record.signature()),
-        given=given if isinstance(given, dict) else {"input": given},
+        given=_unmasked_only(given if isinstance(given, dict) else {"input": given}),
         activity=activity,
         trial=trial,
         examples=[
@@ -115,6 +117,11 @@ def about(site: Site, record: Record) -> dict[str, Any]:
     """What the heading of each of a function's pages shows."""
     name = record.ref if record.active else _pinned(record)
     return {"record": record, "name": name, "versions": len(site.host.registry.versions(record.ref))}
+
+
+def _unmasked_only(given: dict[str, Any]) -> dict[str, Any]:
+    """What may fill the form. A mask would be sent back as the argument."""
+    return {name: value for name, value in given.items() if MASK not in as_text(masker()(value))}
 
 
 def _latest_trial(site: Site, record: Record) -> Activity | None:

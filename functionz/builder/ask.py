@@ -86,7 +86,14 @@ async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
         ctx = ctx.providing(Strict())
     files = await attach(ctx, locations)
     # A secret that was pasted into the request must not end up in a wording, an example or a prompt.
-    question = replace(question, text=ctx.run.mask(question.text.strip()))
+    typed, question = question.text, replace(question, text=ctx.run.mask(question.text.strip()))
+    if question.text != typed.strip() and any(
+        ctx.run.mask(item.text) != item.text for item in read_request(typed, files).literals
+    ):
+        raise InputError(
+            "One of the request's values holds a stored secret, which no model or wording may be given.",
+            hint="Name the secret instead, and allow it with --grant secret:NAME.",
+        )
     return ctx.lending(question.grants), Job(question, read_request(question.text, files), function)
 
 

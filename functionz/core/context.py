@@ -90,6 +90,7 @@ class Context:
         self._log = log
         self._next_run_id = run_id
         self._last_run_id = run_id or ""
+        self._last_mask: Masker | None = None
         self._span = Span("")  # outside a run, this only adds up what its runs spent
         self._run: Run | None = None
 
@@ -124,6 +125,11 @@ class Context:
     def journal(self) -> Journal | None:
         """This run's journal or, from outside, that of the latest run."""
         return self._run.journal if self._run else self._last_journal
+
+    @property
+    def mask(self) -> Masker:
+        """Masks the secrets of this run or, from outside, of the latest run."""
+        return self._run.mask if self._run else self._last_mask or self.host.masker()
 
     @property
     def chosen_model(self) -> ModelLike:
@@ -305,7 +311,7 @@ class Context:
         self, name: str, data: dict[str, Any], term: Callee | None, x: Any
     ) -> AsyncIterator[Context]:
         journal = self._restored_journal(name, data)
-        async with self._new_run(name) as root, root._reported(data):
+        async with self._new_run(name, journal) as root, root._reported(data):
             if journal is None and self._journalling is not False:
                 journal = await root._new_journal(name, data, term, x)
             root.run.journal = self._last_journal = journal
@@ -350,19 +356,19 @@ class Context:
             await journal.close(self._span.notes.get("result"), None)
 
     @asynccontextmanager
-    async def _new_run(self, name: str) -> AsyncIterator[Context]:
+    async def _new_run(self, name: str, resumed: Journal | None) -> AsyncIterator[Context]:
         self._last_run_id, self._next_run_id = self._next_run_id or new_run_id(), None
         root = Span(name, parent=self._span)
-        run = Run(self._last_run_id, self._budget, Masker(self.host.secret_values()), None, root)
+        mask = self._last_mask = self.host.masker(name, *(resumed.versions if resumed else ()))
+        run = Run(self._last_run_id, self._budget, mask, None, root)
         ctx = self._with(_run=run, _span=root)
-        if not self._log:
-            yield ctx
-            return
-        log = self.host.log
+        log = self.host.log if self._log else None
         try:
-            yield ctx.watched_by(log, *self.host.exporters)
+            with mask.joined():
+                yield ctx if log is None else ctx.watched_by(log, *self.host.exporters)
         finally:
-            await log.flush()
+            if log is not None:
+                await log.flush()
 
     @asynccontextmanager
     async def _reported(self, data: dict[str, Any]) -> AsyncIterator[None]:

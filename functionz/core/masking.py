@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +15,16 @@ from functionz.core.errors import FunctionzError
 
 MASK = "[secret]"
 _SHORTEST = 4  # masking "1" or "no" would blank out ordinary text, and so give the secret away
+_ORDINARY = re.compile(r".{,7}|[A-Z]?[a-z]{,12}|[A-Z]{,12}")
+
+
+def is_ordinary(secret: str) -> bool:
+    """Whether text could hold it by chance, as it could `admin` or `5432`.
+
+    Such a value is masked only around a function that holds it. Anywhere else, a mask would garble text
+    that has no secret in it, and give the value away.
+    """
+    return bool(_ORDINARY.fullmatch(secret))
 
 
 class Masker:
@@ -19,7 +32,19 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._spellings: list[str] = []
+        self._outer: Masker | None = None
         self.add(secrets)
+
+    @contextmanager
+    def joined(self) -> Iterator[None]:
+        """For a run. One that a plain function starts from inside another trades values with it."""
+        outer = self._outer = _current.get()
+        self._learn(outer._spellings if outer else ())
+        _current.set(self)
+        try:
+            yield
+        finally:
+            _current.set(outer)
 
     def add(self, secrets: Iterable[str]) -> None:
         found = {
@@ -28,8 +53,13 @@ class Masker:
             if len(secret) >= _SHORTEST
             for spelling in (secret, json.dumps(secret)[1:-1], repr(secret)[1:-1], _quoted(secret))
         }
-        if found:  # longest first, since one secret may contain another
-            self._spellings = sorted(found.union(self._spellings), key=len, reverse=True)
+        self._learn(found)
+
+    def _learn(self, spellings: Collection[str]) -> None:
+        if spellings:  # longest first, since one secret may contain another
+            self._spellings = sorted({*spellings, *self._spellings}, key=len, reverse=True)
+            if self._outer:
+                self._outer._learn(spellings)
 
     def __call__(self, value: Any) -> Any:
         """`value` itself when it holds no secret, or else a masked copy."""
@@ -74,6 +104,9 @@ class Masker:
         if data["$"] in ("dict", "tuple", "set", "frozenset", "no rows"):
             return {**data, "v": self._walk(data["v"])}
         return data
+
+
+_current: ContextVar[Masker | None] = ContextVar("mask", default=None)
 
 
 def _quoted(secret: str) -> str:

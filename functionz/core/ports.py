@@ -9,6 +9,7 @@ import functionz
 from functionz.core.arguments import Args
 from functionz.core.events import Event, Sink
 from functionz.core.journal import Journal
+from functionz.core.masking import Masker
 from functionz.core.messages import ModelConfig, Reply, Request, Signature
 from functionz.core.settings import Settings
 
@@ -81,8 +82,8 @@ class Host(Protocol):
     def resolve(self, reference: str) -> Callee:
         """The record `name` or `name@3` as a term, or `NotFound`."""
 
-    def secret_values(self) -> Sequence[str]:
-        """What has to be masked."""
+    def masker(self, *references: str) -> Masker:
+        """Masks the library's secrets in what concerns these records."""
 
     @property
     def log(self) -> RunLog: ...

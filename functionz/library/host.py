@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
+from functionz.core.masking import Masker
 from functionz.core.ports import Model, ModelLike
 from functionz.core.settings import Settings
 from functionz.core.term import Term
@@ -74,8 +75,8 @@ class LibraryHost:
 
         return Tidier(self.database, self.settings.home, days, megabytes)
 
-    def secret_values(self) -> Sequence[str]:
-        return self.vault.readable()
+    def masker(self, *references: str) -> Masker:
+        return self.vault.masker(*references)
 
     def close(self) -> None:
         self.log.drain()

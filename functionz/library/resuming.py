@@ -12,7 +12,6 @@ from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import InputError, explain
 from functionz.core.journal import ROOT, CannotResume, Entry, Journal, Status, error_from, needs_word
-from functionz.core.masking import Masker
 from functionz.core.term import Term
 from functionz.core.text import shorten
 from functionz.library.host import HostedLibrary, LibraryHost
@@ -109,7 +108,7 @@ async def replay_run(library: HostedLibrary, run_id: str, *, as_recorded: bool =
         )
         if was != outcome:
             difference = Difference("/", term.label, "ends differently", *_excerpts(was, outcome))
-    mask = Masker(library.host.secret_values())
+    mask = library.host.masker(*journal.versions, launch.record or "")
     return Replay(run_id, len(journal.answered), result, difference and Difference(**mask(vars(difference))))
 
 

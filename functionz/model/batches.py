@@ -39,7 +39,7 @@ FOR_CAPABLE, FOR_SMALL = Pace(25, 24_000, 4), Pace(4, 2_000, 1)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Questioning:
     instruction: str
     schema: Schema
     pace: Pace

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from functionz.core.blocking import block, in_thread
 from functionz.core.context import Context
 from functionz.core.errors import NotAdmitted
+from functionz.core.masking import MASK
 from functionz.core.records import Draft, Evidence, Example, Origin, Record
 from functionz.core.term import Args
 from functionz.core.text import shorten
@@ -23,6 +25,7 @@ from functionz.storage.changes import Change, changing
 
 _SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
 _ENOUGH_EXAMPLES = 3
+_MASKED_PARTS = {"code": attrgetter("definition.body"), "description": attrgetter("description")}
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ async def admit(
 ) -> list[Record]:
     """Save all of `drafts`, or raise `NotAdmitted` with the failing case. `force` skips the examples."""
     drafts = [await with_lock(ctx, executor.registry, draft) for draft in drafts]
+    for draft in drafts if force else ():
+        _check_not_masked(executor, draft)
     vetted = Vetted(tuple(drafts)) if force else await vet(ctx, executor, drafts)
     return await enter(ctx, executor, vetted)
 
@@ -73,6 +78,8 @@ async def vet(
 
     An example whose call is `overruled` no longer binds.
     """
+    for draft in drafts:
+        _check_not_masked(executor, draft)
     news = [draft.name for draft in drafts if _needs_trial(executor, draft)]
     if not news:
         return Vetted(tuple(drafts))
@@ -123,6 +130,20 @@ async def enter(
             async with ctx.span(_SAVED, op="trigger", input=new.name) as step:
                 await fire(_SAVED, listeners, new.name, step)
     return saved
+
+
+def _check_not_masked(executor: Executor, draft: Draft) -> None:
+    """Refuse an edit of what was shown with a mask, where the mask would be saved in place of the value."""
+    for part, text_of in _MASKED_PARTS.items():
+        if MASK not in (new := text_of(draft) or ""):
+            continue
+        mask, old = executor.vault.masker(draft.ref), executor.registry.store.versions(draft.ref)
+        if any(mask(text := text_of(item)) != text and new.count(MASK) > text.count(MASK) for item in old):
+            raise NotAdmitted(
+                f"{draft.name} was not saved: its {part} has {MASK} where a secret's value was masked.",
+                hint="Use the secret's name there. Code reads it as a variable.",
+                function=draft.name,
+            )
 
 
 def _examples_for(executor: Executor, draft: Draft) -> list[Example]:

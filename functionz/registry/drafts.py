@@ -14,6 +14,7 @@ from functionz.core.term import Args
 from functionz.core.text import shorten
 from functionz.registry.registry import Registry, check_name
 from functionz.registry.supplying import inheriting
+from functionz.storage.secrets import SecretStore
 
 if TYPE_CHECKING:
     from functionz.core.source.analysis import Analysis
@@ -60,6 +61,7 @@ def code_draft(
         needs=grants,
         pure=pure,
         is_record=lambda other: _is_record(registry, other),
+        is_secret=lambda other: other in SecretStore(registry.database).tokens(),
     )
     own = provenance.origin is Origin.USER
     draft = Draft(

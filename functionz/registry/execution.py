@@ -14,7 +14,7 @@ from functionz.core.context import Caller, Context
 from functionz.core.errors import BudgetSpent, FunctionError, FunctionzError, SandboxViolation
 from functionz.core.grants import Grants
 from functionz.core.messages import Signature
-from functionz.core.records import BUILTIN, BodyKind, Origin, Record
+from functionz.core.records import BUILTIN, BodyKind, Definition, Origin, Record
 from functionz.core.schemas import revive
 from functionz.core.term import Args, Term
 from functionz.registry.natives import Native
@@ -187,7 +187,11 @@ class RecordTerm(Term):
                 error.hint = f"Lend the run that file with --file, or with Context(grants={grant!r})."
             raise
         except FunctionError as error:
-            if unset := [name for name, value in secrets.items() if value is None and name in error.message]:
+            if error.type_name == "NameError" and (meant := _meant(definition, error)):
+                error.hint = f"Did you mean {meant}?"
+            elif unset := [
+                name for name, value in secrets.items() if value is None and name in error.message
+            ]:
                 error.hint = f"If {unset[0]} is a secret, store it with: functionz secret set {unset[0]}"
             raise
 
@@ -242,6 +246,12 @@ async def fire(source: str, listeners: Sequence[str], result: Any, ctx: Context)
             raise
         except Exception:
             continue
+
+
+def _meant(definition: Definition, error: FunctionError) -> str:
+    from functionz.core.source.analysis import misspelt_in
+
+    return next((meant for name, meant in misspelt_in(definition).items() if repr(name) in error.message), "")
 
 
 def _table_returned(term: object) -> str:

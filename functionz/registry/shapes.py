@@ -41,8 +41,15 @@ def logs_of(host: Stores, name: str | None, start: Moment, end: Moment) -> list[
     return [log_shape(call) for call in reversed(calls) if not call.event.get("trial")]
 
 
-def displayed(host: Stores) -> str:
-    return "\n\n".join(map(_displayed, host.registry.all(builtin=False)))
+def displayed(host: Stores, *, masked: bool = False) -> str:
+    texts = {record.ref: _displayed(record) for record in host.registry.all(builtin=False)}
+    return "\n\n".join(host.masker(ref)(text) if masked else text for ref, text in texts.items())
+
+
+def masked(host: Stores, shape: dict[str, Any]) -> dict[str, Any]:
+    """A function's or a call's shape, without the secrets of the record that it names."""
+    key = "function_name" if "function_name" in shape else "name"
+    return {**host.masker(shape[key])(shape), key: shape[key]}
 
 
 def function_shape(record: Record) -> dict[str, Any]:

@@ -6,11 +6,13 @@ import contextlib
 import os
 import re
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from functionz.core import limits
 from functionz.core.errors import InputError, NotFound, SecretError, did_you_mean
+from functionz.core.masking import Masker, is_ordinary
 from functionz.core.settings import Settings
 from functionz.registry.registry import Registry
 from functionz.storage.secrets import SecretStore
@@ -56,6 +58,24 @@ class Vault:
     def readable(self) -> list[str]:
         """Every value that can be decrypted, for masking."""
         return [value for value in self._opened().values() if value is not None]
+
+    def masker(self, *references: str) -> Masker:
+        """For what concerns these records: see `is_ordinary`."""
+        values = self.readable()
+        if not any(map(is_ordinary, values)):
+            return Masker(values)
+        return Masker([*(value for value in values if not is_ordinary(value)), *self.held_by(*references)])
+
+    def held_by(self, *references: str) -> list[str]:
+        """The values that any version of these records gets, or of what they call."""
+        opened, names = self._opened(), [reference.partition("@")[0] for reference in references]
+        held: list[str] = []
+        for name in names if opened else ():
+            for record in self._registry.cached((Vault, name), partial(self._registry.store.versions, name)):
+                held += (record.definition.wanted | record.granted).targets("secret")
+                called = (item.partition("@")[0] for item in record.definition.dependencies)
+                names += [item for item in called if item not in names]
+        return [value for name in dict.fromkeys(held) if (value := opened.get(name))]
 
     def set(self, name: str, value: str) -> None:
         if not isinstance(name, str) or not _NAME.fullmatch(name):

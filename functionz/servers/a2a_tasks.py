@@ -112,7 +112,7 @@ class _Worker(AgentExecutor):
             value = await ctx.call(self.publication, request)
             loop.call_soon(steps.put_nowait, None)
             await reporter
-            return value
+            return ctx.mask(value)
         finally:
             reporter.cancel()
 

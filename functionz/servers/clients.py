@@ -12,7 +12,6 @@ from functionz.core.context import Caller, Context
 from functionz.core.errors import ConfigError, FunctionzError, explain
 from functionz.core.events import Sink
 from functionz.core.grants import Grants
-from functionz.core.masking import Masker
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import ONE_INPUT, Args, Term
 from functionz.library import Functionz
@@ -51,7 +50,7 @@ class Clients:
 
     def shown(self, value: Any) -> Any:
         """`value` as JSON data, without the library's secrets."""
-        return sendable(Masker(self.library.host.secret_values())(value))
+        return sendable(self.library.host.masker()(value))
 
     def failure(self, error: Exception) -> str:
         """Why a request failed. Where stored code raised, a client can mend it only with the traceback."""

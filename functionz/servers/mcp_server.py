@@ -120,11 +120,12 @@ class LibraryServer(Server[None]):
         sinks = [self._progress(request.session) if call.name == "ask" else account]
         ctx = self._clients.context(self._session_id(request), published, sinks)
         try:
-            value = self._clients.shown(await self._tools.call(ctx, call.name, call.arguments or {}))
+            value = await self._tools.call(ctx, call.name, call.arguments or {})
+            value = self._clients.shown(ctx.mask(value))
         except Exception as error:
             if not isinstance(error, FunctionzError):
                 logger.exception("The tool %s failed.", call.name)
-            text = types.TextContent(type="text", text=self._clients.failure(error))
+            text = types.TextContent(type="text", text=ctx.mask(self._clients.failure(error)))
             return types.CallToolResult(content=[text], is_error=True)
         warnings = [f"Warning: {text}" for text in account.said("change")]
         return types.CallToolResult(

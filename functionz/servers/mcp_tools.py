@@ -53,7 +53,10 @@ class LibraryTools:
                 raise ConfigError(f"{record.name} cannot be exposed: a fixed tool has that name.")
 
     def offered(self) -> list[Signature]:
-        own = [replace(record.signature(), name=tool) for tool, record in self.records().items()]
+        own = [
+            replace(record.signature(), name=tool, **self._masked(record, _described(record)))
+            for tool, record in self.records().items()
+        ]
         return [*self._fixed.values(), *own]
 
     def records(self) -> dict[str, Record]:
@@ -98,7 +101,9 @@ class LibraryTools:
 
         host = self.library.host
         hits = await in_thread(host.index.search, query, limit, where=usable)
-        return [_summary(record) for hit in hits if (record := host.registry.find(hit.ref))]
+        return [
+            self._masked(record, _summary(record)) for hit in hits if (record := host.registry.find(hit.ref))
+        ]
 
     async def run_function(self, ctx: Context, name: str, arguments: dict[str, Any] | None = None) -> Any:
         """Run a stored function and return its result. Code runs in a sandbox.
@@ -120,7 +125,7 @@ class LibraryTools:
         record = registry.get(name)
         definition = record.definition
         examples = registry.store.examples(record.ref)[:_EXAMPLES_SHOWN]
-        return {
+        shown = {
             **_summary(record),
             "description": record.description,
             "kind": record.kind,
@@ -133,6 +138,7 @@ class LibraryTools:
             # A term's body is the owner's configuration: prompts, addresses and commands.
             "code": definition.body if record.kind is BodyKind.CODE else None,
         }
+        return self._masked(record, shown)
 
     async def save_function(
         self, ctx: Context, name: str, code: str, examples: list[dict[str, Any]], description: str = ""
@@ -167,6 +173,10 @@ class LibraryTools:
         answer: Answer = await ctx.call(Ask(), Question(request))
         return answer.to_dict()
 
+    def _masked(self, record: Record, about: dict[str, Any]) -> dict[str, Any]:
+        mask = self.library.host.masker(record.ref)
+        return {key: value if key == "name" else mask(value) for key, value in about.items()}
+
     @cached_property
     def _fixed(self) -> dict[str, Signature]:
         names = ("search_functions", "run_function", "show_function", *(() if self.read_only else STORING))
@@ -180,6 +190,10 @@ def _signature(method: Callable[..., Any]) -> Signature:
         properties["examples"] = {**properties["examples"], **_EXAMPLES}
     summary = " ".join((method.__doc__ or "").split("\n\n")[0].split())
     return replace(found, description=summary, parameters={**found.parameters, "properties": properties})
+
+
+def _described(record: Record) -> dict[str, Any]:
+    return {"description": record.description, "parameters": record.definition.parameters}
 
 
 def _summary(record: Record) -> dict[str, Any]:

@@ -98,8 +98,8 @@ class Publication(Term):
         return {term.label: term for term in terms}
 
     def card(self, url: str, *, needs_token: bool) -> AgentCard:
-        terms, mask = self.skills(), Masker(self.library.host.secret_values())
-        skills = tuple(_card_skill(term, mask) for term in terms.values())
+        terms = self.skills()
+        skills = tuple(_card_skill(term, self.library.host.masker(term.label)) for term in terms.values())
         only = next(iter(terms.values())) if len(terms) == 1 else None
         about = self.description or (skills[0].description if only else f"Can: {', '.join(terms)}.")
         version = only.record.version if isinstance(only, RecordTerm) else 1

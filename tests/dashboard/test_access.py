@@ -164,3 +164,34 @@ def test_an_edit_over_rest_can_still_call_the_host_function_that_the_user_called
     client.put("/api/function/joke", json={"code": "def joke():\n    return gpt_call('Tell a pun')\n"})
     model.add("Ha")
     assert client.post("/api/execute/joke").json == "Ha"
+
+
+def test_a_secret_that_is_an_ordinary_word_garbles_nothing_and_stays_hidden_where_it_is_held(fz, app, client):
+    code = 'def total(x="postgres"):\n    "Uses postgres."\n    return [x, password]\n'
+    fz.add_function("total", code=code.replace(", password", ""))
+    fz.total("postgres")
+    fz.add_key("password", "postgres")
+    fz.add_function("total", code=code)
+    assert client.post("/api/execute/total", json={}).json == ["[secret]"] * 2
+    paths = [path for method, path in every_route(app) if method == "GET" and "openapi" not in path]
+    for run in fz.host.runs.recent():
+        paths += [f"/api/runs/{run.id}", f"/api/runs/{run.id}/events", f"/dashboard/runs/{run.id}"]
+    assert [path for path in [*paths, "/api/search?q=uses"] if "postgres" in client.get(path).text] == []
+
+    fz.add_function("url", code='def url(): return "postgres://db1/"')
+    assert client.post("/api/execute/url", json={}).json == "postgres://db1/"
+    for path in ("/api/functions", "/api/function/url", "/api/logs", "/dashboard/function/url/edit"):
+        assert "postgres://db1/" in client.get(path).text, path
+
+
+def test_an_edit_never_saves_a_mask(fz, client):
+    fz.add_key("api_key", SECRET)
+    fz.add_function("f", code=f"def f(x='{SECRET}'):\n    return x\n", examples=[((SECRET,), SECRET)])
+    assert ">[secret]<" not in client.get("/dashboard/function/f").text.partition('name="arg.x"')[2][:300]
+    shown = client.get("/api/function/f").json["code"]
+    assert client.put("/api/function/f", json={"code": shown}).json["version"] == 1
+    refused = client.put("/api/function/f", json={"code": shown.replace("return x", "return x[:]")})
+    assert "where a secret's value was masked" in refused.json["error"]
+    form = {"code": shown.replace("return x", "return x[:]")}
+    assert client.post("/dashboard/function/f/edit", data=form).status_code == 303
+    assert (fz.f(), fz.host.registry.get("f").version) == (SECRET, 2)

@@ -1,9 +1,10 @@
 import stat
+from pathlib import Path
 
 import pytest
 from cryptography.fernet import Fernet
 
-from functionz import Denied, FunctionError, Functionz, InputError, SecretError
+from functionz import Denied, FunctionError, Functionz, InputError, Lam, NotAdmitted, SecretError, Tool
 from functionz.core.records import Origin, Provenance
 from functionz.registry.drafts import code_draft
 
@@ -92,3 +93,53 @@ def test_a_bad_secret_is_refused_without_being_repeated(fz, name, value):
     with pytest.raises(InputError) as raised:
         fz.add_key(name, value)
     assert VALUE not in str(raised.value)
+
+
+def test_adding_says_which_secrets_a_function_gets_and_a_misspelt_name_is_none(fz, cli):
+    fz.add_key("api_key", VALUE)
+    fz.add_key("tokens", "stored-already")
+    Path("f.py").write_text(
+        "def area(radius): return radius * radus\n"
+        "def call(users, tokems): return [api_key, tokens, user, tenant]\n"
+    )
+    said = cli("add", "f.py").out
+    assert "radus, which is not defined. Did you mean radius?" in said and "set radus" not in said
+    assert "gets the secret api_key" in said and "secret set tenant" in said
+    assert not fz.host.registry.get("area").definition.wanted
+    with pytest.raises(FunctionError, match="Did you mean radius") as raised:
+        fz.area(2)
+    assert "secret" not in str(raised.value)
+    fz.add_key("user", "ada")
+    fz.add_key("tenant", "acme")
+    assert fz.call(0, 0) == [VALUE, "stored-already", "ada", "acme"]
+
+
+def test_a_secret_that_is_an_ordinary_word_is_masked_only_around_its_holders(fz, model):
+    fz.add_key("login", "admin")
+    fz.add_function("role", code="def role(word): return word + 'istrator'")
+    fz.add_function("holder", code="def holder(word): return f'x{login}x'")
+    fz.add_function("caller", code="def caller(): return func.execute_function('hol' + 'der', 1)")
+    assert (fz.role("admin"), fz.holder("admin"), fz.caller()) == ("administrator", "xadminx", "xadminx")
+    assert fz.get_logs("role")[0]["output"] == "administrator"
+    assert "admin" not in str([fz.get_logs("holder"), fz.get_logs("caller")])
+    model.default = "Fine."
+    (Tool("plain", lambda _: fz.holder(1)) >> Lam("say", "Say it."))("")
+    Lam("say", "Say it.")("The administrator")
+    assert [request.messages[-1]["content"] for request in model.requests] == [
+        "x[secret]x",
+        "The administrator",
+    ]
+
+
+def test_a_mask_is_never_saved_as_code_or_passed_as_an_argument(fz, cli):
+    fz.add_key("api_key", VALUE)
+    code = f"def f(): return {VALUE!r}"
+    fz.add_function("f", code=code)
+    shown = fz.get_function_wrapper("f")["code"]
+    with pytest.raises(NotAdmitted, match="Use the secret's name"):
+        fz.add_function("f", code=shown + " * 2", force=True)
+    assert (cli("export", "out").code, cli("add", "out").code) == (0, 0)
+    assert (fz.f(), len(fz.get_function_versions("f"))) == (VALUE, 1)
+    with pytest.raises(InputError, match="holds a stored secret"):
+        fz.ask(f"How long is '{VALUE}'?")
+    fz.add_function("redact", code="def redact(text): return '[secret]'")

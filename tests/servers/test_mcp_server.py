@@ -151,6 +151,12 @@ def test_secrets_are_masked_in_results_errors_and_code(assistant, fz):
     assert assistant.gets("run_function", name="leak", arguments={"x": 0}) == ["[secret]"] * 2
     assert "hunter2" not in assistant.is_refused("run_function", name="leak", arguments={"x": 1})
     assert "hunter2" not in assistant.gets("show_function", name="leak")["code"]
+    fz.add_key("login", "admin")
+    fz.add_function("role", code=function("role", "return ['administrator']"))
+    fz.add_function("user", code=function("user", "return [login, 'admin']"))
+    for name, result in (("role", "administrator"), ("user", "[secret]")):
+        assert result in str(assistant.gets("run_function", name=name, arguments={"x": 0}))
+        assert result in assistant.gets("show_function", name=name)["code"]
 
 
 def test_host_functions_and_imported_tools_need_the_owners_grant(assistant, fz):

@@ -9,18 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functionz.builder.request.grounding import Grounding
 from functionz.builder.write.replies import Objection
 from functionz.core.records import Draft, Example
-from functionz.core.source.analysis import def_line
+from functionz.core.source.analysis import def_line, misspelt_in
+from functionz.core.source.misspellings import CREDENTIAL
 
-_CREDENTIAL = re.compile(r".*_(key|token|secret|password)", re.I)
 _EVERYDAY_NUMBERS = (0, 1, 2, 10, 100)  # in too much honest code to show that a value was copied
 
 
 def check_names(draft: Draft, exists: Callable[[str], bool], secrets: Sequence[str]) -> None:
     definition = draft.definition
     unknown = [name for name in definition.dependencies if not exists(name)]
-    unknown += [
-        name for name in definition.secrets if name not in secrets and not _CREDENTIAL.fullmatch(name)
-    ]
+    unknown += [name for name in definition.secrets if name not in secrets and not CREDENTIAL.fullmatch(name)]
+    unknown += [name for name in misspelt_in(definition) if name not in definition.secrets]
     if unknown:
         raise Objection(f"It uses {', '.join(unknown)}, which is not defined or imported.")
 

@@ -23,10 +23,12 @@ from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import BuildError, InputError
 from functionz.core.grants import Grants
+from functionz.core.masking import MASK
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence, Example, Record
 from functionz.core.term import Args, Term
 from functionz.core.text import shorten
+from functionz.core.values import dumps
 from functionz.registry.examples import Result, try_examples
 
 
@@ -104,14 +106,18 @@ class Fix(Correct):
 
 
 async def _taken_up(ctx: Context, past: Past, grants: Grants) -> tuple[Context, Job, Match]:
+    if MASK in dumps(past.arguments):
+        raise InputError(f"The log has {MASK} among that run's arguments, so it cannot be run again.")
     ctx, job = await begin(ctx, replace(past.question, grants=grants))
     ctx.note(request=past.question.text)
+    ctx.run.mask.add(workshop(ctx).vault.held_by(past.function or ""))  # a model may be shown its code
     return ctx, job, Match(workshop(ctx).registry.get(past.function or ""), past.arguments, "wording")
 
 
 async def _vouch(ctx: Context, job: Job, record: Record, example: Example | None) -> Record:
     registry = workshop(ctx).registry
-    examples = await kept(job, [example] if example else [])
+    # It was read from the log, and a mask there is not what the function gives.
+    examples = await kept(job, [example] if example and MASK not in dumps(example) else [])
     await in_thread(registry.annotate, f"{record.ref}@{record.version}", "disputed", None)
     if record.provisional:
         await in_thread(registry.settle, record.ref)

@@ -56,9 +56,10 @@ def describe(record: Record) -> str:
     return shorten(f'{head}\n    """{" ".join(record.description.split())[:200]}"""', _STUB_CHARS)
 
 
-def as_offered(known: Acquaintance) -> str:
+def as_offered(ctx: Context, known: Acquaintance) -> str:
     """For a capable model: the code itself where it is short, since only that says exactly what it does."""
     record = known.record
     is_short = record.kind is BodyKind.CODE and len(record.definition.body) <= _CODE_CHARS
     rules = [f"# The user's rule: {' '.join(rule.split())}" for rule in record.metadata.get("rules", ())]
-    return "\n".join([*rules, record.definition.body.strip() if is_short else describe(record)])
+    text = "\n".join([*rules, record.definition.body.strip() if is_short else describe(record)])
+    return str(ctx.host.masker(record.ref)(text))

@@ -45,7 +45,7 @@ async def build(
     if models.maker_is_small(ctx):
         return await _in_steps(ctx, job, found, after)
     announce(ctx, "write", "Working on it")
-    shown = "\n\n".join(map(as_offered, found[:_MOST_STORED]))
+    shown = "\n\n".join(as_offered(ctx, known) for known in found[:_MOST_STORED])
     before = prompt("agent_stored", functions=shown) + "\n\n" if shown else ""
     after += prompt("agent_function_wanted") if job.question.for_function else ""
     return await write(ctx, job, Task(_Judge(job, CallChecker(job)).any_reply, before, after))

@@ -107,7 +107,7 @@ class Search(_BuilderTool):
 
     async def apply(self, x: dict[str, str], ctx: Context) -> str:
         found = await search(ctx, x["query"])
-        return "\n\n".join(as_offered(known) for known in found) or "The library has nothing like that."
+        return "\n\n".join(as_offered(ctx, known) for known in found) or "The library has nothing like that."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,13 +12,14 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from typing import TypeVar
 
-from functionz.core.errors import InputError
+from functionz.core.errors import InputError, NotAdmitted
 from functionz.core.grants import Grants
 from functionz.core.packages import Requirements
 from functionz.core.records import BodyKind, Definition, Import
 from functionz.core.source import schema
 from functionz.core.source.annotations import parameters_of
 from functionz.core.source.declarations import declared_in, with_names
+from functionz.core.source.misspellings import misspellings
 from functionz.core.source.statements import OUR_PACKAGES
 from functionz.core.source.syntax import (
     SCOPES,
@@ -63,12 +64,14 @@ def analyse(
     needs: Iterable[str] = (),
     pure: bool = False,
     is_record: Callable[[str], bool] = lambda _: False,
+    is_secret: Callable[[str], bool] = lambda _: False,
 ) -> Analysis:
     """The definition of the function `name` in the module `code`. Declarations add to what is inferred.
 
     A name that the code reads and never binds is a dependency if it is called or `is_record`, an import if
-    it is used as a module that exists, and otherwise a secret. A type such as `Literal` that an annotation
-    uses without importing it gets its import line. Raises `NotAdmitted` or `TooLarge`.
+    it is used as a module that exists, and otherwise a secret, unless it looks like a misspelt variable and
+    is no stored secret. A type such as `Literal` that an annotation uses without importing it gets its import
+    line. Raises `NotAdmitted` or `TooLarge`.
     """
     code = normalise(code)
     tree = parse(code, name)
@@ -95,7 +98,7 @@ def analyse(
             modules |= found
         elif is_record(unknown) or (unknown in uses.called and not uses.star_import):
             calls.add(unknown)
-        elif not uses.star_import:
+        elif not uses.star_import and (not misspellings(tree, [unknown]) or is_secret(unknown)):
             keys.add(unknown)
     if "func" not in bound:
         calls |= uses.through_func - {name}
@@ -114,6 +117,20 @@ def analyse(
         Requirements(with_names(declared_in(code), asked.targets("package"))),
     )
     return Analysis(definition, schema.summary(ast.get_docstring(function) or ""))
+
+
+def misspelt_in(definition: Definition) -> dict[str, str]:
+    """The names that nothing defines and that look like one of its variables, each with that variable."""
+    if definition.kind is not BodyKind.CODE:
+        return {}
+    known = {item.partition("@")[0] for item in definition.dependencies}
+    known |= {item.name.partition(".")[0] for item in definition.imports}
+    try:
+        tree = parse(definition.body, "The code")
+    except NotAdmitted:  # it was imported as it was, broken
+        return {}
+    unbound = set() if _Uses(tree).star_import else free_names(definition.body) - known - _PROVIDED
+    return misspellings(tree, sorted(unbound))
 
 
 def stub(name: str, code: str) -> str:

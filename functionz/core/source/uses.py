@@ -234,7 +234,7 @@ class _Follower:
         """What a function of this module gives for these arguments. `None` for any other."""
         function = callee if isinstance(callee, ast.Lambda) else self._functions.get(dotted(callee))
         if function is None or function in self._open:
-            return function and _NOTHING
+            return None if function is None else _NOTHING
         spec = function.args
         names = [item.arg for item in (*spec.posonlyargs, *spec.args, *spec.kwonlyargs)]
         given = dict.fromkeys(names, _NOTHING) | dict(zip(names, args, strict=False)) | named

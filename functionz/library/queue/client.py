@@ -17,7 +17,6 @@ from functionz.core.errors import Conflict, ErrorCode, FunctionzError, TimedOut,
 from functionz.core.events import START, Event, Sink
 from functionz.core.grants import Grants, GrantsLike
 from functionz.core.journal import ROOT, Status, error_from
-from functionz.core.masking import Masker
 from functionz.core.run import Budget, new_run_id
 from functionz.core.term import Args, Term
 from functionz.library.asking import File, as_effort, as_persona, as_question
@@ -124,7 +123,7 @@ class Queue:
         record, run_id = self.host.journals.version_of(term), new_run_id()
         body = None if record else dump_term(term)
         launch = Launch(record, body, x, Grants.of(grants), caller, model, read_for_sending(files, x))
-        mask = Masker(self.host.secret_values())
+        mask = self.host.masker(term.label)
         shown = {name: mask(value) for name, value in term.span_data(x).items()}
         return NewRun(
             Order(run_id, budget or Budget(), sandbox_seconds, conversation, strict=strict),

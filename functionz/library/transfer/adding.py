@@ -9,7 +9,9 @@ from pathlib import Path
 from shlex import quote
 from typing import Literal
 
+from functionz.core.masking import MASK
 from functionz.core.records import Draft, Record
+from functionz.core.source.analysis import misspelt_in
 from functionz.library import Functionz
 from functionz.registry.admission import save_drafts
 from functionz.sandbox.environments import host_suffices
@@ -61,6 +63,8 @@ def add_drafts(
 
 
 def outcome(library: Functionz, old: Record | None, new: Record, notes: Iterable[str] = ()) -> Added:
+    held = sorted(set(new.granted.targets("secret")).intersection(library.host.vault.names()))
+    notes = [*notes, *(f"gets the secret {name}" for name in held)]
     said = tuple(dict.fromkeys([*notes, *(() if new.archived else still_needed(library, new))]))
     if old is None:
         return Added(new.name, new.version, "added", said)
@@ -78,11 +82,15 @@ def still_needed(library: Functionz, record: Record) -> list[str]:
         for item in definition.imports
         if not (definition.packages or _installed(module := item.name.partition(".")[0]))
     ]
+    stored, misspelt = host.vault.names(), misspelt_in(definition)
     needed += [
-        f"reads {name}; if that is a secret: functionz secret set {quote(name)}"
-        for name in definition.secrets
-        if name not in host.vault.names()
+        f"uses {name}, which is not defined. Did you mean {misspelt[name]}?"
+        if name in misspelt
+        else f"reads {name}, which is not defined; if that is a secret: functionz secret set {quote(name)}"
+        for name in sorted({*definition.secrets, *misspelt}.difference(stored))
     ]
+    if MASK in definition.body:
+        needed.append(f"holds {MASK}; if that stands for a secret's value, use the secret's name there")
     if "ask_each" in definition.dependencies and not (record.granted | definition.wanted).covers(_MODEL_STEP):
         needed.append(f"has a model step, to allow with: functionz grant {quote(record.name)} {_MODEL_STEP}")
     wanted = definition.wanted.access if host_suffices(definition.packages) else definition.wanted

@@ -66,7 +66,7 @@ def import_babyagi(
     with open_babyagi(path) as database:
         functions, secrets = database.functions(), database.secrets(key_file)
         mask = Masker(
-            [*filter(None, secrets.values()), *_logged_keys(database), *library.host.secret_values()]
+            [*filter(None, secrets.values()), *_logged_keys(database), *library.host.vault.readable()]
         )
         replaced = sorted(name for name in functions.keys() & _ITS_OWN if _is_unedited(functions[name]))
         repairer = _Repairer(library, functions, secrets.keys())

@@ -22,7 +22,7 @@ from pydantic import ValidationError
 
 from functionz.core.errors import Conflict, FunctionzError, InputError
 from functionz.core.grants import Grants
-from functionz.core.masking import MASK, Masker
+from functionz.core.masking import MASK
 from functionz.core.records import BodyKind, Definition, Evidence, Provenance, Record
 from functionz.core.source.analysis import analyse
 from functionz.core.text import read_text
@@ -53,7 +53,7 @@ def export_folder(
 
     Without `force`, code in the folder that the library does not have is never overwritten.
     """
-    store, mask = library.host.registry.store, Masker(library.host.secret_values())
+    store = library.host.registry.store
     names = sorted(
         record.name for flag in (False, True) for record in store.active(builtin=False, archived=flag)
     )
@@ -64,7 +64,7 @@ def export_folder(
             notes.append(f"{name} runs in a host program, so it was left out.")
             continue
         exported.append(name)
-        if (clean := without_secrets(history, mask)) != history:
+        if (clean := without_secrets(history, library.host.masker(name))) != history:
             notes.append(f"{name} holds a secret's value: it became {MASK}, or its example was left out.")
         files[folder / places[name]] = {folder / places[name] / path: text for path, text in _files(clean)}
     try:

@@ -93,6 +93,7 @@ def merge(library: Functionz, histories: Sequence[History], *, force: bool = Fal
     No version of the library's is lost. Where one is replaced, the library's examples must still pass.
     """
     store = library.host.registry.store
+    histories = [_with_secrets_back(library, history) for history in histories]
     before = [store.get(history.active.name) for history in histories]
     if not force:
         _check_replacements(library, histories, before)
@@ -103,6 +104,28 @@ def merge(library: Functionz, histories: Sequence[History], *, force: bool = Fal
         outcome(library, old, library.host.registry.get(history.active.name, archived=True), history.notes)
         for old, history in zip(before, histories, strict=True)
     ]
+
+
+def _with_secrets_back(library: Functionz, history: History) -> History:
+    """A version that is only the library's own, as `export` masked it, must not take that one's place."""
+    name = history.active.name
+    own = History(tuple(library.host.registry.store.versions(name)))
+    masked = without_secrets(own, library.host.masker(name))
+    pairs = [
+        (shown, real) for shown, real in zip(masked.versions, own.versions, strict=True) if shown != real
+    ]
+
+    def restored(record: Record) -> Record:
+        for shown, real in sorted(pairs, key=lambda pair: pair[1].version != record.version):
+            if record.definition.hash == shown.definition.hash:
+                texts = ("description", "metadata", "provenance")
+                same = {
+                    key: getattr(real, key) for key in texts if getattr(record, key) == getattr(shown, key)
+                }
+                return replace(record, definition=real.definition, **same)
+        return record
+
+    return replace(history, versions=tuple(map(restored, history.versions)))
 
 
 def _check_replacements(

@@ -28,7 +28,6 @@ import yaml
 from functionz.agents.skills.instructions import SkillInstructions
 from functionz.core.errors import Conflict, InputError
 from functionz.core.grants import package_name
-from functionz.core.masking import Masker
 from functionz.core.packages import name_in
 from functionz.core.prompts import prompt
 from functionz.core.records import BUILTIN, BodyKind, Record
@@ -69,7 +68,7 @@ def export_skill(
         contents = {**term.files, "SKILL.md": _document(front, term.text)}
     else:
         contents, notes = _function_files(registry, record, title)
-    mask = Masker(library.host.secret_values())
+    mask = library.host.masker(record.ref)
     for path, text in contents.items():
         if not path.startswith(("scripts/readers/", "scripts/run.py")) and mask(text) != text:
             raise InputError(
