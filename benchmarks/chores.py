@@ -3,8 +3,6 @@
 `folder` holds `FILES`, and `url` serves it.
 """
 
-# mypy: ignore-errors
-
 from __future__ import annotations
 
 from collections.abc import Callable

@@ -20,13 +20,25 @@ def page_size(url: str):
 """
 
 
+BY_URLLIB = "import urllib.request\n" + FETCHING.replace(
+    "http_get(url)", "urllib.request.urlopen(url).read()"
+)
+
+
+@pytest.mark.parametrize("code", [FETCHING, BY_URLLIB], ids=["http_get", "urllib"])
 @pytest.mark.parametrize("asked", [False, True])
-def test_code_with_a_grant_can_be_reused_and_a_plain_helper_holds_none(fz, model, site, asked):
-    model.add(block(FETCHING, f"page_size('http://{site}/ab')"))
+def test_code_with_a_grant_can_be_reused_and_a_plain_helper_holds_none(fz, model, site, asked, code):
+    model.add(block(code, f"page_size('http://{site}/ab')"))
     allowed = {"confirm": lambda *_: True} if asked else {"grants": f"host:{site}"}
     assert fz.ask(f"Size of http://{site}/ab", **allowed).value == 3
     assert fz.ask(f"Size of http://{site}/abcd").value == 5
     assert not fz.host.registry.get("size").granted
+
+
+def test_a_library_that_is_refused_the_requests_own_host_is_the_users_to_allow(fz, model, site):
+    model.add(block(BY_URLLIB, f"page_size('http://{site}/ab')"))
+    with pytest.raises(Denied, match=f"--grant host:{site}"):
+        fz.ask(f"Size of http://{site}/ab")
 
 
 @pytest.fixture(params=["files", "grants"])

@@ -11,7 +11,7 @@ from functionz.core.context import Context
 from functionz.core.gate import Decision, Verdict
 from functionz.core.grants import Grants
 from functionz.core.messages import ToolCall
-from functionz.core.records import Draft, Evidence
+from functionz.core.records import Definition, Draft, Evidence
 
 
 async def reviewed(ctx: Context, job: Job, candidate: Candidate) -> Candidate:
@@ -37,11 +37,13 @@ def granting(drafts: Sequence[Draft], approved: Grants) -> tuple[Draft, ...]:
     if not (approved := approved.access):
         return tuple(drafts)
     own, on_files = {item.name for item in drafts}, approved.targets("read") + approved.targets("write")
-    holders = {drafts[-1].name} | {
-        item.name
-        for item in drafts
-        if on_files or item.definition.wanted.access or not own.issuperset(item.definition.dependencies)
-    }
+
+    def may_use_them(helper: Definition) -> bool:
+        if approved.targets("host") and (helper.imports or "import " in helper.body):  # a library may connect
+            return True
+        return bool(on_files or helper.wanted.access or not own.issuperset(helper.dependencies))
+
+    holders = {drafts[-1].name} | {item.name for item in drafts if may_use_them(item.definition)}
     for _ in drafts:  # and whatever calls a holder, however indirectly
         holders |= {item.name for item in drafts if holders.intersection(item.definition.dependencies)}
 

@@ -139,7 +139,8 @@ def _acts(ctx: Context, job: Job, drafts: Sequence[Draft]) -> bool:
 
 def _for_the_user(ctx: Context, job: Job, error: FunctionzError) -> FunctionzError | None:
     grant = str(error.context.get("grant", ""))
-    asked_for = isinstance(error, SandboxViolation) and grant.rpartition("/")[2] in job.question.text
+    name = grant[5:].rpartition(":")[0] if grant.startswith("host:") else grant.rpartition("/")[2]
+    asked_for = isinstance(error, SandboxViolation) and name in job.question.text
     if grant and (isinstance(error, Denied) or asked_for):
         flag = f"--file {quote(grant[5:])}" if grant.startswith("read:") else f"--grant {quote(grant)}"
         flag = " ".join(f"--grant {item}" for item in error.context.get("grants", ())) or flag
