@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from functionz.core.source.uses import Use
+    from functionz.core.source.trails import Use
 
 _PLAIN = re.compile(
     r"(?:\W|\b(?:int|float|str|bool|bytes|None|object|[Ll]ist|[Dd]ict|typing|Any|Optional"

@@ -182,3 +182,12 @@ mood("I love the new phone")
 )
 def test_only_words_that_the_code_chose_to_search_for_are_keyword_rules(request_text, code, is_rules):
     assert bool(keyword_rules(code, request_text)) is is_rules
+
+
+def test_a_small_model_is_offered_it_for_a_request_that_takes_judgement(home):
+    code = f"```python\n{SORT}\n\nsort(['a $5 fee', 'it crashed'])\n```"
+    small = ScriptedModel(code, judge, name="local/tiny-1b")
+    with Functionz(model=small) as fz:
+        answer = fz.ask("Classify each of ['a $5 fee', 'it crashed']", grants="call:ask_each")
+    assert "def ask_each(instruction, items, returns)" in small.requests[0].messages[-1]["content"]
+    assert answer.value == LABELS

@@ -1,6 +1,7 @@
 import asyncio
 import shutil
 from decimal import Decimal
+from enum import Enum
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 import functionz
 from functionz import Context, Functionz, InvalidArguments
+from functionz.sandbox.annotated import uses_of
+from functionz.sandbox.inside.habits import habits, left_plain
 
 pytestmark = pytest.mark.databases("sqlite")
 
@@ -104,6 +107,29 @@ def test_pydantic_is_loaded_only_for_a_value_that_needs_it(fz):
     code = "import sys\ndef f(n: int, days: list[date], t: tuple = ()): return 'pydantic' in sys.modules"
     fz.add_function("f", code=code)
     assert not fz.f(1, ["2026-01-31"], (1,))
+
+
+@pytest.mark.parametrize(
+    ("function", "plain"),
+    [
+        ("def f(d: Decimal, percent: int): return d * (1 + percent / 100)", True),
+        ("def f(d: list[Decimal]): return sum(d) / len(d)", False),
+        ("def f(d: Decimal): return d.quantize(1) if d > 0.5 else 0", False),
+        ("def f(d: Decimal): return stored(d)", True),
+        ("def f(c: list[C]): return sorted(c)", True),
+        ("def f(c: list[C]): return c.count('a')", True),
+        ("def f(c: C, text: str): return text.split(c)", True),
+        ("def f(c: C):\n match c:\n  case 'a': return 1", True),
+        ("def f(c: C): return {C.A: 1}[c]", False),
+        ("def f(c: C):\n c = c.value\n return c == 'a'", False),
+        ("def f(t: tuple): return t + [1]", True),
+        ("def f(t: tuple[int, int]): return {t: t[0]}", False),
+    ],
+)
+def test_the_codes_own_use_says_whether_it_was_written_for_plain_data(function, plain):
+    code, names = f"class C(Enum):\n A = 'a'\n{function}", {"Enum": Enum, "Decimal": Decimal}
+    exec(code, names)
+    assert bool(left_plain(habits(names["f"].__annotations__, uses_of("f", code)))) is plain
 
 
 def test_restricted_code_gets_its_types_too(fz):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from functionz.sandbox.inside import hints
 
 if TYPE_CHECKING:
-    from functionz.core.source.uses import Path, Use
+    from functionz.core.source.trails import Path, Use
 
 
 class _Own:
@@ -72,9 +72,13 @@ def _habit(kind: type, what: str, detail: str, others: list[type]) -> Habit | No
         return Habit.EITHER if issubclass(kind, forms) else _if(detail in [form.__name__ for form in forms])
     if what == "truth":
         return _if(hints.is_array(kind))
+    if what == "order":
+        return _if(issubclass(kind, Enum) and not issubclass(kind, forms))
+    if what == "joins":
+        return Habit.EITHER if hints.is_array(kind) else None
     if what == "pandas":
         return Habit.TYPED if hints.is_array(kind) else None
-    if what == "text":
+    if what == "text":  # or handed to code that knows nothing of the enum
         return Habit.EITHER if issubclass(kind, Enum) else None
     if what == "handed":  # to a stored function, which gets a Decimal as it is
         return Habit.EITHER if kind is Decimal else None
@@ -136,6 +140,8 @@ def _at(path: Path, annotations: Mapping[str, Any]) -> list[Any]:
 
 def _parts(member: Any, step: str) -> Iterable[Any]:
     kind, arguments = hints.class_of(member), [item for item in get_args(member) if item is not ...]
+    if step == "/":
+        return [float if kind is int else member]
     if step.startswith("+") or hints.is_array(kind):
         return ()
     if hints.is_typed_dict(kind):

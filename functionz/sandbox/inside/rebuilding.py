@@ -16,7 +16,7 @@ from functionz.sandbox.inside.habits import Habit, habits, left_plain
 from functionz.sandbox.inside.report import KnownFailure
 
 if TYPE_CHECKING:
-    from functionz.core.source.uses import Use
+    from functionz.core.source.trails import Use
 
 _DEEPEST = 10
 
@@ -42,7 +42,7 @@ def rebuild_arguments(
             annotation = tuple[annotation, ...]  # type: ignore[valid-type]
         elif parameter.kind is parameter.VAR_KEYWORD:
             annotation = dict[str, annotation]  # type: ignore[valid-type]
-        if value is None and (parameter.default is None or _allows_for_none(name, uses)):
+        if (value is None and parameter.default is None) or _is_looked_out_for(value, name, uses):
             continue
         try:
             call.arguments[name] = _rebuilt(value, annotation, plain)
@@ -59,8 +59,11 @@ def rebuild_result(value: Any, kind: str, uses: list[Use]) -> Any:
     return _array(table, value) if is_wanted and isinstance(value, (list, dict)) else value
 
 
-def _allows_for_none(name: str, uses: list[Use]) -> bool:
-    return ((name,), "truth", "") in uses or ((name,), "meets", ("=NoneType",)) in uses
+def _is_looked_out_for(value: Any, name: str, uses: list[Use]) -> bool:
+    """Whether `value` is a blank that the code tests for itself."""
+    if value is None and ((name,), "meets", ("=NoneType",)) in uses:
+        return True
+    return value in (None, "") and ((name,), "truth", "") in uses
 
 
 def _rebuilt(value: Any, annotation: Any, plain: Collection[type]) -> Any:
