@@ -22,7 +22,7 @@ from werkzeug.sansio.utils import host_is_trusted
 from functionz.core import limits
 from functionz.core.errors import ConfigError
 from functionz.core.settings import Settings
-from functionz.core.text import read_text, shorten
+from functionz.core.text import read_text, shorten, trying_to
 
 Authorize = Callable[[Request], bool]
 
@@ -149,7 +149,7 @@ def harden(response: Response) -> Response:
 def kept_token(settings: Settings) -> str:
     """The token in FUNCTIONZ_HOME, made at first use, so that a sign-in outlasts a restart."""
     path = _token_file(settings)
-    try:
+    with trying_to(f"write {path}", ConfigError, "Set FUNCTIONZ_TOKEN."):
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Written whole with mode 0600, then linked: of two processes that race, one token wins.
@@ -157,8 +157,6 @@ def kept_token(settings: Settings) -> str:
                 file.write(secrets.token_urlsafe(24).encode())
                 with contextlib.suppress(FileExistsError):
                     os.link(file.name, path)
-    except OSError as error:
-        raise ConfigError(f"Cannot write {path}: {error.strerror}.", hint="Set FUNCTIONZ_TOKEN.") from error
     if not (token := read_text(path).strip()):
         raise ConfigError(f"{path} is empty.", hint="Delete it, and a new token is made.")
     return token

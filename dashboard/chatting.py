@@ -45,9 +45,8 @@ class Chat(Term):
     async def apply(self, x: str, ctx: Context) -> Any:
         limits.check("The message", len(x), limits.REQUEST_CHARS, "characters")
         if self.agent:
-            ctx = ctx.providing(
-                ConversationId(ctx.run_id)
-            )  # or an agent's memory would add other chats to it
+            # Or an agent's memory would add other chats to it.
+            ctx = ctx.providing(ConversationId(ctx.run_id))
             return await brief(ctx, history=self.history).invoke(self.agent, Args((x,)))
         profile = TurnProfile(
             tools=[resolved(Ref(name), ctx) for name in self.functions], observation_chars=_OBSERVATION_CHARS

@@ -16,6 +16,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from functionz.core.records import Record
+from functionz.core.schemas import json_or
 from functionz.core.text import printable, shorten
 from functionz.core.values import as_text, plain
 from functionz.dashboard.site import masker
@@ -74,10 +75,8 @@ def arguments(given: Any) -> str:
 
 def summary(text: str) -> str:
     """A run's summary, which for a function is the JSON of its arguments, if that was short enough."""
-    try:
-        return arguments(json.loads(text)) if text.startswith("{") else text
-    except (ValueError, RecursionError):
-        return text
+    given = json_or(text, None)
+    return arguments(given) if text.startswith("{") and given is not None else text
 
 
 def duration(seconds: float | None) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import islice
 
 from functionz.core.records import BUILTIN, BodyKind, Evidence
@@ -12,12 +11,6 @@ from functionz.storage.shelves import Portion, Shelf, Sorting
 
 # An embedder ranks every record. Below this cosine, one has nothing to do with the query.
 _FAR = 0.2
-
-
-@dataclass(frozen=True)
-class Found:
-    ref: str
-    score: float
 
 
 def asked_shelf(default: Portion) -> Shelf:
@@ -42,8 +35,8 @@ def browse(site: Site, shelf: Shelf, order: Sorting, limit: int, offset: int) ->
     return load() if order is Sorting.USED else site.host.registry.cached((shelf, order, limit, offset), load)
 
 
-def search(site: Site, shelf: Shelf, query: str, limit: int, *, rerank: bool) -> list[Found]:
-    """The near matches on the shelf, best first, and then any other whose name holds `query`."""
+def search(site: Site, shelf: Shelf, query: str, limit: int, *, rerank: bool) -> dict[str, float]:
+    """Scores by ref: the near matches on the shelf, best first, then any other whose name holds `query`."""
 
     def names() -> dict[str, str]:
         return {ref: ref.removeprefix(BUILTIN).casefold() for ref in site.shelves.refs(shelf, Sorting.NAME)}
@@ -59,4 +52,4 @@ def search(site: Site, shelf: Shelf, query: str, limit: int, *, rerank: bool) ->
     if len(found) < limit:
         part, last = query.casefold(), min([0, *found.values()])
         found |= {ref: last for ref, name in on_shelf.items() if part in name and ref not in found}
-    return [Found(*item) for item in islice(found.items(), limit)]
+    return dict(islice(found.items(), limit))

@@ -52,22 +52,17 @@ class Field:
 
     @property
     def placeholder(self) -> str:
-        return (
-            self.written(self.schema["default"])
-            if "default" in self.schema
-            else _SAMPLES.get(self.type_name, "")
-        )
+        if "default" in self.schema:
+            return self.written(self.schema["default"])
+        return _SAMPLES.get(self.type_name, "")
 
     def written(self, value: Any) -> str:
         """The text that `read` takes back to `value`."""
         simple = plain(value)
         if simple is None:
             return ""
-        return (
-            simple
-            if isinstance(simple, str) and self.read(simple) == simple
-            else json.dumps(simple, ensure_ascii=False)
-        )
+        is_safe = isinstance(simple, str) and self.read(simple) == simple
+        return simple if is_safe else json.dumps(simple, ensure_ascii=False)
 
     def read(self, text: str) -> Any:
         if text in self.choices:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -18,7 +17,7 @@ from functionz.core.blocking import in_thread
 from functionz.core.context import Caller, Context
 from functionz.core.errors import ConfigError, Denied, InputError, TooLarge
 from functionz.core.grants import Grants
-from functionz.core.text import read_text, shorten
+from functionz.core.text import read_text, shorten, trying_to, write_whole
 from functionz.registry.natives import native
 from functionz.registry.ports import library_of
 
@@ -69,7 +68,7 @@ async def list_files(ctx: Context, path: str = ".") -> list[str]:
     folder = await Workspace.of(ctx).reach("read", path)
 
     def names() -> list[str]:
-        with _explained("list", folder), os.scandir(folder) as entries:
+        with trying_to(f"list {folder}"), os.scandir(folder) as entries:
             return _all_of(
                 (entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries), path
             )
@@ -224,36 +223,19 @@ def _text_of(file: Path) -> str:
 
 def _write(file: Path, data: bytes, append: bool) -> None:
     _refuse_special(file)
-    with _explained("write", file):
+    with trying_to(f"write {file}"):
+        if not append:
+            return write_whole(file, data)
         file.parent.mkdir(parents=True, exist_ok=True)
-        if append:
-            with file.open("ab") as opened:
-                opened.write(data)
-            return
-        # The old content stays whole until the new is all there.
-        draft = file.with_name(f".{os.urandom(8).hex()}.tmp")
-        try:
-            draft.write_bytes(data)
-            with suppress(FileNotFoundError):
-                shutil.copymode(file, draft)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        with file.open("ab") as opened:
+            opened.write(data)
 
 
 def _refuse_special(file: Path) -> None:
     """Opening a pipe would wait for ever."""
-    with _explained("open", file):
+    with trying_to(f"open {file}"):
         if file.exists() and not file.is_file():
             raise InputError(f"{file} is not a file.", hint="List a folder with list_files.")
-
-
-@contextmanager
-def _explained(action: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot {action} {path}: {error.strerror or error}.") from error
 
 
 def _at_least_one(**numbers: int | None) -> None:

@@ -51,8 +51,7 @@ def search() -> Response:
     if (query := queries.text("q")) is None:
         raise InputError("There is nothing to search for.", hint="Give it as ?q=TEXT.")
     site, limit = Site.current(), queries.number("limit", 10, 1, 100)
-    found = finding.search(site, finding.asked_shelf(Portion.ALL), query, limit, rerank=True)
-    scores = {item.ref: item.score for item in found}
+    scores = finding.search(site, finding.asked_shelf(Portion.ALL), query, limit, rerank=True)
     return reply(
         [
             {"name": record.name, "description": record.description, "score": scores[record.ref]}

@@ -65,13 +65,8 @@ def show(name: str) -> ResponseReturnValue:
     activity = Activity.of(site, shown) if shown else None
     examples, trial = registry.examples(record.ref), _latest_trial(site, record)
     results = {item["example"]: item for item in trial.root.get("result", ())} if trial else {}
-    given = (
-        activity.root.get("input")
-        if activity
-        else examples[0].call.named(record.definition.parameters)
-        if examples
-        else {}
-    )
+    first = examples[0].call.named(record.definition.parameters) if examples else {}
+    given = activity.root.get("input") if activity else first
     calls = site.host.runs.calls(record.ref, limit=5 * _RECENT)  # some will be trials
     return render(
         "function",

@@ -23,7 +23,7 @@ def show() -> Response:
     start = (page - 1) * _PAGE
     if query:
         found = finding.search(site, shelf, query, _MATCHES, rerank=False)
-        total, refs = len(found), [item.ref for item in found[start : start + _PAGE]]
+        total, refs = len(found), list(found)[start : start + _PAGE]
     else:
         total, refs = finding.count(site, shelf), finding.browse(site, shelf, order, _PAGE, start)
     return render(

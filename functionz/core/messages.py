@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -25,6 +26,15 @@ class Signature:
     parameters: Schema
     pure: bool = False
     """Equal arguments give an equal result and change nothing, so a call may be cached or repeated."""
+
+
+def wire_name(name: str, taken: Container[str] = ()) -> str:
+    """A tool's name, numbered if `taken`. Providers take up to 64 ASCII letters, digits, `_` and `-`."""
+    base = wire = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "tool"
+    number = 1
+    while wire in taken:
+        wire = f"{base[:60]}_{(number := number + 1)}"
+    return wire
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,14 @@ _FORMATS: dict[str, Callable[[str], Any]] = {
 }
 
 
+def json_or(text: str, otherwise: Any) -> Any:
+    """What `text` spells in JSON, or `otherwise` where it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return otherwise
+
+
 def objections(value: Any, schema: Schema) -> list[str]:
     """What is wrong with `value`, in words for a model. Empty when it fits."""
     from jsonschema import Draft202012Validator
@@ -75,8 +83,7 @@ def conform(value: Any, schema: Any) -> Any:
     """`value` in the type that `schema` asks for, where that loses nothing."""
     types = types_of(schema)
     if isinstance(value, str) and types and "string" not in types:
-        with contextlib.suppress(ValueError, RecursionError):
-            value = json.loads(value.lower() if "boolean" in types else value)
+        value = json_or(value.lower() if "boolean" in types else value, value)
     if isinstance(value, float) and "integer" in types and "number" not in types and value.is_integer():
         return int(value)
     if type(value) in (int, float) and types - {"null"} == {"string"}:

@@ -13,23 +13,43 @@ from pathlib import Path
 from typing import BinaryIO
 
 from functionz.core import limits
-from functionz.core.errors import InputError
+from functionz.core.errors import FunctionzError, InputError
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BLOCK, _LINE = 2**20, 1000
 
 
+@contextmanager
+def trying_to(action: str, failure: type[FunctionzError] = InputError, hint: str = "") -> Iterator[None]:
+    """Turns an `OSError` into "Cannot ACTION: its cause"."""
+    try:
+        yield
+    except OSError as error:
+        raise failure(f"Cannot {action}: {error.strerror or error}.", hint=hint) from error
+
+
+def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
+    """The old content stays until the new is all there. The file keeps its mode, unless it is `private`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        draft.touch(0o600 if private else 0o666)
+        draft.write_bytes(data)
+        if not private and path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def read_bytes(path: str | os.PathLike[str], limit: int = limits.TEXT_FILE_BYTES) -> bytes:
     """A file's content, or an `InputError` that names the file and the cause."""
-    try:
-        with Path(path).open("rb") as file:
-            status = os.fstat(file.fileno())
-            if stat.S_ISREG(status.st_mode):
-                limits.check(str(path), status.st_size, limit, "bytes")
-                return file.read()
-            data = file.read(limit + 1)  # a pipe or a device has no size to look at
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    with trying_to(f"read {path}"), Path(path).open("rb") as file:
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            limits.check(str(path), status.st_size, limit, "bytes")
+            return file.read()
+        data = file.read(limit + 1)  # a pipe or a device has no size to look at
     limits.check(str(path), len(data), limit, "bytes")
     return data
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from functionz.core.context import Context
 from functionz.core.errors import ConfigError, FunctionzError, InputError, NotFound, StorageError
 from functionz.core.events import Event
 from functionz.core.journal import Entry, Journal, Status
-from functionz.core.text import read_text
+from functionz.core.text import read_text, trying_to, write_whole
 from functionz.library.resuming import settle_steps
 
 if TYPE_CHECKING:
@@ -76,16 +75,10 @@ class Checkpoint:
             for event in self.trace
         ]
         data = {"format": _FORMAT, **vars(self), "entries": list(map(vars, self.entries)), "trace": trace}
-        text, target = json.dumps(data, indent=1), Path(path)
+        text = json.dumps(data, indent=1)
         limits.check("The checkpoint", len(text), limits.DATA_FILE_BYTES, "bytes")
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                (draft := Path(folder, "checkpoint")).touch(mode=0o600)
-                draft.write_text(text, "ascii")
-                draft.replace(target)
-        except OSError as error:
-            raise StorageError(f"Cannot write the checkpoint {path}: {error.strerror}.") from error
+        with trying_to(f"write the checkpoint {path}", StorageError):
+            write_whole(Path(path), text.encode(), private=True)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Checkpoint:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +24,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from functionz.agents.remote import AgentCard, a2a_messages as messages
+from functionz.agents.sessions.streams import Feed
 from functionz.core.errors import FunctionzError, InputError
 from functionz.core.events import Event
 from functionz.sandbox.runner import warm_up
@@ -91,30 +91,23 @@ class _Worker(AgentExecutor):
         await _updater(context, event_queue).cancel()
 
     async def _run(self, request: ClientMessage, task: TaskUpdater) -> Any:
-        loop = asyncio.get_running_loop()
-        steps: asyncio.Queue[str | None] = asyncio.Queue()
+        steps, results, said = Feed[str](), [], None
 
         def note(event: Event) -> None:
             if event.kind == "tool_call" or (
                 event.kind == "start" and "record" in event and event.depth <= 3
             ):
-                loop.call_soon_threadsafe(steps.put_nowait, f"Calling {event.get('tool', event.name)}")
+                steps.put(f"Calling {event.get('tool', event.name)}")
 
-        async def report() -> None:
-            said = None
-            while step := await steps.get():
+        async def work() -> None:
+            ctx = self.clients.context(task.context_id, self.publication.skills(), [note])
+            results.append(ctx.mask(await ctx.call(self.publication, request)))
+
+        async with aclosing(steps.during(work())) as taken:
+            async for step in taken:
                 if said != (said := step):  # a loop over many items is one step
                     await task.start_work(task.new_agent_message([messages.text_part(step)]))
-
-        ctx = self.clients.context(task.context_id, self.publication.skills(), [note])
-        reporter = asyncio.create_task(report())
-        try:
-            value = await ctx.call(self.publication, request)
-            loop.call_soon(steps.put_nowait, None)
-            await reporter
-            return ctx.mask(value)
-        finally:
-            reporter.cancel()
+        return results[0]
 
 
 def _updater(context: RequestContext, queue: EventQueue) -> TaskUpdater:
@@ -126,9 +119,8 @@ def _request(context: RequestContext) -> ClientMessage:
     if any(part.HasField("url") or part.HasField("raw") for part in message.parts):
         raise InputError("This agent takes text and data, but no files.")
     metadata = {**context.metadata, **MessageToDict(message.metadata)}
-    data = [
-        part for part in message.parts if part.HasField("data")
-    ]  # text beside arguments only introduces them
+    # Text beside arguments only introduces them.
+    data = [part for part in message.parts if part.HasField("data")]
     return ClientMessage(messages.value_of(data or message.parts), str(metadata.get("skill") or ""))
 
 

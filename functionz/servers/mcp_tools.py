@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -13,7 +12,7 @@ from pydantic import Field
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import ConfigError, NotFound, did_you_mean
-from functionz.core.messages import Schema, Signature
+from functionz.core.messages import Schema, Signature, wire_name
 from functionz.core.records import PART, BodyKind, Record
 from functionz.core.schemas import checked_arguments
 from functionz.core.source.signatures import signature_of
@@ -67,11 +66,8 @@ class LibraryTools:
             tagged = [item for item in registry.all() if set(item.tags) & set(self.tags)] if self.tags else []
             found: dict[str, Record] = {}
             for record in (*filter(None, map(registry.find, self.exposed)), *tagged):
-                base = tool = re.sub(r"[^A-Za-z0-9_-]", "_", record.name)[:64]
-                number = 1
-                while tool in self._fixed or (tool in found and found[tool].ref != record.ref):
-                    tool = f"{base[:60]}_{(number := number + 1)}"
-                found.setdefault(tool, record)
+                others = (tool for tool, other in found.items() if other.ref != record.ref)
+                found.setdefault(wire_name(record.name, {*self._fixed, *others}), record)
             return found
 
         return registry.cached((LibraryTools, id(self)), load) if self.exposed or self.tags else {}

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +15,7 @@ from functionz.core.errors import ConfigError, InputError, NotFound, did_you_mea
 from functionz.core.masking import Masker
 from functionz.core.prompts import prompt
 from functionz.core.records import PART, Record
-from functionz.core.schemas import conform, objections, types_of
+from functionz.core.schemas import conform, json_or, objections, types_of
 from functionz.core.term import ONE_INPUT, Args, Term
 from functionz.core.text import shorten
 from functionz.core.values import as_text
@@ -75,13 +73,8 @@ class Publication(Term):
                 hint="Name a record, or a tag that some have.",
             )
         alone = len(skills) == 1 and not tags
-        return cls(
-            library,
-            items,
-            tags,
-            name or (next(iter(skills)) if alone else "+".join(tags) or "functionz"),
-            description,
-        )
+        name = name or (next(iter(skills)) if alone else "+".join(tags) or "functionz")
+        return cls(library, items, tags, name, description)
 
     def skills(self) -> dict[str, Term]:
         """As the library has them now."""
@@ -154,10 +147,7 @@ def _card_skill(term: Term, mask: Masker) -> CardSkill:
 
 
 def _as_object(x: Any) -> Any:
-    if isinstance(x, str) and x.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):
-            return json.loads(x)
-    return x
+    return json_or(x, x) if isinstance(x, str) and x.lstrip().startswith("{") else x
 
 
 def _takes(term: Term, data: Mapping[str, Any]) -> bool:

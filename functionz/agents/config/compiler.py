@@ -12,7 +12,6 @@ from functionz.agents.config.document import Document, Place
 from functionz.agents.config.gateway import ToolGateway
 from functionz.agents.config.memory import ChatMemory
 from functionz.agents.config.models import ModelChoice
-from functionz.agents.config.online_tools import online_tool
 from functionz.agents.config.parts import Agent, Join
 from functionz.agents.config.react import React
 from functionz.agents.config.schema import (
@@ -27,6 +26,7 @@ from functionz.agents.config.schema import (
 )
 from functionz.agents.kernel import Kernel, Kind, Node, Permission
 from functionz.agents.rag import AgenticRAG, Documents, RAGTool
+from functionz.agents.remote import MCPServer
 from functionz.core.errors import ConfigError, ErrorCode, did_you_mean
 from functionz.core.gate import Confirm
 from functionz.core.ports import ModelLike
@@ -103,12 +103,11 @@ class Compiler:
         if config.kind == "react":
             return self._react(config, site)
         if config.kind == "chain":
-            steps = (self._inner(step, site, keys, f"step_{keys[-1]}") for keys, step in config.inner())
-            return Compose(*steps)
+            return Compose(*self._numbered(config, site, "step"))
         if config.kind == "router" and config.router:
             return self._router(config.router, site)
         if config.kind == "parallel" and config.parallel:
-            return self._parallel(config.parallel, site)
+            return self._parallel(config.parallel, self._numbered(config, site, "agent"), site)
         if config.kind == "kernel" and config.kernel:
             return self._kernel(config.kernel, config.instructions, site)
         return _lam(site.name, config.instructions, site.model, config.description)
@@ -148,11 +147,10 @@ class Compiler:
             self._inner(router.default, site, ("router", "default"), "default") if router.default else None,
         )
 
-    def _parallel(self, parallel: ParallelSection, site: _Site) -> Term:
-        branches = [
-            self._inner(agent, site, ("parallel", "agents", at), f"agent_{at}")
-            for at, agent in enumerate(parallel.agents)
-        ]
+    def _numbered(self, config: AgentConfig, site: _Site, name: str) -> list[Term]:
+        return [self._inner(agent, site, keys, f"{name}_{keys[-1]}") for keys, agent in config.inner()]
+
+    def _parallel(self, parallel: ParallelSection, branches: list[Term], site: _Site) -> Term:
         if parallel.merge == "tuple":
             return Par(*branches)
         if parallel.merge == "concat":
@@ -217,7 +215,7 @@ class Compiler:
                 if name in self.overrides.tools:
                     tools.append(self._tool(name, ()))
                 elif server in site.servers:
-                    tools.append(online_tool(server, site.servers[server], name))
+                    tools.append(_server(server, site.servers[server]).tool(name))
                 else:
                     hint = did_you_mean(server, site.servers) or (
                         f"Add app.mcp.custom.nodes.{server}.url, or inject {name} with tools=."
@@ -249,6 +247,11 @@ class Compiler:
             return path
         folder = self.document.path.parent if self.document.path else Path()
         return str((folder / path).absolute())
+
+
+def _server(name: str, section: ServerSection) -> MCPServer:
+    url = f"{section.url.rstrip('/')}/{section.endpoint.lstrip('/')}" if section.endpoint else section.url
+    return MCPServer(url, name=name, headers=section.headers, timeout=section.timeout, retry=section.retry)
 
 
 def _lam(name: str, instructions: str, choice: ModelChoice, description: str = "") -> Lam:

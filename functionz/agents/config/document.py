@@ -19,6 +19,7 @@ import yaml
 
 from functionz.core import limits
 from functionz.core.errors import ConfigError, InputError, TooLarge
+from functionz.core.schemas import json_or
 from functionz.core.text import read_text, shorten
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -115,7 +116,8 @@ def parse(text: str, file: str = "<config>", path: Path | None = None) -> Docume
     """YAML or JSON text as a document. `file` names it in messages."""
     limits.check(file, len(text), limits.CONFIG_BYTES, "characters")
     tree = _Tree(file)
-    if _is_json(text):  # YAML refuses some JSON, such as an emoji written as two \u escapes
+    # YAML refuses some JSON, such as an emoji written as two \u escapes.
+    if isinstance(json_or(text, None), (dict, list)):
         _read_json(text, file, tree)
     else:
         try:
@@ -288,16 +290,6 @@ def _read_yaml(text: str, tree: _Tree) -> None:
             tag = shorten(event.tag.replace("tag:yaml.org,2002:", "!!"), 80)
             fix = "Remove it, or put text that starts with ! in quotes."
             tree.oddities.append(Oddity(line, f"The tag {tag} is not supported.", fix))
-
-
-def _is_json(text: str) -> bool:
-    if text.lstrip()[:1] not in ("{", "["):
-        return False
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _read_json(text: str, file: str, tree: _Tree) -> None:

@@ -70,12 +70,8 @@ def _react(scope: PlacedAgent) -> None:
     bounded = react.given("max_steps") or (*scope.place, *bound) in scope.refused
     scope.report.step_bound("react.maxSteps", react.max_steps, scope.line(*bound))
     if not bounded:
-        say(
-            "L017",
-            bound,
-            f"react.maxSteps is not set, so it is {react.max_steps}.",
-            "Set it to suit the task.",
-        )
+        message = f"react.maxSteps is not set, so it is {react.max_steps}."
+        say("L017", bound, message, "Set it to suit the task.")
     if "terminate" in tools.local_tools:
         if not bounded:
             message = "Only the default bound stops a model that never calls terminate."
@@ -104,12 +100,8 @@ def _branches(scope: PlacedAgent) -> None:
                 fix = "Give it an agent, or a record's name."
                 say("L023", ("router", "routes", label), f"The route {label!r} leads nowhere.", fix)
         if not (agent.router and agent.router.default):
-            say(
-                "L013",
-                ("router", "default"),
-                "An input that fits no label is an error.",
-                "Add router.default.",
-            )
+            message = "An input that fits no label is an error."
+            say("L013", ("router", "default"), message, "Add router.default.")
     elif agent.type == "chain":
         steps = agent.chain.steps if agent.chain else []
         if not steps:

@@ -109,9 +109,8 @@ def validate(document: Document, report: Report) -> list[PlacedAgent]:
 
 
 def dotted(place: Place) -> str:
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{shorten(key, 40)}" for key in place).lstrip(
-        "."
-    )
+    steps = (f"[{key}]" if isinstance(key, int) else f".{shorten(key, 40)}" for key in place)
+    return "".join(steps).lstrip(".")
 
 
 def _read(document: Document, report: Report) -> tuple[AgentConfig, frozenset[Place]]:
@@ -209,10 +208,8 @@ def _type(scope: PlacedAgent) -> None:
         say("S003", (key,), f"A {agent.kind} agent needs a {key}.", "Add one that says what it is to do.")
     for name in _TYPED_SECTIONS:
         if getattr(agent, name) and name not in _SECTIONS_OF[agent.kind]:
-            key, users = (
-                _keys(AgentConfig)[name],
-                [kind for kind in AGENT_TYPES if name in _SECTIONS_OF[kind]],
-            )
+            key = _keys(AgentConfig)[name]
+            users = [kind for kind in AGENT_TYPES if name in _SECTIONS_OF[kind]]
             fix = f"Remove it, or make the type {' or '.join(users)}." if users else "Remove it or the type."
             say("S013", (key,), f"{key} has no effect on this {agent.kind} agent.", fix)
     if agent.system_prompt and agent.prompt:
@@ -282,12 +279,8 @@ def _kernel(scope: PlacedAgent) -> None:
         keys = ("kernel", "nodes", name)
         targets |= {(*keys, "edges", outcome): target for outcome, target in node.edges.items()}
         if not node.kind and name not in ("collect", "reason", "act", "verify"):
-            say(
-                "S012",
-                (*keys, "kind"),
-                f"The node {name} has no kind.",
-                "Use collect, reason, act or verify.",
-            )
+            fix = "Use collect, reason, act or verify."
+            say("S012", (*keys, "kind"), f"The node {name} has no kind.", fix)
         if not node.agent and not node.prompt.strip():
             say("S012", (*keys, "prompt"), f"The node {name} has no prompt.", "Add a prompt or an agent.")
         if node.agent and (node.prompt or node.tools or node.given("max_iter")):

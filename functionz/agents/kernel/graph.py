@@ -104,12 +104,8 @@ class Kernel(Term):
         written = None
         for step in range(self.max_steps):
             node = self.nodes[name or ""]
-            about = {
-                "op": "node",
-                "node": node.id,
-                "step": step,
-                "input": (shown := _shown(node, state, written)),
-            }
+            shown = _shown(node, state, written)
+            about = {"op": "node", "node": node.id, "step": step, "input": shown}
             async with ctx.watched_by(keep).span(node.id, f"{step}:{node.id}", **about) as inside:
                 out = await self._visit(node, shown, state, inside)
                 inside.note(out=out, result=out.get("payload", out))
@@ -141,10 +137,8 @@ class Kernel(Term):
 def _shown(node: Node, state: State, latest: str | None) -> dict[str, Any]:
     """The task, what this kind of node reads (or else the latest result), and what went wrong last time."""
     reads = node.kind.reads if node.kind.reads is None or node.kind.reads in state.data else latest
-    shown = {
-        "task": state.task,
-        **{key: state.data[key] for key in (reads, "objection") if key in state.data and key},
-    }
+    shown = {"task": state.task}
+    shown |= {key: state.data[key] for key in (reads, "objection") if key in state.data and key}
     return shown | ({"error": state.error} if state.error and state.error != "not_verified" else {})
 
 

@@ -61,9 +61,8 @@ class Permission:
 
         def check(name: str, text: str) -> str:
             is_pattern = tool == "glob" and name == "pattern"
-            if (is_pattern or _IS_PATH.fullmatch(name) or _MAY_BE_PATH.fullmatch(name)) and not self._holds(
-                text
-            ):
+            is_path = is_pattern or _IS_PATH.fullmatch(name) or _MAY_BE_PATH.fullmatch(name)
+            if is_path and not self._holds(text):
                 outside.append(text)
             return text
 

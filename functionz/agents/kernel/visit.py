@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,6 +14,7 @@ from functionz.core.gate import Decision, Verdict
 from functionz.core.messages import Sampling, Signature, ToolCall, user
 from functionz.core.ports import ModelLike
 from functionz.core.prompts import prompt
+from functionz.core.schemas import json_or
 from functionz.core.term import Args, Term, resolved
 from functionz.core.values import as_text
 from functionz.runtime.terms.answers import is_yes
@@ -89,10 +89,8 @@ class Visit:
 
 def _approves(verdict: Any) -> bool:
     if isinstance(verdict, str) and "{" in verdict:
-        try:
-            verdict = json.loads(verdict[verdict.index("{") : verdict.rfind("}") + 1])["ok"]
-        except (KeyError, RecursionError, ValueError):
-            return is_yes(verdict)
+        found = json_or(verdict[verdict.index("{") : verdict.rfind("}") + 1], {})
+        verdict = found.get("ok", verdict)
     if isinstance(verdict, Mapping):
         return is_yes(verdict.get("ok"))
     return is_yes(verdict[0] if isinstance(verdict, tuple) and verdict else verdict)

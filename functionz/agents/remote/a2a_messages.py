@@ -15,6 +15,7 @@ from google.protobuf.json_format import MessageToDict
 
 from functionz.agents.remote.a2a_facts import A2ATask, Card, CardSkill
 from functionz.agents.remote.addresses import sendable
+from functionz.core.schemas import json_or
 
 _JSON = "application/json"
 _MODES = ["text/plain", _JSON]
@@ -58,8 +59,7 @@ def _part_value(part: types.Part) -> Any:
     if not part.HasField("text"):
         return MessageToDict(part)  # a file: its URL is passed on, never fetched
     if _JSON in (part.media_type, MessageToDict(part.metadata).get("mediaType")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(part.text)
+        return json_or(part.text, part.text)
     return part.text
 
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Self
@@ -18,7 +16,7 @@ from functionz.core.context import Context
 from functionz.core.errors import ConfigError, InvalidArguments, NotFound, did_you_mean
 from functionz.core.grants import Grants, host_of, reach_of
 from functionz.core.messages import Schema, Signature
-from functionz.core.schemas import conform
+from functionz.core.schemas import conform, json_or
 from functionz.core.term import Args, Term
 from functionz.core.variables import expand
 from functionz.runtime.terms.fields import assign, check_count, check_seconds, check_type
@@ -116,7 +114,7 @@ class MCPServer:
 
     def connection(self, ctx: Context) -> Connection:
         addresses.require_extra("mcp", f"The MCP server {self.name}")
-        from functionz.agents.remote.mcp_connections import ServerAddress, connection
+        from functionz.agents.remote.mcp_connections import Connection, ServerAddress, note_use
 
         peer = f"the MCP server {self.name}"
         address = ServerAddress(
@@ -126,7 +124,8 @@ class MCPServer:
             tuple((name, expand(ctx, value)) for name, value in self.env.items()),
             expand(ctx, self.cwd),
         )
-        return connection(self, address)
+        note_use(self, address)
+        return Connection(self.name, self.timeout, self.retry, address)
 
     def reaches(self) -> Grants:
         variables = [*self.headers.values(), *self.env.values(), *self.command, self.cwd]
@@ -207,8 +206,7 @@ class MCPTool(Term):
         """Only slips of spelling are mended here. Whether they are right is for the server to say."""
         schema = self.signature().parameters
         if isinstance(x, str) and len(schema.get("required", ())) > 1:
-            with suppress(ValueError, RecursionError):  # as a model before it in a pipeline writes them
-                x = json.loads(x)
+            x = json_or(x, x)  # as a model before it in a pipeline writes them
         names = schema.get("properties", {})
         spread = isinstance(x, Mapping) and (len(names) != 1 or x.keys() <= names.keys())
         named = dict(x) if spread else Args.of(x, schema).named(schema)

@@ -15,7 +15,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import anyio
@@ -48,19 +48,6 @@ _statuses: ContextVar[list[int]] = ContextVar("statuses")
 for _name in ("mcp.client", "client"):  # it logs a traceback for what becomes a `PeerError` here
     if not logging.getLogger(_name).level:
         logging.getLogger(_name).setLevel(logging.CRITICAL)
-
-
-class Server(Protocol):
-    """What a connection reads of an `MCPServer`."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def timeout(self) -> float: ...
-
-    @property
-    def retry(self) -> int: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -221,7 +208,9 @@ class _Link:
 class Connection:
     """Requests to one server, from any event loop. Each gives its result or a `FunctionzError`."""
 
-    server: Server
+    name: str
+    timeout: float
+    retry: int
     address: ServerAddress
 
     async def tools(self, fresh: bool) -> list[Signature]:
@@ -236,10 +225,10 @@ class Connection:
         async def called(link: _Link, client: Client) -> types.CallToolResult:
             return await client.call_tool(tool, arguments)
 
-        return value_of(await _at_home(self._with_retries(called)), tool, self.server.name)
+        return value_of(await _at_home(self._with_retries(called)), tool, self.name)
 
     async def _with_retries(self, request: Callable[[_Link, Client], Awaitable[T]]) -> T:
-        for attempt in range(self.server.retry):
+        for attempt in range(self.retry):
             try:
                 return await self._try(request)
             except PeerError as error:
@@ -254,7 +243,7 @@ class Connection:
         link = _link_to(self.address)
         reused = link.client is not None
         try:
-            async with asyncio.timeout(self.server.timeout):
+            async with asyncio.timeout(self.timeout):
                 try:
                     return await request(link, await link.opened())
                 except MCPError as error:
@@ -273,19 +262,17 @@ class Connection:
             ) from None
 
     def _explained(self, error: BaseException, link: _Link, statuses: list[int]) -> FunctionzError:
-        server, status = self.server, statuses[-1] if statuses else 0
+        status = statuses[-1] if statuses else 0
         hint, transient = "", True
         if isinstance(error, TimeoutError):
-            what, hint = (
-                f"did not answer within {server.timeout:g} s",
-                "If it is only slow, raise its timeout.",
-            )
+            what = f"did not answer within {self.timeout:g} s"
+            hint = "If it is only slow, raise its timeout."
             what += ", and wrote something that is not MCP" if link.garbled else ""
         elif status in (401, 403):
             what, hint, transient = f"refused us (HTTP {status})", "Check the token in its headers.", False
         elif isinstance(error, MCPError) and error.code == types.INVALID_PARAMS:
             return InvalidArguments(
-                f"The MCP server {server.name} refused the call: {shorten(str(error), 500)}"
+                f"The MCP server {self.name} refused the call: {shorten(str(error), 500)}"
             )
         elif status:
             what, transient = f"answered HTTP {status}", status >= 500 or status == 429
@@ -293,19 +280,16 @@ class Connection:
         elif isinstance(error, OSError) and self.address.command and link.client is None:
             what, transient = f"could not be started: {error.strerror or error}: {error.filename}", False
         elif isinstance(error, (ConnectionClosedError, httpx2.HTTPError, OSError)):
-            what = (
-                "exited"
-                if self.address.command
-                else f"cannot be reached: {explain(error.__cause__ or error)}"
-            )
+            unreached = f"cannot be reached: {explain(error.__cause__ or error)}"
+            what = "exited" if self.address.command else unreached
         elif isinstance(error, ValidationError) or getattr(error, "code", 0) == types.PARSE_ERROR:
             what, transient = "sent a malformed reply", False
         else:
             what, transient = f"failed: {shorten(str(error) or type(error).__name__, 500)}", False
         if transient and (said := " ".join(link.stderr.decode(errors="replace").split())):
             hint = f"{hint} Its stderr ends: {said}".strip()
-        message = f"The MCP server {server.name} {what.rstrip('.')}."
-        return PeerError(message, hint=hint, server=server.name, transient=transient)
+        message = f"The MCP server {self.name} {what.rstrip('.')}."
+        return PeerError(message, hint=hint, server=self.name, transient=transient)
 
 
 async def _all_tools(client: Client) -> list[Signature]:
@@ -326,13 +310,13 @@ async def _all_tools(client: Client) -> list[Signature]:
 _current: dict[ServerAddress, _Link] = {}
 _links: set[_Link] = set()
 """Also those that were replaced and are still closing."""
-_used: dict[ServerAddress, list[Server]] = {}
+_used: dict[ServerAddress, list[object]] = {}
 
 
-def connection(server: Server, address: ServerAddress) -> Connection:
+def note_use(server: object, address: ServerAddress) -> None:
+    """So that `close(server)` finds the links that it used, whatever its variables stood for then."""
     if server not in (users := _used.setdefault(address, [])):
         users.append(server)
-    return Connection(server, address)
 
 
 def _link_to(address: ServerAddress) -> _Link:
@@ -346,7 +330,7 @@ async def _at_home(work: Coroutine[Any, Any, T]) -> T:
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, background_loop()))
 
 
-async def close(server: Server | None = None) -> None:
+async def close(server: object = None) -> None:
     """End the links of `server`, or all of them. On the background loop only."""
     links = [link for link in _links if server is None or server in _used[link.address]]
     for link in links:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
-from contextlib import suppress
 from typing import Any
 
 from mcp import types
 
 from functionz.core.errors import ToolError
+from functionz.core.schemas import json_or
 from functionz.core.text import shorten
 
 _ERROR_CHARS = 4000
@@ -21,11 +20,7 @@ def value_of(result: types.CallToolResult, tool: str, server: str) -> Any:
     text = "\n".join(texts)
     if result.is_error:
         reason = shorten(text, _ERROR_CHARS) or "it gave no reason."
-        raise ToolError(
-            f"{tool} of the MCP server {server} failed: {reason}",
-            tool=tool,
-            server=server,
-        )
+        raise ToolError(f"{tool} of the MCP server {server} failed: {reason}", tool=tool, server=server)
     if result.structured_content is not None:
         return _unwrapped(result.structured_content, text)
     return text if len(texts) == len(parts) else parts
@@ -39,9 +34,5 @@ def _part(block: types.ContentBlock) -> Any:
 
 def _unwrapped(data: Any, text: str) -> Any:
     """Servers put a value that is no object under `result`. The text tells that from a real such key."""
-    if not isinstance(data, dict) or list(data) != ["result"]:
-        return data
-    with suppress(ValueError, RecursionError):
-        if json.loads(text) == data:
-            return data
-    return data["result"]
+    is_wrapped = isinstance(data, dict) and list(data) == ["result"] and json_or(text, None) != data
+    return data["result"] if is_wrapped else data

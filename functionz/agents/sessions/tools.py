@@ -41,9 +41,8 @@ class Tool:
         kind = type(self)
         declared = [name for base in kind.__mro__ for name in vars(base).get("__annotations__", ())]
         for name in declared:
-            if isinstance(default := getattr(kind, name, None), (list, dict, set)) and not _shared(
-                kind, name
-            ):
+            default = getattr(kind, name, None)
+            if isinstance(default, (list, dict, set)) and not _shared(kind, name):
                 setattr(self, name, copy.copy(default))
         for name, value in fields.items():
             if name not in declared and not hasattr(kind, name):

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from functionz.agents.sessions.scope import current_run_id
-from functionz.core.errors import ConfigError, InputError
+from functionz.core.errors import ConfigError
 from functionz.core.events import Event
-from functionz.core.text import printable, shorten
+from functionz.core.text import printable, shorten, trying_to
 from functionz.core.values import as_text, plain
 
 DictSink = Callable[[dict[str, Any]], object]
@@ -66,12 +66,10 @@ def jsonl(path: str | os.PathLike[str]) -> DictSink:
     file, lock = Path(path).expanduser().absolute(), threading.Lock()
 
     def append(text: str) -> None:
-        try:
+        with trying_to(f"write the trace to {file}"):
             file.parent.mkdir(parents=True, exist_ok=True)
             with lock, file.open("ab", buffering=0) as opened:
                 opened.write(text.encode(errors="backslashreplace"))
-        except OSError as error:
-            raise InputError(f"Cannot write the trace to {file}: {error.strerror or error}.") from error
 
     def write(event: dict[str, Any]) -> None:
         line = json.dumps(plain(event), ensure_ascii=False)

@@ -43,13 +43,9 @@ def kind_of(path: Path, name: str) -> Kind | Literal["zip", "gzip"]:
     if head.lstrip().startswith(b"%PDF-") or (named == "pdf" and b"%PDF-" in head):
         return "pdf"
     if head.startswith(COMPOUND):
-        return (
-            "other"
-            if suffix in (".doc", ".ppt", ".msg", ".db")
-            else "docx"
-            if named == "docx"
-            else "workbook"
-        )
+        if suffix in (".doc", ".ppt", ".msg", ".db"):
+            return "other"
+        return "docx" if named == "docx" else "workbook"
     return "text" if b"\x00" not in head or head.startswith(_WIDE_TEXT) else named
 
 

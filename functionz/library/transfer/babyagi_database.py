@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -16,7 +17,8 @@ from typing import Any
 
 from functionz.core.errors import InputError, SecretError
 from functionz.core.records import Import
-from functionz.core.text import read_text
+from functionz.core.schemas import json_or
+from functionz.core.text import read_text, trying_to
 
 DATABASE_FILE = "funztionz.db"  # BabyAGI's own spelling
 KEY_FILE = "encryption_key.json"
@@ -56,16 +58,14 @@ def open_babyagi(path: Path) -> Iterator[BabyAgiDatabase]:
     """Read a copy, since SQLite may write to a file that it only reads: to finish a journal, say."""
     with tempfile.TemporaryDirectory(prefix="functionz-") as folder:
         copy = Path(folder, "copy.db")
-        try:
-            path = path / DATABASE_FILE if path.is_dir() else path
+        path = path / DATABASE_FILE if os.path.isdir(path) else path  # noqa: PTH112 - never raises
+        with trying_to(f"read {path}", hint=_WANTED):
             with path.open("rb") as file:
                 if file.read(16) != b"SQLite format 3\x00":
                     raise InputError(f"{path} is not a SQLite database.", hint=_WANTED)
             for suffix in ("", "-wal", "-journal"):
                 if Path(f"{path}{suffix}").exists():
                     shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror or error}.", hint=_WANTED) from error
         with closing(sqlite3.connect(copy)) as connection:
             yield BabyAgiDatabase(path, connection)
 
@@ -106,7 +106,7 @@ class BabyAgiDatabase:
                     created=_moment(row["created_date"], UTC),
                     dependencies=tuple(dependencies[row["id"]]),
                     imports=tuple(imports[row["id"]]),
-                    triggers=tuple(filter(None, map(_text, triggers))) if isinstance(triggers, list) else (),
+                    triggers=_names(triggers),
                 )
             )
         return dict(found)
@@ -162,14 +162,12 @@ class BabyAgiDatabase:
 
 def _json(stored: Any) -> Any:
     """The columns have numeric affinity, so a number comes back as itself rather than as text."""
-    try:
-        return json.loads(stored) if isinstance(stored, str) else stored
-    except (ValueError, RecursionError):
-        return stored
+    return json_or(stored, stored) if isinstance(stored, str) else stored
 
 
-def _text(item: Any) -> str:
-    return item if isinstance(item, str) else ""
+def _names(listed: Any) -> tuple[str, ...]:
+    items = listed if isinstance(listed, list) else ()
+    return tuple(item for item in items if item and isinstance(item, str))
 
 
 def _moment(stored: Any, zone: tzinfo | None) -> datetime | None:

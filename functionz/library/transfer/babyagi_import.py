@@ -259,11 +259,8 @@ def _import_calls(library: Functionz, database: BabyAgiDatabase, mask: Masker) -
         places[call.id] = (run_id, path, call.function)
         if run_id not in known:
             ref = BUILTIN + call.function if call.function in _ITS_OWN else call.function
-            data = {
-                "op": "code",
-                "record": ref,
-                **{key: mask(value) for key, value in _said(call, caller).items()},
-            }
+            said = {key: mask(value) for key, value in _said(call, caller).items()}
+            data = {"op": "code", "record": ref, **said}
             kind = {"success": END, "error": ERROR}.get(call.status, START)
             host.log(Event(kind, run_id, path, call.function, call.started + data.get("seconds", 0), data))
             if (count := count + 1) % _LOG_BATCH == 0:
@@ -291,9 +288,6 @@ def _said(call: OldCall, caller: str) -> dict[str, Any]:
         result = MASK if call.function == "get_all_secret_keys" else call.result
         return {**data, "seconds": call.seconds, "result": result}
     if call.status == "error":
-        return {
-            **data,
-            "seconds": call.seconds,
-            "error": call.message.removeprefix("Execution failed. Error: "),
-        }
+        error = call.message.removeprefix("Execution failed. Error: ")
+        return {**data, "seconds": call.seconds, "error": error}
     return data

@@ -25,7 +25,7 @@ from functionz.core.grants import Grants
 from functionz.core.masking import MASK
 from functionz.core.records import BodyKind, Definition, Evidence, Provenance, Record
 from functionz.core.source.analysis import analyse
-from functionz.core.text import read_text
+from functionz.core.text import read_text, write_whole
 from functionz.library import Functionz
 from functionz.library.transfer.adding import Additions, Choices
 from functionz.library.transfer.histories import History, history_of, merge, without_secrets
@@ -152,13 +152,7 @@ def _check_target(folder: Path, files: dict[Path, dict[Path, str]]) -> None:
 def _write(path: Path, text: str) -> None:
     data = text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
     if not (path.is_file() and path.read_bytes() == data):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        beside = path.with_name(f".{path.name}.part")
-        try:
-            beside.write_bytes(data)
-            beside.replace(path)
-        finally:
-            beside.unlink(missing_ok=True)
+        write_whole(path, data)
 
 
 def _read_json(path: Path) -> object:
@@ -210,11 +204,9 @@ def _with_edit(history: History, path: Path) -> History:
         return history
     older = [item for item in history.versions if item.definition.body.rstrip("\n") == text.rstrip("\n")]
     number = older[0].version if older else max(item.version for item in history.versions) + 1
-    new = (
-        []
-        if older
-        else [replace(_edited(active, text), version=number, created=None, provenance=Provenance())]
-    )
+    new = []
+    if not older:
+        new.append(replace(_edited(active, text), version=number, created=None, provenance=Provenance()))
     versions = tuple(replace(item, active=item.version == number) for item in (*history.versions, *new))
     return replace(history, versions=versions, notes=(*history.notes, f"{path.name} was edited"))
 

@@ -15,6 +15,7 @@ from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
 
+from functionz.core.messages import wire_name
 from functionz.core.records import BodyKind, Record
 from functionz.core.source.schema import CONSTRAINTS
 from functionz.core.source.syntax import entry, literal, parse
@@ -68,7 +69,7 @@ def openai_tool(name: str, library: Functionz | None = None) -> dict[str, Any]:
     """
     record = (library or default_library()).host.registry.get(name)
     function = {
-        "name": re.sub(r"[^A-Za-z0-9_-]", "_", record.name)[:64],
+        "name": wire_name(record.name),
         "description": record.description,
         "parameters": with_items(
             {"type": "object", "properties": {}, **copy.deepcopy(record.definition.parameters)}

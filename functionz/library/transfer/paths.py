@@ -8,6 +8,7 @@ from shlex import quote
 
 from functionz.agents.config import is_config_path
 from functionz.core.errors import InputError, did_you_mean
+from functionz.core.text import trying_to
 from functionz.library import Functionz
 from functionz.library.transfer.adding import Additions, Choices, add_drafts, skill_files
 from functionz.library.transfer.folder import add_folder
@@ -18,13 +19,11 @@ _USUAL = Choices()
 
 def add_path(library: Functionz, path: Path, choices: Choices = _USUAL) -> Additions:
     """Add whatever `path` is: all of it, or nothing."""
-    try:
+    with trying_to(f"read {path}"):
         if not path.exists():
             beside = [item.name for item in path.parent.iterdir()] if path.parent.is_dir() else []
             raise InputError(f"There is no file or folder {path}.", hint=did_you_mean(path.name, beside))
         add = next((add for matches, add in _KINDS.values() if matches(path)), None)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if add is None:
         hint = f"For a BabyAGI database: functionz import {quote(str(path))}" if path.suffix == ".db" else ""
         raise InputError(f"{path} is not one of: {', '.join(_KINDS)}.", hint=hint)

@@ -35,13 +35,7 @@ def children(term: Term) -> list[Term]:
 
 def walk(term: Term) -> Iterator[Term]:
     """`term` and every term inside it, once each, parents first."""
-    seen: set[int] = set()
-    waiting = [term]
-    while waiting:
-        if id(node := waiting.pop()) not in seen:
-            seen.add(id(node))
-            yield node
-            waiting += children(node)[::-1]
+    return (part for part in _everything(term) if isinstance(part, Term))
 
 
 def references(term: Term) -> tuple[str, ...]:
@@ -54,17 +48,8 @@ def reach(term: Term) -> Grants:
 
     Any part may have a `reaches` method, a term or not: a model's settings do, and a folder of documents.
     """
-    found: set[str] = set()
-    parts: list[Any] = [term]
-    seen = {id(term)}
-    for part in parts:
-        if hasattr(type(part), "reaches"):
-            found |= part.reaches().items
-        for inner in _parts(part):
-            if id(inner) not in seen:
-                seen.add(id(inner))
-                parts.append(inner)
-    return Grants(frozenset(found))
+    reaching = (part for part in _everything(term) if hasattr(type(part), "reaches"))
+    return Grants(frozenset(item for part in reaching for item in part.reaches().items))
 
 
 def rewrite(term: Term, change: Callable[[Term], Term]) -> Term:
@@ -90,6 +75,16 @@ def too_deep() -> TooLarge:
         f"The term is nested more than {limits.TERM_DEPTH} levels deep, or contains itself.",
         hint="Save a part of it under a name, and refer to that.",
     )
+
+
+def _everything(term: Term) -> Iterator[Any]:
+    seen: dict[int, Any] = {}  # which holds each part, so that its id stays taken
+    waiting: list[Any] = [term]
+    while waiting:
+        if id(part := waiting.pop()) not in seen:
+            seen[id(part)] = part
+            yield part
+            waiting += _parts(part)[::-1]
 
 
 def _parts(value: Any) -> list[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from functionz.core.context import Context
 from functionz.core.messages import Signature
@@ -15,13 +15,15 @@ from functionz.core.term import Args, Term
 @dataclass(frozen=True)
 class _Acquiring(Term):
     acquire: Callable[[str], None]
+    parameter: ClassVar[str]
 
     def accept(self, call: Args) -> Any:
         return next(iter(call.kwargs.values()))
 
-    def _signature(self, name: str, parameter: str) -> Signature:
-        schema = {"type": "object", "properties": {parameter: {"type": "string"}}, "required": [parameter]}
-        return Signature(name, prompt(f"tool_{name}"), schema)
+    def signature(self) -> Signature:
+        name = self.parameter
+        schema = {"type": "object", "properties": {name: {"type": "string"}}, "required": [name]}
+        return Signature(self.label, prompt(f"tool_{self.label}"), schema)
 
     def _take(self, names: list[str], ctx: Context) -> list[dict[str, str]]:
         for name in names:
@@ -30,23 +32,17 @@ class _Acquiring(Term):
         return [{"tool": found.name, "description": found.description} for found in signatures]
 
 
-@dataclass(frozen=True)
 class FindFunctions(_Acquiring):
     name = "find_functions"
-
-    def signature(self) -> Signature:
-        return self._signature(self.name, "query")
+    parameter = "query"
 
     async def apply(self, x: Any, ctx: Context) -> Any:
         return self._take(await find_functions(ctx, x), ctx)
 
 
-@dataclass(frozen=True)
 class BuildFunction(_Acquiring):
     name = "build_function"
-
-    def signature(self) -> Signature:
-        return self._signature(self.name, "request")
+    parameter = "request"
 
     async def apply(self, x: Any, ctx: Context) -> Any:
         return self._take([await ctx.call(ctx.resolve("builtin.build_function"), Args((x,)))], ctx)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -22,14 +21,12 @@ from functionz.core.errors import (
     did_you_mean,
     explain,
 )
-from functionz.core.messages import Signature, ToolCall
+from functionz.core.messages import Signature, ToolCall, wire_name
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Ref, Term, resolved
 from functionz.core.text import shorten
 from functionz.runtime.turn.growth import BuildFunction, FindFunctions
 from functionz.runtime.turn.profile import Observation, Terminate, TurnProfile
-
-_NOT_ON_THE_WIRE = re.compile(r"[^A-Za-z0-9_-]")
 
 
 class Toolbox:
@@ -51,7 +48,7 @@ class Toolbox:
             tool = resolved(item, self._ctx)
             signature = tool.signature()
             if signature.name not in offered:  # the first of a name wins
-                offered[signature.name] = replace(signature, name=self._wire_name(signature.name))
+                offered[signature.name] = replace(signature, name=wire_name(signature.name, self._tools))
                 self._tools[offered[signature.name].name] = tool
         return list(offered.values())
 
@@ -135,15 +132,6 @@ class Toolbox:
             await settle(self._profile.on_observation(call, seen))
         self._ctx.emit("tool_output", id=call.id, tool=call.name, output=whole)
         return seen
-
-    def _wire_name(self, name: str) -> str:
-        """Providers take only ASCII letters, digits, `_` and `-`, up to 64 of them."""
-        base = wire = _NOT_ON_THE_WIRE.sub("_", name)[:64] or "tool"
-        number = 1
-        while wire in self._tools:
-            number += 1
-            wire = f"{base[:60]}_{number}"
-        return wire
 
 
 def _failure(error: Exception) -> Observation:

@@ -70,9 +70,8 @@ def _component(table: KeyTable) -> tuple[str, KeyTable]:
     """A component's class and its settings, which early releases of 0.4 do not keep under `config`."""
     names = (text(table, key) for key in ("provider", "team_type", "agent_type", "termination_type"))
     settings = table.get("config")
-    return next(filter(None, names), "").rpartition(".")[2], settings if isinstance(
-        settings, KeyTable
-    ) else table
+    kind = next(filter(None, names), "").rpartition(".")[2]
+    return kind, settings if isinstance(settings, KeyTable) else table
 
 
 def _check_team(kind: str, team: KeyTable, line: int, report: Report) -> None:
