@@ -16,8 +16,10 @@ else
 	@$(BIN)/functionz ask -- "$$REQUEST"
 endif
 
+# Hundreds of processes import the source, and a sandbox cannot keep what it compiles.
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	@$(BIN)/python -m compileall -q functionz dashboard packs storage
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

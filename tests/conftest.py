@@ -1,19 +1,24 @@
 """Every test gets a home of its own, no real model, and none of the developer's settings."""
 
+import gc
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 import functionz
 from functionz.cli import console
 from functionz.cli.app import main
 from functionz.library import default
+from functionz.storage.database import Database
 from functionz.storage.tables import metadata
 from tests.postgres import PostgresServer, programs
 from tests.wheels import local_index
@@ -26,6 +31,32 @@ _ON_BOTH_DATABASES = (
     "tests/registry/search/test_keyword_search.py",
     "tests/storage/",
 )
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)  # each full collection walks pandas, the SDKs and every test
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+class CompiledStatements(dict):
+    """SQLAlchemy compiles a statement once an engine, and every test has a new one. These last all run."""
+
+    def get(self, key):
+        return super().get((type(key[0]), *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((type(key[0]), *key[1:]), compiled)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_statements():
+    options = {"compiled_cache": CompiledStatements()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sa, "create_engine", partial(sa.create_engine, execution_options=options))
+        yield
 
 
 def pytest_generate_tests(metafunc):
@@ -47,51 +78,73 @@ def postgres():
     if programs() is None or not (find_spec("psycopg") and find_spec("procrastinate")):
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop("needs PostgreSQL's server programs (initdb, postgres) and the 'postgres' extra")
-    with PostgresServer(fsync="off", full_page_writes="off", autovacuum="off") as server:
+    hasty = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off", "shared_buffers": "32MB"}
+    with PostgresServer(**hasty, wal_level="minimal", max_wal_senders=0) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def fresh_postgres_library(postgres, tmp_path_factory):
-    url = postgres.create()
-    functionz.Functionz(url, settings={"FUNCTIONZ_HOME": str(tmp_path_factory.mktemp("template"))}).close()
-    return url
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("scratch")
 
 
 @pytest.fixture
-def new_database(request, backend, tmp_path_factory):
-    """Gives the URL of an empty database, by default of the kind that the test runs on."""
+def new_folder(request, scratch):
+    """Gives a folder that goes when the test ends, before the system has written it to disk."""
 
-    def create(kind=backend, template="template0"):
+    def create():
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        request.addfinalizer(partial(shutil.rmtree, folder, ignore_errors=True))
+        return folder
+
+    return create
+
+
+@pytest.fixture(scope="session")
+def template(request, scratch):
+    """Gives a database to copy, made at first use: one with only its "tables", or a fresh "library"."""
+
+    @cache
+    def made(kind, holding):
+        url = (
+            str(scratch / f"{holding}.db")
+            if kind == "sqlite"
+            else request.getfixturevalue("postgres").create()
+        )
+        settings = {"FUNCTIONZ_HOME": str(scratch)}
+        (functionz.Functionz(url, settings=settings) if holding == "library" else Database(url)).close()
+        return url
+
+    return made
+
+
+@pytest.fixture
+def new_database(request, backend, template, new_folder):
+    """Gives the URL of a database, by default of the kind that the test runs on, and empty."""
+
+    def create(kind=backend, holding=None):
         if kind == "sqlite":
-            return str(tmp_path_factory.mktemp("database") / "library.db")
+            path = str(new_folder() / "library.db")
+            return shutil.copy(template(kind, holding), path) if holding else path
         server = request.getfixturevalue("postgres")
-        url = server.create(template)
+        url = server.create(template(kind, holding) if holding else "template0")
         request.addfinalizer(lambda: server.drop(url))
         return url
 
     return create
 
 
-@pytest.fixture(scope="session")
-def fresh_library_file(tmp_path_factory):
-    """Migrated once, then copied."""
-    path = tmp_path_factory.mktemp("template") / "library.db"
-    functionz.Functionz(path, settings={"FUNCTIONZ_HOME": str(path.parent)}).close()
-    return path
-
-
 @pytest.fixture(autouse=True)
-def home(request, tmp_path_factory, tmp_path, monkeypatch, fresh_library_file, backend, new_database):
+def home(tmp_path, monkeypatch, backend, new_database, new_folder):
     """FUNCTIONZ_HOME, holding a fresh library. The working directory is `tmp_path`, which is outside it."""
     for name in list(os.environ):
         if name.startswith(_SETTINGS) and not name.startswith("FUNCTIONZ_TEST_"):
             monkeypatch.delenv(name)
-    folder = tmp_path_factory.mktemp("home")
+    url = new_database(holding="library")
     if backend == "sqlite":
-        shutil.copy(fresh_library_file, folder / "library.db")
+        folder = Path(url).parent
     else:
-        url = new_database(template=request.getfixturevalue("fresh_postgres_library"))
+        folder = new_folder()
         monkeypatch.setenv("FUNCTIONZ_DB", url)
     monkeypatch.setenv("FUNCTIONZ_HOME", str(folder))
     monkeypatch.setenv("FUNCTIONZ_CACHE", str(folder / "cache"))

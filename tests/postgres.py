@@ -59,6 +59,9 @@ class PostgresServer:
         options = ("--username=functionz", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         if self._spawn("initdb", *options).wait():
             raise RuntimeError(f"initdb failed: {self._log()}")
+        # From 15, the default is to log every page, which is slower for a small database.
+        major = float((self._folder / "data/PG_VERSION").read_text())
+        self._strategy = "STRATEGY FILE_COPY" if major >= 15 else ""
         self.start()
         return self
 
@@ -116,7 +119,7 @@ class PostgresServer:
     def create(self, template="template0"):
         """The URL of a new database. `template` is another one's name or URL."""
         name = f"library_{next(self._numbers)}"
-        self.sql(f"CREATE DATABASE {name} TEMPLATE {template.rpartition('/')[2]}")
+        self.sql(f"CREATE DATABASE {name} TEMPLATE {template.rpartition('/')[2]} {self._strategy}")
         return self.url(name)
 
     def drop(self, url):

@@ -4,6 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import functionz
+from functionz.core.settings import Settings
+from functionz.sandbox.runner import warm_up
 from tests.builder.replies import GOOD, REQUEST, block
 
 
@@ -12,6 +14,12 @@ def pytest_generate_tests(metafunc):
     if "builder" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("builder")
         metafunc.parametrize("builder", marker.args if marker else ["agent", "pipeline"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def readers_loaded():
+    """As `functionz ask` has them. Otherwise each of a build's many sandbox children imports them anew."""
+    warm_up(Settings({}), tables=True)
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 import datetime as dt
 import json
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +18,8 @@ OUT = Path("out")
 
 
 @pytest.fixture
-def other(fresh_library_file, tmp_path):
-    with Functionz(shutil.copy(fresh_library_file, tmp_path / "other.db")) as library:
+def other(new_database):
+    with Functionz(new_database("sqlite", holding="library")) as library:
         yield library
 
 

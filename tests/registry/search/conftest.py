@@ -47,7 +47,7 @@ class Shelf:
 
 @pytest.fixture
 def shelf(new_database):
-    database = Database(new_database())
+    database = Database(new_database(holding="tables"))
     yield Shelf(database)
     database.close()
 
