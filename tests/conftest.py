@@ -17,6 +17,7 @@ import sqlalchemy as sa
 import functionz
 from functionz.cli import console
 from functionz.cli.app import main
+from functionz.core.blocking import block
 from functionz.library import default
 from functionz.storage.database import Database
 from functionz.storage.tables import metadata
@@ -90,7 +91,7 @@ def scratch(tmp_path_factory):
 
 @pytest.fixture
 def new_folder(request, scratch):
-    """Gives a folder that goes when the test ends, before the system has written it to disk."""
+    """Gives a folder that goes when the test ends."""
 
     def create():
         folder = Path(tempfile.mkdtemp(dir=scratch))
@@ -155,6 +156,8 @@ def home(tmp_path, monkeypatch, backend, new_database, new_folder):
     functionz.set_default_library(None)
     while default._opened:
         default._opened.popitem()[1].close()
+    if connections := sys.modules.get("functionz.agents.remote.mcp_connections"):
+        block(connections.close())
 
 
 @pytest.fixture
