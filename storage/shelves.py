@@ -38,7 +38,8 @@ class Shelf:
     scope: Portion = Portion.OWN
     kind: BodyKind | None = None
     evidence: Evidence | None = None
-    tag: str | None = None
+    tag: str | tuple[str, ...] | None = None
+    """With several, a record needs them all."""
 
 
 @dataclass(frozen=True, order=True)
@@ -136,6 +137,6 @@ def _narrowed(query: sa.Select[Any], shelf: Shelf) -> sa.Select[Any]:
     if filters := [versions.c[name] == value.value for name, value in wanted.items() if value]:
         active = (versions.c.ref == records.c.ref) & (versions.c.number == records.c.active)
         query = query.where(sa.exists().where(active, *filters))
-    if shelf.tag is not None:
-        query = query.where(sa.exists().where(tags.c.ref == records.c.ref, tags.c.tag == shelf.tag))
+    for tag in (shelf.tag,) if isinstance(shelf.tag, str) else shelf.tag or ():
+        query = query.where(sa.exists().where(tags.c.ref == records.c.ref, tags.c.tag == tag))
     return query

@@ -1,8 +1,8 @@
 """`functionz list`, `search`, `show` and `diff`."""
 
-import textwrap
+from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +13,13 @@ from functionz.core.records import BodyKind, Record
 from functionz.core.text import shorten
 from functionz.registry.examples import call_text
 from functionz.storage.runs import Tally
+from functionz.storage.shelves import Portion, Shelf, ShelfStore, Sorting
+
+if TYPE_CHECKING:
+    from functionz.library.host import LibraryHost
+
+_PAGE = 100
+_BATCH = 500  # names in one query
 
 Name = Annotated[str, typer.Argument(help="A stored record.", autocompletion=console.names)]
 Reference = Annotated[
@@ -44,48 +51,56 @@ def list_records(
         bool | None, typer.Option("--builtin/--mine", help="Only the built-in ones, or yours.")
     ] = None,
     archived: Annotated[bool, typer.Option("--archived", help="List your archived ones instead.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Yours, then the built-in ones.")] = False,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=1, max=10**9, help=f"How many on a page ({_PAGE}).")
+    ] = None,
+    page: Annotated[int | None, typer.Option(min=1, max=10**9, help="Which page.")] = None,
     as_json: console.AsJson = False,
 ) -> None:
-    """List your functions, skills and agents, then the built-in ones.
+    """List your functions, skills and agents by name, a page at a time.
 
-    functionz list --mine
+    --tag and --json take in the built-in ones too. --json gives all, unless it has --limit or --page.
+
+    functionz list --page 2
 
     functionz list --builtin --tag text
     """
-    host = console.library().host
-    found = (
-        host.registry.store.active(builtin=False, archived=True)
-        if archived
-        else host.registry.all(builtin=builtin)
-    )
-    records, tallies = (
-        [record for record in found if set(tags or ()) <= set(record.tags)],
-        host.runs.tallies(),
-    )
-    calls = {record.ref: tallies.get(record.ref, Tally()).calls for record in records}
+    if archived:
+        portion = Portion.ARCHIVED
+    elif builtin is None:
+        portion = Portion.ALL if everything or tags or as_json else Portion.OWN
+    else:
+        portion = Portion.BUILTIN if builtin else Portion.OWN
+    host, shelf = console.library().host, Shelf(portion, tag=tuple(tags or ()))
+    size, store = limit or _PAGE, ShelfStore(host.database)
+    skipped = size * ((page or 1) - 1)
+    refs = store.refs(shelf, Sorting.NAME, None if as_json and not (limit or page) else size, skipped)
+    found = list(_with_calls(host, refs))
     if as_json:
-        console.result_json([{**summary(record), "calls": calls[record.ref]} for record in records])
-        return
-    brief = [] if builtin or tags else [record for record in records if record.builtin]
+        return console.result_json([{**summary(record), "calls": calls} for record, calls in found])
     rows = [
-        (
-            record.name,
-            record.version,
-            record.evidence,
-            calls[record.ref],
-            record.description.partition("\n")[0],
-        )
-        for record in records[: len(records) - len(brief)]
+        (record.name, record.version, record.evidence, calls, record.description.partition("\n")[0])
+        for record, calls in found
     ]
     if rows:
         console.table(("NAME", "VERSION", "EVIDENCE", "CALLS", "DESCRIPTION"), rows)
-    elif tags or archived:
+    if (total := store.count(shelf)) > len(rows):
+        pages = -(-total // size)
+        console.say(f"Page {page or 1:,} of {pages:,} ({total:,} in all). --page N shows another.")
+    elif not rows and (tags or archived):
         console.say("None match.")
-    else:
+    elif not rows:
         console.say('You have no functions yet. Try: functionz ask "...", or functionz add FILE.py')
-    if brief:
-        names = ", ".join(record.name for record in sorted(brief, key=lambda record: record.tags))
-        console.result("\n" + textwrap.fill(f"Built in (see --builtin): {names}", 100))
+    if portion is Portion.OWN and builtin is None:
+        console.say("--builtin lists the built-in ones.")
+
+
+def _with_calls(host: "LibraryHost", refs: list[str]) -> Iterator[tuple[Record, int]]:
+    for start in range(0, len(refs), _BATCH):
+        tallies = host.runs.tallies(batch := refs[start : start + _BATCH])
+        for record in ShelfStore(host.database).load(batch):
+            yield record, tallies.get(record.ref, Tally()).calls
 
 
 def search(

@@ -69,6 +69,7 @@ def _space(host: LibraryHost) -> dict[str, int]:
     space = asdict(LogSpace(host.database).parts()) | dict.fromkeys(kept.FOLDERS, 0)
     for file in kept.everything(host.settings.home):
         space[file.place.parent.name] += file.size
+    space["search_index"] = sum(path.stat().st_size for path in host.settings.home.glob("search/*"))
     return space
 
 

@@ -63,7 +63,12 @@ def test_add_explains_what_it_cannot_add(cli, geometry, name, said):
 def test_list_search_and_show(cli, data, geometry):
     cli("run", "area", "1")
     assert [(item["name"], item["calls"]) for item in data("list", "--mine")] == [("area", 1), ("volume", 0)]
-    assert [item["name"] for item in data("list")][:2] == ["area", "volume"] and "Compose" in cli("list").out
+    assert [item["name"] for item in data("list")][:2] == ["area", "volume"]
+    assert "Compose" not in cli("list").out and "Compose" in cli("list", "--all", "-n", 999).out
+    assert "Compose" in cli("list", "--tag", "constructs").out and data("list")[-1]["origin"] == "builtin"
+    second = cli("list", "-n", 1, "--page", 2)
+    assert "volume" in second.out and "area" not in second.out.split() and "Page 2 of 2" in second.err
+    assert data("list", "-n", 3, "--page", 2) == data("list")[3:6] and data("list", "--page", 99) == []
     assert "gpt_call" in cli("list", "--builtin").out and data("list", "--tag", "none") == []
     assert data("search", "circle area")[0]["name"] == "area"
     assert data("show", "area")["dependents"] == ["volume"]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any
 
 from functionz.core.records import BUILTIN, BodyKind
+from functionz.registry.search.packed import Packed, packed
+from functionz.registry.search.snapshots import Arrays
 from functionz.registry.search.words import spaced
 from functionz.storage.listings import Listing
 
@@ -56,6 +60,45 @@ class Searchable:
     def passages(self) -> tuple[str, ...]:
         """What is embedded, a vector each. A query need only be near one of them."""
         return (self.text, *self.requests)
+
+
+class Entries:
+    """A list with gaps. What came from a snapshot is decoded when it is first asked for."""
+
+    def __init__(self, saved: Arrays) -> None:
+        self._saved = Packed(saved, "entries")
+        self._known: dict[int, Searchable | None] = {}
+        self._count = len(self._saved)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, number: int) -> Searchable | None:
+        if number not in self._known:  # a search reads this with no lock, and must not undo a change
+            self._known.setdefault(number, _decoded(self._saved[number]))
+        return self._known[number]
+
+    def __setitem__(self, number: int, entry: Searchable | None) -> None:
+        self._known[number] = entry
+        self._count = max(self._count, number + 1)
+
+    def arrays(self) -> Arrays:
+        items = [*self._saved, *[b""] * (self._count - len(self._saved))]
+        for number, entry in self._known.copy().items():
+            items[number] = json.dumps(_FIELDS(entry)).encode() if entry else b""
+        return packed("entries", items)
+
+
+_FIELDS = attrgetter(*(field.name for field in fields(Searchable)))
+
+
+def _decoded(saved: bytes) -> Searchable | None:
+    if not saved:
+        return None
+    name, description, kind, builtin, tags, provisional, text, requests = json.loads(saved)
+    return Searchable(
+        name, description, BodyKind(kind), builtin, tuple(tags), provisional, text, tuple(requests)
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -20,8 +21,8 @@ from functionz.model.endpoint import StoredSecret
 from functionz.registry.search.catalog import Catalog
 from functionz.registry.search.choice import Dispensable, load_embedder, load_reranker
 from functionz.registry.search.encoders import Embedder, Floats, Reranker
-from functionz.registry.search.entries import Hit, Searchable
-from functionz.registry.search.vectors import Vectors
+from functionz.registry.search.entries import Entries, Hit, Searchable
+from functionz.registry.search.snapshots import Snapshots
 from functionz.registry.search.words import words
 from functionz.storage.database import Database
 
@@ -36,6 +37,8 @@ _NAME_BONUS = 4.0
 _WEAK_MATCH = 5.0
 """A BM25 score. It keeps the best of some poor keyword matches from counting as a perfect one."""
 _CONTENDERS = 10
+_UNSAVED = 200
+"""Records. Reading so many from the database takes about as long as opening the library."""
 
 _log = logging.getLogger(__name__)
 
@@ -44,7 +47,7 @@ _log = logging.getLogger(__name__)
 class _Scores:
     """One query's scores, by entry number."""
 
-    entries: list[Searchable | None]
+    entries: Entries
     fused: Floats
     similarities: Floats | None
 
@@ -63,7 +66,8 @@ class SearchIndex:
         """`embedder` takes the place of the one that the settings name."""
         self._database = database
         self._lock = threading.Lock()
-        self._catalog = Catalog(database)
+        self._snapshots = Snapshots(database, settings.home)
+        self._catalog: Catalog | None = None
         self._embedder: Dispensable[Embedder] = Dispensable(
             lambda emit: embedder or load_embedder(settings, stored_secret, emit),
             without="Searching by keywords only.",
@@ -96,13 +100,9 @@ class SearchIndex:
         required = {tags} if isinstance(tags, str) else set(tags or ())
         if k == 0 or not (query or required or where):
             return []
-        scores = self._embedder.use(partial(self._by_meaning, query, emit), emit) if query else None
-        scores = scores or self._score(query)
-        passing = (
-            (entry, hit)
-            for entry, hit in _best_first(scores)
-            if required.issubset(entry.tags) and (where is None or where(entry))
-        )
+        scores = self._embedder.use(partial(self._by_meaning, query, required, emit), emit) if query else None
+        scores = scores or self._score(query, required)
+        passing = ((entry, hit) for entry, hit in _best_first(scores) if where is None or where(entry))
         best = list(islice(passing, max(k, _CONTENDERS) if rerank else k))
         hits = [hit for _, hit in best]
         close = [pair for pair in best[:_CONTENDERS] if pair[1].score > hits[0].score - _CONTENDER_GAP]
@@ -119,12 +119,12 @@ class SearchIndex:
         emit = emit or _log_notice
 
         def listed(embedder: Embedder | None) -> tuple[list[Searchable], Floats | None]:
-            with self._lock:
-                catalog = self._current()
-                shown = {n: e for n, e in enumerate(catalog.entries) if e and np.isfinite(catalog.priors[n])}
+            with self._current() as catalog:
+                visible = np.flatnonzero(np.isfinite(catalog.priors)).tolist()
+                shown = {number: entry for number in visible if (entry := catalog.entries[number])}
                 if embedder is None or not shown:
                     return list(shown.values()), None
-                vectors = self._vectors(embedder, len(embedder.query("width")), emit).of_texts(list(shown))
+                vectors = catalog.vectors(embedder, len(embedder.query("width")), emit).of_texts(list(shown))
             vectors[[not embedder.reads(entry.text) for entry in shown.values()]] = 0
             return list(shown.values()), vectors
 
@@ -140,16 +140,19 @@ class SearchIndex:
             )
         return [float(number) for number in vector]
 
-    def _by_meaning(self, query: str, emit: Emit, embedder: Embedder) -> _Scores | None:
+    def _by_meaning(self, query: str, tags: Iterable[str], emit: Emit, embedder: Embedder) -> _Scores | None:
         if not embedder.reads(query):
             return None
         vector = embedder.query(query)
-        return self._score(query, lambda: self._vectors(embedder, len(vector), emit).similarities(vector))
+        return self._score(
+            query, tags, lambda catalog: catalog.vectors(embedder, len(vector), emit).similarities(vector)
+        )
 
-    def _score(self, query: str, similar: Callable[[], Floats] | None = None) -> _Scores:
-        with self._lock:
-            catalog = self._current()
-            similarities = similar() if similar else None
+    def _score(
+        self, query: str, tags: Iterable[str], similar: Callable[[Catalog], Floats] | None = None
+    ) -> _Scores:
+        with self._current() as catalog:
+            similarities = similar(catalog) if similar else None
             fused = catalog.matches(query)
             visible = np.isfinite(catalog.priors)
             unmatched = fused == 0
@@ -159,29 +162,28 @@ class SearchIndex:
             elif query:
                 fused /= _KEYWORD_WEIGHT
                 fused[unmatched] = -np.inf
-            for number in catalog.named(query):
-                entry = catalog.entries[number]
-                exact = entry is not None and query in (entry.name, entry.ref)
-                fused[number] = max(fused[number], 0) + _NAME_BONUS * (1 + exact)
+            for number, entry in catalog.named(query).items():
+                fused[number] = max(fused[number], 0) + _NAME_BONUS * (1 + (query in (entry.name, entry.ref)))
             fused += catalog.priors
+            for tag in tags:
+                fused[catalog.lacking(tag)] = -np.inf
             return _Scores(catalog.entries, fused, similarities)
 
-    def _current(self) -> Catalog:
-        generation = self._database.generation()
-        if generation != self._catalog.generation:
-            catalog, self._catalog = self._catalog, Catalog(self._database)  # one half updated is not kept
-            if catalog.worn or generation < catalog.generation:  # lower: restored from a backup
-                catalog = Catalog(self._database)
-            catalog.catch_up(generation)
+    @contextmanager
+    def _current(self) -> Iterator[Catalog]:
+        """The catalog, to this thread alone. It is then saved, if a new process would be slow without."""
+        with self._lock:
+            generation = self._database.generation()
+            catalog, self._catalog = self._catalog, None  # one half updated is not kept
+            if catalog is None or generation < catalog.generation:  # lower: restored from a backup
+                catalog = Catalog(self._database, self._snapshots.open())
+            if generation != catalog.generation:
+                catalog = Catalog(self._database, {}) if catalog.worn else catalog
+                catalog.catch_up(generation)
             self._catalog = catalog
-        return self._catalog
-
-    def _vectors(self, embedder: Embedder, width: int, emit: Emit) -> Vectors:
-        catalog = self._catalog
-        if catalog.vectors is None or catalog.vectors.embedder is not embedder:
-            catalog.vectors = Vectors(self._database, embedder, width)
-        catalog.vectors.follow(catalog.entries, emit)
-        return catalog.vectors
+            yield catalog
+            if catalog.unsaved > _UNSAVED and self._snapshots.save(catalog.arrays):
+                self._catalog = None  # the file takes less memory, and all processes share it
 
 
 def _best_first(scores: _Scores) -> Iterator[tuple[Searchable, Hit]]:

@@ -1,4 +1,4 @@
-"""Entries' vectors in one matrix: read from the database where they are stored, and made where not."""
+"""Entries' vectors: from a snapshot, or else from the database, and made where neither has them."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import logging
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from functionz.core.errors import StorageError
 from functionz.core.ports import Emit
 from functionz.registry.search.encoders import Embedder, Floats
-from functionz.registry.search.entries import Searchable
+from functionz.registry.search.entries import Entries, Searchable
+from functionz.registry.search.snapshots import Arrays
 from functionz.storage.database import Database
 from functionz.storage.embeddings import Embedding, EmbeddingStore
 
@@ -25,16 +27,23 @@ _log = logging.getLogger(__name__)
 class Vectors:
     """Follows a list of entries that only grows. An entry's number is its place in that list."""
 
-    def __init__(self, database: Database, embedder: Embedder, width: int) -> None:
+    def __init__(self, database: Database, embedder: Embedder, width: int, saved: Arrays) -> None:
         self.embedder, self.width = embedder, width
-        self._store = EmbeddingStore(database, f"{embedder.identity}/{width}")
+        self._name = f"{embedder.identity}/{width}"
+        self._store = EmbeddingStore(database, self._name)
+        self._saved_matrix = saved.get(f"{self._name}/matrix", np.empty((0, width), np.float32))
+        self._saved_owners = saved.get(f"{self._name}/owners", np.empty(0, np.intp))
+        self._saved = self._followed = int(saved.get(f"{self._name}/followed", 0))
         self._matrix: Floats = np.empty((0, width), np.float32)
         self._owners = np.empty(0, np.intp)
         self._rows = 0
-        self._followed = 0
         self._storing = True
 
-    def follow(self, entries: Sequence[Searchable | None], emit: Emit) -> None:
+    @property
+    def unsaved(self) -> int:
+        return self._followed - self._saved
+
+    def follow(self, entries: Entries, emit: Emit) -> None:
         """Take in the entries added since the last call. What was stored before an interruption is kept."""
         new = [(n, entry) for n in range(self._followed, len(entries)) if (entry := entries[n])]
         self._reserve(sum(len(entry.passages) for _, entry in new))
@@ -49,13 +58,26 @@ class Vectors:
     def similarities(self, query: Floats) -> Floats:
         """For each entry, the cosine of `query` and its nearest passage."""
         best = np.full(self._followed, -1, np.float32)
+        np.maximum.at(best, self._saved_owners, self._saved_matrix @ query)
         np.maximum.at(best, self._owners[: self._rows], self._matrix[: self._rows] @ query)
         return best
 
     def of_texts(self, numbers: Sequence[int]) -> Floats:
         """The vector of each of these entries' `text`."""
-        first = dict(zip(*np.unique(self._owners[: self._rows], return_index=True), strict=True))
-        return self._matrix[[first[number] for number in numbers]]
+        matrix, owners = self._whole()
+        first = dict(zip(*np.unique(owners, return_index=True), strict=True))
+        return matrix[[first[number] for number in numbers]]
+
+    def arrays(self) -> Arrays:
+        matrix, owners = self._whole()
+        parts = {"matrix": matrix, "owners": owners, "followed": np.array(self._followed)}
+        return {f"{self._name}/{part}": array for part, array in parts.items()}
+
+    def _whole(self) -> tuple[Floats, NDArray[np.intp]]:
+        return (
+            np.concatenate([self._saved_matrix, self._matrix[: self._rows]]),
+            np.concatenate([self._saved_owners, self._owners[: self._rows]]),
+        )
 
     def _load(self, new: list[tuple[int, Searchable]]) -> list[tuple[int, Searchable]]:
         """Returns those that have no stored vectors, or stale ones."""
