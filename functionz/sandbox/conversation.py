@@ -218,6 +218,8 @@ class _Conversation:
             elif isinstance(frame, Dialled):
                 self._begin(self._connect, self._stack[-1], frame)
             elif isinstance(frame, Led):
+                if self.has_called or not first.program.policy.subprocess:
+                    raise BadFrame("a process group out of turn")
                 self._begin(self._count_processes, first, frame)
             elif isinstance(frame, Remarked):
                 (self._find(frame.job) or first).heard.remarked(frame)

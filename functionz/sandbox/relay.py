@@ -49,7 +49,8 @@ class Relay:
         try:
             async with ctx.span("connect", op="connect", input=origin) as step:
                 await self._require(origin, program, step)
-                remote = await _dial(name, frame.port, frame.seconds or _CONNECT_SECONDS)
+                seconds = frame.seconds if 0 < frame.seconds < 2**31 else _CONNECT_SECONDS
+                remote = await _dial(name, frame.port, seconds)
                 step.note(result=remote.getpeername()[0])
             near, childs = socket.socketpair()
         except Denied:
