@@ -43,6 +43,12 @@ import json, sys, pandas
 sales = pandas.read_csv(sys.argv[1])
 print(json.dumps((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum().to_dict()))
 """
+UNCHECKED = """
+from functionz.cli.app import main
+from functionz.registry.execution import RecordTerm, run_program
+RecordTerm._run_program = lambda self, *call: run_program(*call)
+main()
+"""
 SIZES = {"10 kB": 10**4, "10 MB": 10**7, "100 MB": 10**8}
 _ROW_BYTES = 42
 
@@ -120,6 +126,23 @@ def peak_bytes(work: Callable[[], None]) -> int:
     return peak
 
 
+def report_check(command: list[str], how: str, sales: Path, expected: dict[str, float]) -> None:
+    """Beside the same repeat with no check for changes in the data."""
+    commands = {"checked": command, "bare": ["-c", UNCHECKED, *command[2:]]}
+    work = {name: partial(run, [*own, str(sales)], expected) for name, own in commands.items()}
+    clock, spent = (
+        side_by_side(work, rounds=3),
+        {name: processor_seconds(call) for name, call in work.items()},
+    )
+    note = f"{ms(clock['checked'])}; processor {spent['checked'] / spent['bare']:.2f} of {ms(spent['bare'])}"
+    report(
+        f"A repeat with {how} on 100 MB / one with no check",
+        clock["checked"] / clock["bare"],
+        at_most=1.33,
+        note=note,
+    )
+
+
 def main() -> None:
     package = Path(functionz.__file__).parent
     for folder in (package, *(package / name for name in ("storage", "packs"))):
@@ -146,6 +169,8 @@ def main() -> None:
                     2 if size >= 10**8 else None,
                 )
                 report(what, clock[how] / clock["pandas"], at_most=target, note=note)
+        for how in BODIES:
+            report_check(commands[how], how, sales, expected)
         expected, began = write_sales(sales, 2 * 10**9), time.perf_counter()
         peak = peak_bytes(partial(run, [*commands["query"], str(sales)], expected))
         note = f"{sales.stat().st_size / 10**9:.2f} GB in {ms(time.perf_counter() - began)}"

@@ -98,7 +98,8 @@ class RunStore:
         """The id of the run that last had an event of this kind."""
         query = sa.select(events.c.run_id).where(events.c.kind == kind).order_by(events.c.id.desc()).limit(1)
         with self._database.read() as connection:
-            return connection.scalar(query)
+            found: str | None = connection.scalar(query)
+        return found
 
     def calls(
         self,

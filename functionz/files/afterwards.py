@@ -20,7 +20,7 @@ from functionz.files.rows import fold
 from functionz.files.sources import Source, name_of, sources_of, with_tables
 from functionz.files.spellings import nearest, pattern_of
 from functionz.files.table import Loaded
-from functionz.files.watching import Needs
+from functionz.files.watching import Needs, checking
 from functionz.files.witness import Witness
 
 _AGAIN_BYTES = 2**24  # past which only a CSV is worth reading a second time
@@ -31,10 +31,11 @@ def observe_the_rest(witness: Witness) -> None:
     given = [(key, item) for key, items in witness.files.items() for item in items]
     for key, location in [pair for pair in given if pair[1] not in witness.opened][:MOST_INPUTS]:
         start = SeenInput(key, name_of(location), is_raw="read_cells" not in witness.needs.code)
-        try:
-            _observe(witness, start, location)
-        except InputError:
-            witness.seen.append(replace(start, kind="other"))
+        with checking(start.name):
+            try:
+                _observe(witness, start, location)
+            except InputError:
+                witness.seen.append(replace(start, kind="other"))
 
 
 def _observe(witness: Witness, start: SeenInput, location: str) -> None:

@@ -43,7 +43,7 @@ class Held(Table):
     def corrected(self, database: Engine, misfit: Misfit) -> Table | None:
         return self._table if misfit.table == self._name else None
 
-    def counts(self, database: Engine, columns: Collection[int], sought: Sequence[str]) -> Counts:
+    def counts(self, database: Engine, _: Table, columns: Collection[int], sought: Sequence[str]) -> Counts:
         """Where rows or values are many, a hash picks some, which keeps all the copies of each."""
         each = "".join(f", (count(c{at}), approx_count_distinct(c{at}))" for at in columns)
         [(rows, *found)] = database.rows(f"select count(*){each} from {self._name}")
@@ -88,7 +88,7 @@ def counts_in(frame: pd.DataFrame, table: Table, columns: Collection[int], sough
         counts = frame.iloc[:, at].value_counts(sort=False)
         filled[at], some = int(counts.sum()), counts.iloc[:: ceil(len(counts) / MANY_VALUES) or 1]
         if len(some) < len(counts):
-            wanted = [counts.idxmax(), counts.index.min(), counts.index.max()]
+            wanted: list[Any] = [counts.idxmax(), counts.index.min(), counts.index.max()]
             for text in sought if table.meanings[at].type == "text" else ():
                 holding = counts.index[counts.index.str.contains(text, case=False, regex=False)]
                 wanted += [*holding[:1], *[text] * (text in holding)]

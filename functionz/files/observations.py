@@ -31,6 +31,8 @@ class SeenColumn:
     # Of text
     values: tuple[str, ...] = ()
     """All of them, where they are few."""
+    lone: int = 0
+    """How many of them occur once."""
     twins: tuple[str, ...] = ()
     """Two that differ only in case, accents or punctuation."""
     is_filtered: bool = False
@@ -48,6 +50,8 @@ class SeenColumn:
     has_times: bool = False
     days: tuple[int, ...] = ()
     months: tuple[int, ...] = ()
+    astray: str = ""
+    """One of several that lie apart from the rest, and would not with day and month swapped."""
 
     @property
     def rows(self) -> int:
@@ -102,6 +106,8 @@ class SeenInput:
     """The pattern that a text's lines start with."""
     gave_nothing: bool = False
     """Whether the function's result was empty."""
+    is_accepted: bool = False
+    """Whether the user has said that it is fine, faults and all."""
 
 
 def as_data(value: Any) -> Any:

@@ -36,7 +36,7 @@ class Counts:
     is_partial: bool = False
 
     @classmethod
-    def of(cls, table: Loaded, columns: Iterable[int]) -> Counts:
+    def of(cls, table: Loaded, columns: Iterable[int], sought: object = ()) -> Counts:
         values = {
             at: Counter(_hashable(value) for value in table.values(at) if value is not None) for at in columns
         }
@@ -48,7 +48,7 @@ def seen_column(name: str, meaning: Meaning, counts: Mapping[Any, int], filled: 
     column = SeenColumn(name, filled=filled, blanks=rows - filled)
     if not counts:
         return column
-    commonest = max(counts, key=counts.__getitem__)
+    commonest = min(counts, key=lambda value: (-counts[value], str(value)))
     column = replace(
         column,
         kind=_KINDS.get(meaning.type, meaning.type),
@@ -119,9 +119,20 @@ def _dates(column: SeenColumn, counts: Mapping[str, int]) -> SeenColumn:
         example=timed or max(counts, key=len),
         has_times=bool(timed),
         span=(min(counts)[:10], max(counts)[:10]),
+        astray=_astray({found[0] for found in parts}),
         days=tuple(sorted({int(found[2]) for found in parts})),
         months=tuple(sorted({int(found[1]) for found in parts})),
     )
+
+
+def _astray(dates: set[str]) -> str:
+    """A spreadsheet of another country swaps only those that it can, so days past the 12th are right."""
+    if not (sure := [date[:7] for date in dates if date[8:] > "12"]):
+        return ""
+    first, last = min(sure), max(sure)
+    apart = sorted(date for date in dates if not first <= date[:7] <= last)
+    fitting = [date for date in apart if first <= f"{date[:4]}-{date[8:]}" <= last]
+    return fitting[0] if len({date[:7] for date in fitting}) > 2 and len(fitting) * 2 > len(apart) else ""
 
 
 def _texts(column: SeenColumn, counts: Mapping[Any, int]) -> SeenColumn:
@@ -135,7 +146,8 @@ def _texts(column: SeenColumn, counts: Mapping[Any, int]) -> SeenColumn:
     (pattern, _), *others = Counter(map(pattern_of, some)).most_common(2)
     return replace(
         column,
-        example=next((text for text in some if kind_of(text) == "text"), column.example),
+        example=min((text for text in some if kind_of(text) == "text"), default=column.example),
+        lone=sum(count == 1 for count in counts.values()),
         units=tuple(sorted(set(units))[:10]) if len(units) * 2 >= len(some) else (),
         written=pattern if not others and "9" in pattern else "",
         values=tuple(sorted(texts)) if len(counts) <= FEW_VALUES else (),

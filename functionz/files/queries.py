@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from functionz.core import limits
-from functionz.core.errors import FunctionzError
 from functionz.core.text import shorten
 from functionz.files import remarks, witness
 from functionz.files.columns import Meaning
 from functionz.files.database import Engine, Misfit, SQLError, connect, identifier, named
 from functionz.files.holding import FIRST_ROWS, WHOLE_BYTES, Held, counts_in
+from functionz.files.observing import Counts
 from functionz.files.parquet import Parquet
 from functionz.files.rows import distinct_names, respelled
 from functionz.files.table import Loaded, Table
 from functionz.files.typed_cells import as_json
 from functionz.files.usage import names_in_sql, spelling_among
+from functionz.files.watching import checking
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,7 @@ def whole_frame(table: Table) -> tuple[Table, pd.DataFrame]:
     watch = witness.waiting.pop(table, None)
     table, frame = over_whole(table, lambda database, own: own.frame_from(database))
     if watch:
-        watch.look(table, counts_in(frame, table, watch.roles(table), watch.texts))
+        watch.look(table, partial(counts_in, frame))
     return table, frame
 
 
@@ -119,13 +119,13 @@ def _observed(database: Engine, table: Table, used: Collection[str], is_alone: b
     def hold() -> Table:
         own = tables[""]
         if isinstance(own, Loaded):
-            watch.look(own)
+            watch.look(own, Counts.of)
             return own
         held = Held(database, own, kept, None if is_whole else FIRST_ROWS)
-        watch.look(own, held.counts(database, watched, watch.texts))
+        watch.look(own, partial(held.counts, database))
         return held if serves else own
 
-    with suppress(FunctionzError):  # the work itself may not need the column at fault, or else will say so
+    with checking(watch.start.name):  # the work itself may not need the column that is at fault
         return _settle(database, tables, {"": [table.names[at] for at in kept]}, hold)
     return tables[""]
 

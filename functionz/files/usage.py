@@ -11,6 +11,11 @@ from functionz.files.rows import fold
 
 _IS_SQL = re.compile(r"\bselect\b.*\bfrom\b|^\s*(?:from|select|pivot|unpivot)\s", re.I | re.S)
 _SQL_PART = re.compile(r"""'(?:[^']|'')*+'|"((?:[^"]|"")++)"|(?!\d)(\w++)(?!\s*\()""")
+_EXPECTS = re.compile(
+    r"(?m)^[ \t]*Expects: *['`]?(.{1,200}?)['`]? is "
+    r"""(unique|never blank|between .+?|one of .+?)\.?(?:"{3})?$"""
+)
+_STATE = re.compile(r"\b(?:status|type|kind|stage|result|outcome)\b")
 _RECORDS = "order|invoice|transaction|txn|ticket|receipt|payment|booking|row|record"
 _OWN_KEY = re.compile(rf"id|uuid|(?:{_RECORDS})(?: ?(?:id|no\.?|nr|number|#))?")
 _KEY = re.compile(rf"{_OWN_KEY.pattern}|(?:.* )?(?:id|key|sku)")
@@ -26,7 +31,12 @@ def names_in_code(code: str) -> set[str]:
 
 def names_in_call(code: str, arguments: Iterable[Any]) -> set[str]:
     """Folded, whatever could be a column's name in the code or among its arguments."""
-    return set(map(fold, names_in_code(code) | set(texts_among(arguments))))
+    return set(map(fold, {*names_in_code(code), *texts_among(arguments), *dict(claims_in(code))}))
+
+
+def claims_in(code: str) -> list[tuple[str, str]]:
+    """Each column and what is said of it, in lines such as `Expects: order_id is unique`."""
+    return _EXPECTS.findall(code)
 
 
 def texts_among(arguments: Iterable[Any]) -> Iterator[str]:
@@ -42,6 +52,11 @@ def is_key(column: str, *, own: bool = False) -> bool:
     """Whether its name says that it identifies something, or with `own`, the row itself."""
     words = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
     return bool((_OWN_KEY if own else _KEY).fullmatch(words))
+
+
+def is_state(column: str) -> bool:
+    """Whether its name says that it tells what sort of row each is."""
+    return bool(_STATE.search(fold(column)))
 
 
 def names_in_sql(sql: str) -> set[str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from functionz.core.errors import InputError
+from functionz.core.errors import InputError, explain
+from functionz.files import remarks
 from functionz.files.endings import cut_line
 from functionz.files.numbers import UNIT
 from functionz.files.observations import MOST_ITEMS, SeenColumn, SeenInput, SeenSearch
@@ -20,11 +21,10 @@ from functionz.files.sought import Seeking, Sought
 from functionz.files.sources import Source
 from functionz.files.spellings import ALIKE, NEARLY_SAME, nearest
 from functionz.files.table import Loaded, Table
-from functionz.files.usage import is_key, names_in_call
+from functionz.files.usage import is_key, is_state, names_in_call
 
 _COLUMNS, _KEYS, _TESTS, _ENDINGS = 30, 2, 20, 50
 _QUALIFIER = re.compile(r"\b(?:currency|ccy|curr|units?|uom|währung|einheit|devise|moneda)(?: code)?$")
-_STATE = re.compile(r"\b(?:status|type|kind|stage|result|outcome)\b")
 _EXTRAS = re.compile(r"\d rows? (above the table|of units|of totals|below the table)")
 
 
@@ -84,12 +84,14 @@ class Watch:
         roles = dict.fromkeys(keys, "key") | dict.fromkeys(qualifiers, "qualifier")
         return roles | dict.fromkeys(used[:_COLUMNS], "used")
 
-    def look(self, table: Table, counts: Counts | None = None) -> None:
-        """Without `counts`, the table is `Loaded`."""
-        roles, sample = self.roles(table), table.sample
-        if counts is None:
-            assert isinstance(table, Loaded)
-            counts = Counts.of(table, roles)
+    def look(self, table: Table, count: Callable[[Any, Collection[int], Sequence[str]], Counts]) -> None:
+        """`count` gets the table, the columns to count, and the texts that are sought."""
+        with checking(self.start.name):
+            roles = self.roles(table)
+            self._look(table, roles, count(table, roles, self.texts))
+
+    def _look(self, table: Table, roles: Mapping[int, str], counts: Counts) -> None:
+        sample = table.sample
         roles = {at: role for at, role in sorted(roles.items()) if at in counts.values}
         columns = {at: replace(self._column(table, at, counts), role=role) for at, role in roles.items()}
         texts = {at: own for at, own in columns.items() if own.role == "used" and own.kind == "text"}
@@ -168,7 +170,7 @@ class Watch:
 
     def _filters(self, column: SeenColumn, searches: Sequence[SeenSearch]) -> bool:
         """Picking one group by an argument is no filter: another city does not change Berlin's total."""
-        picks = not _STATE.search(fold(column.name))
+        picks = not is_state(column.name)
         return not self.needs.seeking.keys().isdisjoint(column.values) or any(
             search.column == column.name and not (picks and search.parameter and search.is_needed)
             for search in searches
@@ -180,6 +182,15 @@ class Watch:
                 if line := cut_line(source):
                     return line
         return ""
+
+
+@contextmanager
+def checking(name: str) -> Iterator[None]:
+    """A check that fails, as for want of memory, must neither break the function nor pass in silence."""
+    try:
+        yield
+    except Exception as error:
+        remarks.current.get().hear("warning", f"{name} could not be checked for changes. {explain(error)}")
 
 
 def _qualifies(table: Table, at: int) -> bool:

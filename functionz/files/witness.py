@@ -11,6 +11,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from functionz.files.observations import MOST_INPUTS, SeenInput
+from functionz.files.observing import Counts
 from functionz.files.options import PathLike, split_options
 from functionz.files.sources import Location, Source, name_of
 from functionz.files.table import Loaded, Table
@@ -40,7 +41,7 @@ class Witness:
     def watch(self, table: Table, start: SeenInput, sources: Sequence[Source], gets_text: bool) -> None:
         watch = Watch(self.needs, start, sources, self.seen.append, gets_text)
         if isinstance(table, Loaded):
-            watch.look(table)
+            watch.look(table, Counts.of)
         else:
             waiting[table] = watch
 

@@ -67,6 +67,7 @@ def test_a_stop_is_not_repaired_unasked_and_adapt_makes_a_version_for_both_forms
     assert "'lb'" in fz.ask(REQUEST, files=saved(JANUARY.replace("kg", "lb"))).warnings[0]
 
 
+@pytest.mark.slow
 def test_a_crash_on_a_mere_warning_is_repaired_and_the_warning_stays(fz, model, built):
     model.add(weigh("(row['weight'] or 0)"))
     answer = fz.ask(REQUEST, files=saved(JANUARY + "4,paid,\n5,paid,\n"))
@@ -74,6 +75,7 @@ def test_a_crash_on_a_mere_warning_is_repaired_and_the_warning_stays(fz, model, 
     assert "'weight' is blank in 2 of 5 rows" in answer.warnings[0]
 
 
+@pytest.mark.slow
 def test_adapt_follows_a_plain_run_whose_column_was_renamed(fz, model, built, cli):
     stopped = cli("run", "weigh", "--file", saved(JANUARY.replace("weight", "mass")))
     assert "no column 'weight', but now has 'mass'" in stopped.err
@@ -109,8 +111,24 @@ def total(path, city):
         fz.total("feb.csv", "Paris")
 
 
+@pytest.mark.slow
 def test_a_build_with_grants_learns_from_its_only_run(fz, model):
     model.add(weigh())
     answer = fz.ask(REQUEST, files=saved(JANUARY + "4,refund", "jan.csv"), grants="host:example.com")
     assert answer.warnings == ["jan.csv: its last line, '4,refund', looks cut short."]
     assert "'g'" in fz.ask(REQUEST, files=saved(JANUARY.replace("kg", "g"))).warnings[0]
+
+
+@pytest.mark.slow
+def test_a_stop_passes_through_a_caller_and_a_library_that_cannot_be_written_learns_nothing(
+    fz, builder, monkeypatch
+):
+    code = "def total(path):\n    return sum(row['amount'] for row in read_table(path))"
+    fz.add_function("total", code=code, grants="read:.")
+    fz.add_function("twice", code="def twice(path):\n    return 2 * total(path)")
+    with monkeypatch.context() as patch:
+        patch.setattr(fz.host.database, "unwritable", "It is read-only.")
+        assert fz.total(saved("amount\n9000\n7000\n")) == 16000
+    assert fz.twice(saved("amount\n1\n2\n"), strict=True) == 6
+    with pytest.raises(DataChanged, match="not what total expects"):
+        fz.twice(saved("amount\n"))

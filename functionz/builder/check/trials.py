@@ -56,7 +56,9 @@ async def try_out(
     drafts = await supplied(ctx, job, drafts)
     announce(ctx, "code", f"Trying {shown} in the sandbox", code=code_of(drafts))
     try:
-        value = await run_drafts(ctx.watched_by(note_approval, account), job, drafts, entry, arguments)
+        value = await run_drafts(
+            ctx.watched_by(note_approval, account), job, drafts, entry, arguments, observes=True
+        )
     except Objection as objection:
         raise Objection(f"{shown} failed: {objection}") from None
     if value is None and not (account.files or may_find_nothing(drafts[-1])):
@@ -80,12 +82,15 @@ async def supplied(ctx: Context, job: Job, drafts: Sequence[Draft]) -> list[Draf
 
 
 async def run_drafts(
-    ctx: Context, job: Job, drafts: Sequence[Draft], entry: str, arguments: Mapping[str, Any]
+    ctx: Context,
+    job: Job,
+    drafts: Sequence[Draft],
+    entry: str,
+    arguments: Mapping[str, Any],
+    observes: bool = False,
 ) -> Any:
     """The value, or an `Objection`. Any other error is the user's to settle."""
-    trial = trying(ctx, workshop(ctx).executor, drafts).providing(
-        Trial(_acts(ctx, job, drafts), observes=True)
-    )
+    trial = trying(ctx, workshop(ctx).executor, drafts).providing(Trial(_acts(ctx, job, drafts), observes))
     try:
         return await trial.call(trial.resolve(entry), Args(kwargs=arguments))
     except FunctionzError as error:

@@ -16,7 +16,6 @@ from functionz.core.records import Record
 from functionz.core.term import Args
 from functionz.core.text import printable
 from functionz.files.observations import MOST_INPUTS, SeenInput, as_data
-from functionz.files.usage import names_in_call
 from functionz.registry.expectations.comparing import Breach, breaches
 from functionz.registry.expectations.keeping import expected, learn
 from functionz.registry.registry import Registry
@@ -91,8 +90,8 @@ def _judge(
         ctx.emit("observed", inputs=as_data(inputs), trial=True, **about)
     if trial and not trial.keeps_files:
         return []
-    forms, named = expected(record), names_in_call(record.definition.body, arguments.values())
-    found = {seen: own for seen in inputs if (own := breaches(forms.get(seen.key, ()), seen, named))}
+    forms, call = expected(record), (record.definition.body, arguments.values())
+    found = {seen: own for seen in inputs if (own := breaches(forms.get(seen.key, ()), seen, *call))}
     changes = list(dict.fromkeys(change for own in found.values() for change in own))
     changes = [replace(change, message=printable(change.message)) for change in changes]
     changes = sorted(changes, key=lambda change: not change.stops)[:_SHOWN]
@@ -101,7 +100,7 @@ def _judge(
     files = {name: list(map(_in_full, own)) for name, own in (program.files or {}).items()}
     messages = [change.message for change in changes]
     ctx.emit("changed", inputs=as_data(list(found)), files=files, messages=messages, **about)
-    if not trial and (ctx.find(Strict) or changes[0].stops):
+    if not trial and (changes[0].stops or ctx.find(Strict) is not None):
         raise _stop(record, changes, ctx.run_id) from None
     for change in changes:
         ctx.emit("remark", level="change", message=change.message)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from functionz.files.observations import SeenColumn
 from functionz.files.spellings import ALIKE, NEARLY_SAME, nearest
-from functionz.files.usage import is_key
+from functionz.files.usage import is_key, is_state
 
 Check = Callable[[SeenColumn, SeenColumn], str | None]
 
@@ -49,7 +49,7 @@ def blanks(was: SeenColumn, now: SeenColumn) -> str | None:
     before, after = was.blanks / (was.rows or 1), now.blanks / (now.rows or 1)
     if not now.filled and before < 0.5:
         return Fatal("is blank in every row")
-    if _rose(before, was.rows, after, now.rows, by=0.05) or (not before and after >= 0.3 and now.blanks > 1):
+    if _rose(before, was.rows, after, now.rows, by=0.05) or _began(before, after, now.rows, at=0.2):
         return f"is blank in {now.blanks:,} of {now.rows:,} rows; {before:.0%} used to be"
     return None
 
@@ -91,7 +91,7 @@ def sentinel(was: SeenColumn, now: SeenColumn) -> str | None:
     reach = 2 * max(abs(was.low), abs(was.high))
     for value in () if is_key(now.name) else (now.low, now.high):
         is_apart = abs(value) > reach or value < 0 <= was.low
-        if is_apart and _NINES.fullmatch(f"{value:.15g}"):
+        if (is_apart and _NINES.fullmatch(f"{value:.15g}")) or (value == -1 and was.low > 1):
             return f"holds {value:.15g}, which may stand for no value"
     odd = [date for date in now.span if date in _NO_DATES and date not in was.span]
     odd += [
@@ -117,17 +117,17 @@ def sign(was: SeenColumn, now: SeenColumn) -> str | None:
 def outlier(was: SeenColumn, now: SeenColumn) -> str | None:
     """As when only some rows are in cents. A long tail allows for a longer one."""
     before, after = (max(own.low, own.high, key=abs) for own in (was, now))
-    if is_key(now.name) or len(was.sizes) < 3 or not was.sizes[1] > 0:
+    if is_key(now.name) or len(was.sizes) < 3 or not was.sizes[1] > 0 or was.zero > 0.5:
         return None
-    allowed = max(15, 2 * abs(before) / was.sizes[1], 300 / (was.filled or 1))
+    allowed = max(15, 2 * abs(before) / was.sizes[1], 100 / (was.filled or 1))
     if abs(after) > allowed * abs(before):
         return f"holds {shown(after)}, far beyond the {shown(was.low)} to {shown(was.high)} that it had"
     return None
 
 
 def zeros(was: SeenColumn, now: SeenColumn) -> str | None:
-    if _rose(was.zero, was.filled, now.zero, now.filled, by=0.25) or (
-        now.zero == 1 and not was.zero and now.filled > 1
+    if _rose(was.zero, was.filled, now.zero, now.filled, by=0.2) or _began(
+        was.zero, now.zero, now.filled, at=0.4
     ):
         return f"is 0 in {now.zero:.0%} of its rows, where {was.zero:.0%} were"
     return None
@@ -141,6 +141,8 @@ def times(was: SeenColumn, now: SeenColumn) -> str | None:
 
 def day_and_month(was: SeenColumn, now: SeenColumn) -> str | None:
     """A month of days that is read the wrong way round is the same day of many months."""
+    if now.astray and not was.astray:
+        return f"may have day and month swapped in some rows, such as {now.astray}"
     if not (was.days and now.days) or max(now.days) > 12:
         return None
     spread = len(was.days) > len(was.months) and len(now.months) >= 2 * len(now.days) + 1
@@ -176,7 +178,9 @@ def respelling(was: SeenColumn, now: SeenColumn) -> str | None:
 
 
 def new_value(was: SeenColumn, now: SeenColumn) -> str | None:
-    if not (now.is_filtered or was.is_filtered):
+    """Where many values occurred only once, as names do, more are to be expected."""
+    is_open = was.lone > 2 and was.lone * 5 >= was.filled and not is_state(now.name)
+    if is_open or not (now.is_filtered or was.is_filtered):
         return None
     if new := _new_values(was, now):
         return (
@@ -212,6 +216,11 @@ def _rose(before: float, of: int, after: float, now_of: int, *, by: float) -> bo
         return False
     pooled = (before * of + after * now_of) / (of + now_of)
     return (after - before) ** 2 > 9 * pooled * (1 - pooled) * (1 / of + 1 / now_of)
+
+
+def _began(before: float, after: float, of: int, *, at: float) -> bool:
+    """Whether what no row had is now in several, and in that share. Few rows could not show more."""
+    return not before and after >= at and round(after * of) > 1
 
 
 def shown(number: float) -> str:

@@ -6,13 +6,13 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from functionz.files.observations import SeenColumn, SeenInput, SeenSearch
 from functionz.files.rows import fold
 from functionz.files.spellings import pattern_of
-from functionz.files.usage import is_key
-from functionz.registry.expectations import columns
+from functionz.files.usage import claims_in, is_key, names_in_call
+from functionz.registry.expectations import columns, stated
 from functionz.registry.expectations.columns import Fatal, listed
 
 T = TypeVar("T")
@@ -28,13 +28,13 @@ class Breach:
     stops: bool = False
 
 
-def breaches(forms: Sequence[SeenInput], now: SeenInput, named: Collection[str]) -> list[Breach]:
-    """`named` are the folded names in the call's code and arguments. With no `forms`, nothing stops."""
-    # Code that names no column may be meant for any table.
-    may_stop = any(not form.is_blind for form in forms)
+def breaches(forms: Sequence[SeenInput], now: SeenInput, code: str, arguments: Iterable[Any]) -> list[Breach]:
+    """How a call's input differs from its `forms`. With none, only its plain faults, and nothing stops."""
+    may_stop = any(not form.is_blind for form in forms)  # code that names no column may suit any table
+    found = [*_found(forms, now, names_in_call(code, arguments)), *_claims(forms, now, code)]
     return [
         Breach(f"{now.name}: {text}.", column, may_stop and isinstance(text, Fatal))
-        for column, text in _found(forms, now, named)
+        for column, text in found
         if text
     ]
 
@@ -63,6 +63,16 @@ def _found(
             yield column.name, type(text)(f"column {column.name!r} {text}")
     if now.kind != "table" and not explained:
         yield "", _against(forms, now, _opening) or _against(forms, now, _nothing)
+
+
+def _claims(forms: Sequence[SeenInput], now: SeenInput, code: str) -> Iterator[tuple[str, str]]:
+    accepted = [column for form in forms if form.is_accepted for column in form.columns]
+    for name, claim in claims_in(code):
+        if any(stated.against(claim, was) for was in accepted if fold(was.name) == fold(name)):
+            continue
+        for column in now.columns:
+            if fold(column.name) == fold(name) and (fault := stated.against(claim, column)):
+                yield column.name, f"column {column.name!r} {fault}, but is expected to be {claim}"
 
 
 def _against(forms: Iterable[T], now: T, check: Callable[[T, T], str | None]) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from functionz.core.records import Record
 from functionz.files.observations import SeenColumn, SeenInput
+from functionz.files.usage import claims_in
 from functionz.registry.expectations.columns import KINDS, listed, shown
 from functionz.registry.expectations.comparing import is_unique
 from functionz.registry.expectations.keeping import expected
@@ -18,7 +19,7 @@ def in_words(record: Record) -> list[str]:
         for form in forms:
             for fact in _facts(form):
                 lines.setdefault(f"{key}: {fact}", f"{key}: {'or ' * (form is not forms[0])}{fact}")
-    return list(lines.values())
+    return [*lines.values(), *(f"{name} is {claim}" for name, claim in claims_in(record.definition.body))]
 
 
 def _facts(form: SeenInput) -> Iterator[str]:

@@ -49,7 +49,7 @@ def widened(forms: Forms, inputs: Iterable[SeenInput]) -> Forms:
     """With these as forms too. Past the limit, the first and the latest stay."""
     forms = dict(forms)
     for seen in inputs:
-        first, *others = dict.fromkeys([*forms.get(seen.key, ()), seen])
+        first, *others = dict.fromkeys([*forms.get(seen.key, ()), replace(seen, is_accepted=True)])
         forms[seen.key] = [first, *others[1 - _FORMS :]]
     return forms
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sized
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -39,11 +38,6 @@ class _KeepingNotes(remarks.Audience):
         self._outer.progress(task, done, total)
 
 
-class _Deaf(remarks.Audience):
-    def hear(self, level: remarks.Level, text: str) -> None:
-        """What the readers make of a file says nothing of code that opened it by itself."""
-
-
 def witnessed(
     work: Callable[[], Any], order: dict[str, Any], arguments: dict[str, Any], tell: Callable[..., None]
 ) -> Any:
@@ -57,15 +51,14 @@ def witnessed(
         return (result := work())
     finally:
         witness.current.reset(before)
-        remarks.current.set(_Deaf())
+        notes = list(gathering.notes)  # what the readers do from here on says nothing of the code
         if set(_OPENS.findall(needs.code)) - (set(order["dependencies"]) - set(order["readers"])):
-            with suppress(Exception):  # such as too little memory, which is no fault of the function's
-                observe_the_rest(onlooker)
+            observe_the_rest(onlooker)
         is_empty = result is None or (
             isinstance(result, Sized) and getattr(result, "ndim", 1) and not len(result)
         )
         tell("observed", as_data([replace(seen, gave_nothing=bool(is_empty)) for seen in onlooker.seen]))
-        for note in _merged(onlooker.seen, list(gathering.notes)):
+        for note in _merged(onlooker.seen, notes):
             outer.hear("note", note)
 
 

@@ -1,0 +1,185 @@
+"""Which changes in an input are noticed, and which are ordinary. The code runs in this process."""
+
+import re
+
+import pytest
+
+from functionz import files
+from functionz.files import queries, reading
+from functionz.files.observations import as_data, observations_in
+from functionz.registry.expectations.comparing import breaches
+from functionz.registry.expectations.keeping import learned, widened
+from functionz.sandbox.inside.audience import listening
+from functionz.sandbox.inside.witnessing import witnessed
+
+SALES = """order_id,day,city,status,amount
+1,2026-07-14,Munich,paid,120.50
+2,2026-07-15,Paris,paid,80.00
+3,2026-07-21,Munich,refund,45.25
+4,2026-07-30,Paris,paid,210.00
+"""
+TOTAL = "sum(row['amount'] for row in read_table(path))"
+GROUPS = "read_frame(path).groupby('city').amount.sum()"
+MUNICH = "sum(row['amount'] for row in read_table(path) if row['city'] == city)"
+IN_SQL = """query(f"select sum(amount) from t where city = '{city}' and status <> 'refund'", t=path)"""
+KEPT = "(frame := read_frame(path))[~frame['status'].isin(['refund'])].amount.sum()"
+PERIOD = "sum(row['amount'] for row in read_table(path) if row['day'] <= '2026-07-30')"
+BY_PANDAS = "__import__('pandas').read_csv(path).groupby('day').amount.sum()"
+COUNT = "len(read_table(path))"
+LOG = "".join(f"2026-07-0{day} 10:00:00 {level} disk\n" for day, level in enumerate(["INFO", "ERROR"] * 2, 1))
+ERRORS = r"[m[1] for m in re.finditer(r'(\d{4}-\d\d-\d\d) \S+ (\w+)', read_text(path)) if m[2] == 'ERROR']"
+HOURS = "[line[11:13] for line in open(path).read().splitlines()]"
+
+
+def amounts(*cells):
+    new = iter(cells)
+    return re.sub(r"(?m)[\d.]+$", lambda _: str(next(new)), SALES)
+
+
+def column(name, *cells):
+    return "".join(f"{line},{cell}\n" for line, cell in zip(SALES.splitlines(), (name, *cells), strict=True))
+
+
+@pytest.fixture
+def observe(tmp_path):
+    def observe(expression, content, doc=""):
+        (path := tmp_path / ("app.log" if "10:00" in content[:40] else "sales.csv")).write_text(content)
+        code = f'def f(path, city):\n    """Do it.\n\n    {doc}\n    """\n    return {expression}'
+        names, told = {"re": re, **{name: getattr(files, name) for name in files.__all__}}, []
+        exec(code, names)
+        arguments = {
+            "path": str(path),
+            "city": "Munich" if "city" in expression.replace("'city'", "") else "",
+        }
+        order = {"source": code, "files": {"path": [str(path)]}, "dependencies": [], "readers": []}
+
+        def work():
+            try:
+                return names["f"](**arguments)
+            except (KeyError, TypeError, AttributeError):
+                return None
+
+        with listening(code, list(arguments.values()), lambda *frame: told.append(frame)):
+            observe.result = witnessed(work, order, arguments, lambda *frame: told.append(frame))
+        observe.said = [frame[1:] for frame in told if frame[0] == "remarked"]
+        [seen] = observations_in(next(frame[1] for frame in told if frame[0] == "observed"))
+        return seen, lambda forms: breaches(forms.get("path", ()), seen, code, arguments.values())
+
+    return observe
+
+
+@pytest.mark.parametrize(
+    ("code", "before", "after", "said", "stops"),
+    [
+        (
+            TOTAL,
+            amounts("5 kg", "6 kg", "2 kg", "3 kg"),
+            amounts(*["500 g"] * 4),
+            "in 'g', where it was in",
+            0,
+        ),
+        (TOTAL, SALES, amounts("$5", "€6", "$7", "$8"), "mixes the units '$' and '€'", 1),
+        (TOTAL, SALES, amounts(*"abcd"), "now holds text, such as 'a'", 1),
+        (TOTAL, SALES, amounts(9900, 14050, 6000, 18000), "about 100 times larger", 0),
+        (TOTAL, amounts(12, 30, 25, 8), amounts(0.1, 0.3, 0.22, 0.15), "times smaller", 0),
+        (TOTAL, SALES, amounts(-90, -50, -130, -60), "changed sign, as in -130", 0),
+        (TOTAL, SALES, amounts(90, -999, 130, 60), "holds -999", 0),
+        (TOTAL, SALES, amounts(90, 50, 130, 60000), "holds 60,000", 0),
+        (TOTAL, SALES, amounts(0, 0, 0, 0), "is 0 in 100%", 0),
+        (TOTAL, SALES, amounts(*[""] * 4), "'amount' is blank in every row", 1),
+        (TOTAL, SALES, column("Currency", "EUR", "JPY", "EUR", "EUR"), "is new, and has 'EUR' and 'JPY'", 0),
+        (TOTAL, column("in", *["EUR"] * 4), column("in", *["USD"] * 4), "'in' now has 'USD'", 0),
+        (TOTAL, SALES, SALES[:-5], "'4,2026-07-30,Paris,paid,21', looks cut short", 0),
+        (COUNT, SALES, SALES + "5,2026-0", "looks cut short", 0),
+        (TOTAL, SALES, SALES + SALES.splitlines()[1], "1 of its 5 rows repeats", 0),
+        (TOTAL, SALES, SALES + "4,2026-07-31,Lyon,paid,90.00\n", "'order_id' has '4' more than once", 0),
+        (TOTAL, SALES, SALES.splitlines()[0], "no rows", 1),
+        (GROUPS, SALES, SALES.replace("amount", "net"), "no column 'amount', but now has 'net'", 1),
+        (GROUPS, SALES, SALES.replace("Munich", "München"), "'München', which looks like", 0),
+        (GROUPS, SALES, SALES.replace("Paris", "PARIS", 1), "both 'PARIS' and 'Paris'", 0),
+        (MUNICH, SALES, SALES.replace("Munich", "München"), "matches 'Munich'; it has 'München'", 0),
+        (MUNICH, SALES, SALES.replace("Munich", "munich", 1), "'munich' in column 'city' looks like", 0),
+        (IN_SQL, SALES, SALES.replace("Munich", "MUC"), "matches 'Munich'; it has 'MUC'", 0),
+        (IN_SQL, SALES, SALES.replace("paid", "chargeback", 1), "new value 'chargeback'", 0),
+        (KEPT, SALES, SALES.replace("refund", "RFND"), "matches 'refund'; it has 'RFND'", 0),
+        (PERIOD, SALES, SALES.replace("-30", "-30 09:15"), "times, such as 2026-07-30T09:15", 0),
+        (PERIOD, SALES, re.sub(r"07-(\d)\d", r"0\1-08", SALES), "day and month swapped", 0),
+        (
+            PERIOD,
+            SALES,
+            SALES + "".join(f"1{n},2026-0{n}-07,Paris,paid,9{n}\n" for n in (1, 2, 3)),
+            "swapped in",
+            0,
+        ),
+        (BY_PANDAS, SALES, re.sub(r"2026-07-(..)", r"\1/07/2026", SALES), "written with '9/9/9999, day", 0),
+        (BY_PANDAS, SALES, SALES + "Total,,,,455.75\n", "a row of totals", 0),
+        (ERRORS, LOG, re.sub(r"2026-07-(..)", r"\1/Jul/2026", LOG), "nothing matches", 1),
+        (ERRORS, LOG, LOG.replace("ERROR", "Error"), "nothing matches 'ERROR'; it has 'Error'", 0),
+        (HOURS, LOG, re.sub(r"2026-07-", "07/", LOG), "lines now start like '9/9'", 0),
+    ],
+)
+def test_a_harmful_change_is_named_until_it_is_accepted(observe, code, before, after, said, stops):
+    (first, old), (second, new) = observe(code, before), observe(code, after)
+    forms = learned({}, [first])
+    assert any(said in found.message and found.stops == stops for found in new(forms)), new(forms)
+    assert old(forms) == old(widened(forms, [second])) == new(widened(forms, [second])) == []
+
+
+@pytest.mark.parametrize("code", [TOTAL, GROUPS, MUNICH, IN_SQL, KEPT, PERIOD, BY_PANDAS, COUNT])
+def test_an_ordinary_next_file_is_quiet(observe, code):
+    forms = learned({}, [observe(code, SALES)[0]])
+    for text in (
+        SALES.rstrip(),
+        "".join(SALES.splitlines(keepends=True)[:2]),
+        SALES + "5,2026-08-03,Lisbon,paid,17\n6,2026-08-04,Munich,paid,640.10\n",
+        SALES.replace("2026-07", "2027-01").replace("refund", "paid"),
+        amounts(300, 95, 410, 520),
+        column("currency", *["EUR"] * 4),
+        re.sub(r"(?m)^(.*),(.*)$", r"\2,note,\1", SALES),
+    ):
+        assert observe(code, text)[1](forms) == [], text
+
+
+def test_a_docstring_adds_what_no_sample_shows(observe):
+    claims = [
+        "city is unique",
+        "`amount` is between 0 and 200.",
+        "status is one of paid",
+        "day is never blank",
+    ]
+    doc = "\n    ".join(f"Expects: {claim}" for claim in claims)
+    seen, changes = observe(TOTAL, SALES, doc)
+    assert [change.column for change in changes(learned({}, [seen]))] == ["city", "amount", "status"]
+    assert changes(widened({}, [seen])) == []
+
+
+@pytest.mark.parametrize("code", [MUNICH, IN_SQL, KEPT, "query('select * from t', t=path).amount.sum()"])
+def test_a_large_table_is_seen_as_a_small_one_is(observe, monkeypatch, code):
+    text = SALES + SALES.splitlines()[1] + "\n5,2026-08-01,Lyon,void,-3\nTotal,,,,573.25\n"
+    small, said, result = observe(code, text)[0], observe.said, str(observe.result)
+    monkeypatch.setattr(reading, "SMALL_BYTES", 0)
+    assert as_data(observe(code, text)[0]) == as_data(small)
+    assert (observe.said, str(observe.result)) == (said, result)
+    assert said == [("note", "sales.csv: 6 rows read; left out 1 row of totals ('Total, 573.25').")]
+
+
+def test_of_a_huge_table_the_first_rows_are_checked_and_all_are_read(observe, monkeypatch):
+    for module, name, value in (
+        (reading, "SMALL_BYTES", 0),
+        (queries, "WHOLE_BYTES", 0),
+        (queries, "FIRST_ROWS", 2),
+    ):
+        monkeypatch.setattr(module, name, value)
+    assert observe(IN_SQL, SALES.replace("Munich", "Lyon", 1).replace("refund", "paid"))[1]({}) == []
+    assert (observe.result.iat[0, 0], observe.said) == (
+        45.25,
+        [("note", "sales.csv: the first 2 rows checked.")],
+    )
+
+
+def test_an_observation_is_bounded_and_must_have_its_form():
+    [seen] = observations_in([{"names": ["x" * 10_000] * 10_000, "unknown": 1}])
+    assert len(str(as_data(seen))) < 100_000
+    for data in ([{"rows": -1}], [{"rows": "1"}], [{"columns": [{"low": float("nan")}]}], [[]], {}):
+        with pytest.raises(ValueError, match="Not an observation"):
+            observations_in(data)
