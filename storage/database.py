@@ -148,6 +148,9 @@ class Database:
             try:
                 connection.execute("PRAGMA synchronous=NORMAL")
                 connection.execute("PRAGMA foreign_keys=ON")
+                connection.execute(
+                    "PRAGMA journal_size_limit=16000000"
+                )  # or it stays as large as it ever was
             except sqlite3.Error:
                 connection.close()  # or it would hold the file until it is collected
                 raise

@@ -14,6 +14,7 @@ from functionz.core.settings import Settings
 from functionz.files import kept
 from functionz.library.queue.jobs import on_queue
 from functionz.storage.database import Database, release
+from functionz.storage.occurrences import OPEN, OccurrenceStore
 from functionz.storage.pruning import LogSpace
 from functionz.storage.records import RecordStore
 from functionz.storage.runs import RunStore
@@ -57,21 +58,23 @@ class Pruning:
                 self.apply(copy)
 
     def apply(self, database: Database) -> None:
-        """Whatever is queued or under way stays, and so does a file that an example names."""
+        """What is queued, under way or owed by a routine stays, as does a file that an example names."""
         space, log, files = LogSpace(database), RunStore(database), kept.everything(self._home)
         too_old = max(0, self._now - self._retention.days * 86_400)
         too_large = self._too_large_before(space, files)
         in_use = math.inf if self._asked else self._now - _IN_USE_SECONDS
         old = space.ended_before(min(max(too_old, too_large), in_use))
-        live = log.recent(None, status="running")
+        live, chores = log.recent(None, status="running"), OccurrenceStore(database).find(status=OPEN)
         unfinished = {run.id for run in (*live, *log.recent(None, status="queued"))} | on_queue(database)
+        unfinished |= {chore.run_id for chore in chores}  # without its journal, a step would run twice
         files_before = min(
             max(space.first_start(too_old), too_large),
             in_use if self._asked else space.first_start(in_use),
             *(run.started - _IN_USE_SECONDS for run in live),
         )
         if files := [file for file in files if file.time < files_before]:
-            named = "".join(RecordStore(database).examples_naming(kept.FOLDERS))
+            made = (path for chore in chores for path in chore.made)
+            named = "".join([*made, *RecordStore(database).examples_naming(kept.FOLDERS)])
             self.files += sum(file.delete() for file in files if file.place.name not in named)
         for count in space.delete([run_id for run_id in old if run_id not in unfinished]):
             self.runs += count

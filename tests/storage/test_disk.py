@@ -18,7 +18,9 @@ from functionz.core import values
 from functionz.core.events import Event
 from functionz.files.kept import Arriving
 from functionz.storage import large_values, tables
+from functionz.storage.occurrences import OccurrenceStore
 from functionz.storage.pruning import LogSpace
+from functionz.storage.routines import Routine, RoutineStore
 from tests.release.make_sample import SAMPLES
 
 HOUR = 3600
@@ -115,6 +117,18 @@ def test_a_prune_leaves_what_is_not_over_and_what_is_not_ours(fz, cli, home):
     assert cli("logs", "--prune", 0, "--prune-to", 0).code == 0
     assert logged(fz) == ["under way"]
     assert [file.exists() for file in (its_input, an_examples, own, unused)] == [True, True, True, False]
+
+
+def test_a_prune_leaves_what_a_routine_needs_to_finish_once(fz, cli, home):
+    RoutineStore(fz.host.database).add(Routine("chore", "f", 1, {}))
+    store = OccurrenceStore(fz.host.database)
+    store.claim_asked("chore", None)
+    made = keep_file(home, "outputs", 9)
+    taken = store.change(store.find()[0], status="running", made=[str(made)])
+    log_run(fz, taken.run_id, 9)
+    assert cli("logs", "--prune", 0).out == "Deleted 0 runs.\n" and made.exists()
+    done = store.change(taken, status="done")
+    assert cli("logs", "--prune", 0).out == "Deleted 1 run and 1 file.\n" and store.find() == [done]
 
 
 def test_a_prune_gives_the_space_back(fz, cli):
