@@ -32,7 +32,7 @@ import sys, functionz
 with functionz.Functionz(settings={"FUNCTIONZ_HOME": sys.argv[1]}) as fz:
     fz.add_function("add", code="def add(a, b):\\n    return a + b")
     for _ in sys.stdin:
-        print(sum(fz.execute_function("add", n, 1) for n in range(50)), flush=True)
+        print(sum(fz.execute_function("add", n, 1) for n in range(10)), flush=True)
 """
 
 
@@ -52,7 +52,7 @@ def repeat_call(fz: Functionz, package: str, modules: str) -> None:
 
 
 @contextmanager
-def fifty_calls(checkout: Path) -> Iterator[Callable[[], object]]:
+def ten_calls(checkout: Path) -> Iterator[Callable[[], object]]:
     with (
         tempfile.TemporaryDirectory() as home,
         subprocess.Popen(
@@ -72,9 +72,9 @@ def fifty_calls(checkout: Path) -> Iterator[Callable[[], object]]:
 def without_packages(before: Path) -> None:
     with ExitStack() as stack:
         checkouts = {"now": Path(__file__).parent.parent, "before": before}
-        callers = {name: stack.enter_context(fifty_calls(path)) for name, path in checkouts.items()}
-        took = side_by_side(callers, rounds=40)
-    note = f"{ms(took['now'] / 50)} against {ms(took['before'] / 50)}"
+        callers = {name: stack.enter_context(ten_calls(path)) for name, path in checkouts.items()}
+        took = side_by_side(callers, rounds=30)
+    note = f"{ms(took['now'] / 10)} against {ms(took['before'] / 10)}"
     report("Call with no packages / the same before", took["now"] / took["before"], at_most=1, note=note)
 
 

@@ -126,7 +126,7 @@ def _pip_settings() -> dict[str, str]:
     site = platformdirs.site_config_dir("pip", appauthor=False, multipath=True).split(os.pathsep)
     user = ["~/.pip", "~/.config/pip", platformdirs.user_config_dir("pip", appauthor=False, roaming=True)]
     folders = [*site, "/etc", *(() if Path(named).is_file() else user), sys.prefix]
-    files = [*(Path(folder, name).expanduser() for folder in folders), named]
+    files = [*(Path(folder, name).expanduser() for folder in folders), Path(named)]
     parser = configparser.RawConfigParser()
     try:
         parser.read([] if named == os.devnull else files, "utf-8-sig")
