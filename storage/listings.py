@@ -44,7 +44,9 @@ def listings_since(database: Database, generation: int) -> list[Listing]:
 
         def by_ref(column: sa.Column[str], order: sa.Column[Any]) -> dict[str, list[str]]:
             found = defaultdict(list)
-            rows = sa.select(records.c.ref, column).join_from(records, column.table).where(changed)
+            # Not a join, for which SQLite reads the whole table even when one name has changed.
+            owner = column.table.c.ref
+            rows = sa.select(owner, column).where(owner.in_(sa.select(records.c.ref).where(changed)))
             for ref, value in connection.execute(rows.order_by(order)):
                 found[ref].append(value)
             return found
