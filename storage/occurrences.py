@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,8 @@ WAITING, RUNNING, DONE, HELD, FAILED, SKIPPED = "waiting", "running", "done", "h
 OPEN = (WAITING, RUNNING)
 
 _c = occurrences.c
-_MAY_START = _c.asked | _c.routine.in_(sa.select(routines.c.name).where(~routines.c.paused))
+_UNPAUSED = sa.select(routines.c.name).where(~routines.c.paused)
+_MAY_START = _c.asked | _c.routine.in_(_UNPAUSED)
 
 
 @dataclass(frozen=True)
@@ -122,24 +122,33 @@ class OccurrenceStore:
     # Working
 
     def take(self, owner: str, is_lost: Callable[[Occurrence], bool], name: str | None) -> Occurrence | None:
-        """The oldest that waits, or else one whose process is gone: last, in case it was the cause."""
-        find = partial(self.find, startable=True, routine=[name] if name else None)
-        while True:
-            if not (found := find(status=[WAITING], limit=1) or [*filter(is_lost, find(status=[RUNNING]))]):
-                return None
-            item = found[0]
-            setbacks = item.setbacks + (item.status == RUNNING)
-            if taken := self.change(item, status=RUNNING, owner=owner, setbacks=setbacks):
-                return taken
+        """The oldest of an idle routine, or else one whose process is gone: last, in case it was the cause.
 
-    def hand_over(self, queue: Callable[[sa.Connection, Sequence[Occurrence]], object]) -> bool:
-        """Pass all that wait, if any, to `queue`, in the transaction that marks them as taken."""
+        For SQLite, where one statement at a time writes.
+        """
+        other = occurrences.alias()
+        first = sa.select(sa.func.min(other.c.id)).where(
+            other.c.status == WAITING,
+            other.c.routine.not_in(sa.select(_c.routine).where(_c.status == RUNNING).correlate(None)),
+            other.c.asked | other.c.routine.in_(_UNPAUSED),
+            sa.true() if name is None else other.c.routine == name,
+        )
+        taking = occurrences.update().where(_c.id == first.scalar_subquery()).returning(occurrences)
+        with self._database.write() as connection:
+            if row := connection.execute(taking.values(status=RUNNING, owner=owner)).first():
+                return Occurrence(*row)
+        for item in filter(is_lost, self.find(status=[RUNNING], routine=[name] if name else None)):
+            if taken := self.change(item, owner=owner, setbacks=item.setbacks + 1):
+                return taken
+        return None
+
+    def hand_over(self, queue: Callable[[sa.Connection, Sequence[Occurrence]], object]) -> None:
+        """Pass all that wait to `queue`, in the transaction that marks them as taken."""
         waiting = sa.select(_c.id).where(_c.status == WAITING, _MAY_START).with_for_update(skip_locked=True)
         taken = occurrences.update().where(_c.id.in_(waiting)).values(status=RUNNING, owner="")
         with self._database.write() as connection:
             if rows := sorted(connection.execute(taken.returning(occurrences))):
                 queue(connection, [Occurrence(*row) for row in rows])
-        return bool(rows)
 
     def change(self, item: Occurrence, **changes: Any) -> Occurrence | None:
         """`item` as it then is, or None if another process has changed its state first."""

@@ -49,6 +49,7 @@ def test_what_the_source_imports_is_what_is_declared():
     imported = {PACKAGE_OF.get(name, name.lower().replace("_", "-")) for name in foreign}
     for_stored_code = {"matplotlib"}
     assert imported == declared - for_stored_code - {
+        "tzdata",  # which zoneinfo loads
         "opentelemetry-sdk",
         "opentelemetry-exporter-otlp-proto-http",
     }

@@ -32,6 +32,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "build": "build:build",
         "run": "run:run",
         "map": "mapping:map_inputs",
+        "routine": "routines:routine",
         "resume": "resume:resume",
         "replay": "resume:replay",
     },

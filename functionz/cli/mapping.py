@@ -42,6 +42,7 @@ def map_inputs(
     into: lending.IntoFlag = None,
     out: OutFlag = None,
     force: ForceFlag = False,
+    strict: lending.StrictFlag = False,
     queue: Annotated[bool, typer.Option("--queue", help="Spread the rows over the workers.")] = False,
     concurrency: Annotated[
         int,
@@ -64,7 +65,10 @@ def map_inputs(
     calls: dict[Any, Any]
     if into or args or file or not _is_lines(inputs, record):
         call = lending.standing(record, args, file, per_file=True, into=into)
-        key, calls = "file", {label: OnFile(call, place) for label, place in each_file(inputs).items()}
+        key, calls = (
+            "file",
+            {label: OnFile(call, place, strict) for label, place in each_file(inputs).items()},
+        )
         read = lending.paths([*(item.file for item in calls.values()), *call.lent])
     else:
         lines = numbered_lines(_text(inputs[0]))

@@ -34,6 +34,7 @@ def serve(
     from functionz.dashboard.access import UPLOAD_BYTES, kept_token
     from functionz.dashboard.app import create_app
     from functionz.dashboard.site import EXTENSION
+    from functionz.routines.ticking import ticking
     from functionz.sandbox.runner import warm_up
 
     library = console.library()
@@ -71,7 +72,8 @@ def serve(
             console.say(
                 "This is plain HTTP beyond loopback: put TLS in front, and its name in FUNCTIONZ_HOSTS."
             )
-        server.run()
+        with ticking(library, console.say, works=True):
+            server.run()
     finally:
         app.extensions[EXTENSION].launcher.stop()
         library.close()

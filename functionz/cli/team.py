@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
@@ -38,18 +38,25 @@ def worker(
 
     FUNCTIONZ_DB=postgresql+psycopg://USER@HOST/NAME functionz worker
     """
+    from functionz.routines.ticking import tick, ticking
     from functionz.routines.worker import Worker
     from functionz.sandbox.runner import warm_up
 
+    def say(line: str) -> None:
+        console.say(f"{datetime.now():%H:%M:%S} {line}")
+
     library = console.library()
-    taker = Worker(library, concurrency, lambda line: console.say(f"{datetime.now():%H:%M:%S} {line}"))
+    taker = Worker(library, concurrency, say)
     logging.getLogger("psycopg").setLevel(logging.ERROR)  # a line for each try while the server is down
     if unreadable := library.host.vault.unreadable():
         console.say(
             f"This worker cannot decrypt {', '.join(unreadable)}. Set the team's FUNCTIONZ_SECRET_KEY."
         )
     warm_up(library.host.settings)
-    asyncio.run(_work(taker, grace, until_empty))
+    if until_empty:
+        tick(library.host.database, lambda: library)
+    with nullcontext() if until_empty else ticking(library, say, works=False):
+        asyncio.run(_work(taker, grace, until_empty))
 
 
 async def _work(taker: "Worker", grace: float | None, until_empty: bool) -> None:

@@ -128,3 +128,8 @@ def texts(value: object) -> Iterator[str]:
             yield from texts(item)
     elif isinstance(value, str) and value.isprintable():
         yield value
+
+
+def is_clutter(name: str) -> bool:
+    """Whether it is hidden, a lock file of Office, or left by a system beside the real files."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")

@@ -23,7 +23,7 @@ from functionz.core.term import Args, Term
 from functionz.library.file_calls import StandingCall
 from functionz.library.queue.client import Queue, QueuedRun, pauses
 from functionz.library.queue.jobs import BULK, NewRun, unfinished
-from functionz.registry.execution import Allowance
+from functionz.registry.execution import Allowance, Strict
 from functionz.registry.ports import OpenLibrary
 
 MOST_AT_ONCE = 256
@@ -45,6 +45,7 @@ class OnFile:
 
     call: StandingCall
     file: str
+    strict: bool = False
 
 
 def each_file(inputs: Iterable[str]) -> dict[str, str]:
@@ -109,16 +110,19 @@ def _input(term: Term, row: Any) -> Any:
     return term.accept(Args(tuple(row) if isinstance(row, (list, tuple)) else (row,)))
 
 
+def _is_strict(row: Any) -> bool:
+    return isinstance(row, OnFile) and row.strict
+
+
 def _here(
     library: OpenLibrary, name: str, budget: Budget, inputs: Iterable[Any], concurrency: int
 ) -> Generator[Mapped]:
     slots, tasks = asyncio.Semaphore(concurrency), set[Any]()
 
     async def one(row: Any) -> Mapped:
+        environment = [Allowance(budget.seconds), *[Strict()] * _is_strict(row)]
         lent = row.call.on(row.file)[1] if isinstance(row, OnFile) else None
-        ctx = Context(
-            library, budget=budget, grants=lent, environment=[Allowance(budget.seconds)], trace=False
-        )
+        ctx = Context(library, budget=budget, grants=lent, environment=environment, trace=False)
         tasks.add(asyncio.current_task())
         try:
             async with slots:
@@ -192,7 +196,9 @@ class _OnWorkers:
         )
         sent = [row.file, *row.call.lent] if isinstance(row, OnFile) else []
         try:
-            return self._queue.patiently(partial(prepare, _input(self._term, row), files=sent))
+            return self._queue.patiently(
+                partial(prepare, _input(self._term, row), files=sent, strict=_is_strict(row))
+            )
         except StorageError:
             raise
         except FunctionzError as error:

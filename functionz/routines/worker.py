@@ -18,9 +18,10 @@ from functionz.core.events import Event
 from functionz.core.journal import CannotResume, Journal
 from functionz.core.text import shorten
 from functionz.library.queue.client import OUTAGE_SECONDS
-from functionz.library.queue.jobs import QUEUE, TASK, Order, takeover_seconds
+from functionz.library.queue.jobs import QUEUE, ROUTINES, TASK, Order, takeover_seconds
 from functionz.library.resuming import resume_run
 from functionz.registry.execution import Allowance, Strict
+from functionz.routines.working import work_queued
 from functionz.storage.journal import JournalStore
 
 if TYPE_CHECKING:
@@ -38,16 +39,26 @@ logger = logging.getLogger("functionz")
 
 
 class Worker:
-    """`await run()` until `drain()`. `say` gets a line for each thing that an operator would want to know."""
+    """`await run()` until `drain()`. `say` gets a line for each thing that an operator would want to know.
+
+    With `routines_only` it is a guest in a process that has other work, and leaves that one's settings alone.
+    """
 
     def __init__(
-        self, library: Functionz, concurrency: int = 4, say: Callable[[str], None] = logger.info
+        self,
+        library: Functionz,
+        concurrency: int = 4,
+        say: Callable[[str], None] = logger.info,
+        *,
+        routines_only: bool = False,
     ) -> None:
         self._library, self._concurrency, self._say = library, concurrency, say
         self._jobs = library.queue.jobs
         self._database = library.host.database
-        self._database.patience = OUTAGE_SECONDS
-        library.host.log.durable = True  # or a crash could leave a finished run listed as running
+        self._queues = [ROUTINES] if routines_only else [QUEUE, ROUTINES]
+        if not routines_only:
+            self._database.patience = OUTAGE_SECONDS
+            library.host.log.durable = True  # or a crash could leave a finished run listed as running
         self._silence = takeover_seconds(library.host.settings)
         self._running: dict[int, asyncio.Task[object]] = {}
         self._fetcher: Fetcher | None = None
@@ -65,7 +76,7 @@ class Worker:
         app.task(name=TASK, queue=QUEUE, pass_context=True)(self._take)
         self._fetcher = Fetcher(
             app,
-            [QUEUE],
+            self._queues,
             concurrency=self._concurrency,
             wait=not until_empty,
             listen_notify=not connector.pooled,
@@ -122,6 +133,8 @@ class Worker:
 
     async def _attempt(self, order: Order) -> str:
         """Says how the run ended. Raises only if it is not over."""
+        if order.routine:
+            return await work_queued(self._library, order)
         events: set[str] = set()
 
         def note(event: Event) -> None:

@@ -13,6 +13,7 @@ from typing import IO
 
 from functionz.core import limits
 from functionz.core.errors import InputError
+from functionz.core.text import is_clutter
 from functionz.files.formats.kinds import COMPOUND, GZIP, ZIP, first_bytes
 from functionz.files.formats.member import Member, damaged, encrypted, scratch_file, stamp
 
@@ -64,11 +65,6 @@ def unzipped(path: Path, name: str, tally: Unpacked) -> Iterator[tuple[str, Path
             parts = [part for part in entry.filename.replace("\\", "/").split("/") if part.strip(".")]
             if parts and not any(map(is_clutter, parts)):
                 yield "/".join(parts), tally.keep(_content(archive, entry, name))
-
-
-def is_clutter(name: str) -> bool:
-    """Whether it is hidden, a lock file of Office, or left by a system beside the real files."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def check_package(member: Member) -> None:

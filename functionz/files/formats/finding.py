@@ -14,13 +14,13 @@ from pathlib import Path
 from functionz.core import limits
 from functionz.core.errors import InputError
 from functionz.core.grants import Grants
+from functionz.core.text import is_clutter
 from functionz.files import remarks
 from functionz.files.formats.archives import (
     Unpacked,
     blocks_of,
     claimed_size,
     gunzipped,
-    is_clutter,
     unzipped,
 )
 from functionz.files.formats.kinds import kind_of

@@ -20,7 +20,8 @@ from functionz.storage.database import Database
 from functionz.storage.journal import add_journals
 from functionz.storage.tables import runs
 
-QUEUE = "functionz"
+QUEUE, ROUTINES = "functionz", "functionz.routines"
+"""Workers take from both. A tick takes only from the second."""
 TASK = "functionz.run/1"
 BULK, USUAL, AGAIN = -1, 0, 1
 """Priorities: a map's rows give way to a person's run, and all give way to a run that was interrupted."""
@@ -31,7 +32,7 @@ _jobs = sa.table(
     *map(sa.column, ("id", "queue_name", "queueing_lock", "args", "abort_requested", "worker_id")),
 )
 _WAITING, _TAKEN = sa.text("status = 'todo'"), sa.text("status = 'doing'")  # spelled as its indexes are
-_OURS = _jobs.c.queue_name == QUEUE
+_OURS = _jobs.c.queue_name.in_((QUEUE, ROUTINES))
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Order:
     setbacks: int = 0
     """How often a worker has died or failed under it."""
     strict: bool = False
+    routine: str | None = None
+    """Whose run it is. That routine says what to start, and has one job at work at a time."""
 
     def to_text(self) -> str:
         return values.dumps(self)
@@ -154,7 +157,7 @@ class Jobs:
         with self._database.write() as connection:
             if add_journals(self._database, connection, [run.journal for run in new]):
                 connection.execute(runs.insert(), [run.summary for run in new])
-                self._defer(connection, [run.order for run in new], priority)
+                self.defer(connection, [run.order for run in new], priority)
 
     def cancel(self, run_ids: Collection[str]) -> list[str]:
         """Drop those that wait, and tell the workers of the others. Gives the ones that were not over."""
@@ -186,7 +189,7 @@ class Jobs:
                 _set_status(connection, order.run_id, "cancelled", "Cancelled.")
                 return None
             _set_status(connection, order.run_id, "queued", "")
-            self._defer(connection, [replace(order, setbacks=order.setbacks + setback)], AGAIN)
+            self.defer(connection, [replace(order, setbacks=order.setbacks + setback)], AGAIN)
         return order
 
     def mark_failed(self, run_id: str, error: str) -> None:
@@ -201,25 +204,26 @@ class Jobs:
                 connection.scalars(sa.select(_jobs.c.id).where(_jobs.c.worker_id == worker_id, _TAKEN))
             )
 
-    def abandoned(self, silence: float) -> list[int]:
+    def abandoned(self, silence: float, *, routines_only: bool = False) -> list[int]:
         """The jobs of dead workers. Nobody is taken for dead while the server has only just come up."""
         settled = sa.text("SELECT pg_postmaster_start_time() < now() - make_interval(secs => :s)")
         with self._database.read() as connection:
             if not connection.scalar(settled, {"s": silence}):
                 return []
-            about = {"queue": QUEUE, "task_name": None, "seconds_since_heartbeat": silence}
+            queue = ROUTINES if routines_only else None
+            about = {"queue": queue, "task_name": TASK, "seconds_since_heartbeat": silence}
             return [job.id for job in self._run(connection, "select_stalled_jobs_by_heartbeat", **about)]
 
     def _run(self, connection: sa.Connection, query: str, **parameters: Any) -> sa.CursorResult[Any]:
         return connection.exec_driver_sql(self._queries[query], parameters)
 
-    def _defer(self, connection: sa.Connection, orders: Sequence[Order], priority: int) -> None:
+    def defer(self, connection: sa.Connection, orders: Sequence[Order], priority: int) -> None:
         from psycopg.types.json import Jsonb
 
-        jobs = [
-            (QUEUE, TASK, priority, None, order.run_id, Jsonb({"order": order.to_text()}), None)
-            for order in orders
-        ]
+        jobs = []
+        for order in orders:
+            queue, lock = (ROUTINES, f"{ROUTINES}/{order.routine}") if order.routine else (QUEUE, None)
+            jobs.append((queue, TASK, priority, lock, order.run_id, Jsonb({"order": order.to_text()}), None))
         self._run(connection, "defer_jobs", jobs=jobs)
 
 
