@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 WHOLE_BYTES, FIRST_ROWS = 2**29, 1_000_000
 """Of a larger table, only these rows are observed."""
+KEYED_BYTES = 2**25
+"""Past here, a key is not worth parsing only to see that it is unique."""
 _COMPARED_ROWS = 200_000
 
 
@@ -45,6 +47,7 @@ class Held(Table):
 
     def counts(self, database: Engine, _: Table, columns: Collection[int], sought: Sequence[str]) -> Counts:
         """Where rows or values are many, a hash picks some, which keeps all the copies of each."""
+        columns = [at for at in columns if at in self._kept]
         each = "".join(f", (count(c{at}), approx_count_distinct(c{at}))" for at in columns)
         [(rows, *found)] = database.rows(f"select count(*){each} from {self._name}")
         step = ceil(rows / _COMPARED_ROWS) or 1

@@ -11,7 +11,7 @@ from functionz.core.text import shorten
 from functionz.files import remarks, witness
 from functionz.files.columns import Meaning
 from functionz.files.database import Engine, Misfit, SQLError, connect, identifier, named
-from functionz.files.holding import FIRST_ROWS, WHOLE_BYTES, Held, counts_in
+from functionz.files.holding import FIRST_ROWS, KEYED_BYTES, WHOLE_BYTES, Held, counts_in
 from functionz.files.observing import Counts
 from functionz.files.parquet import Parquet
 from functionz.files.rows import distinct_names, respelled
@@ -111,7 +111,8 @@ def _observed(database: Engine, table: Table, used: Collection[str], is_alone: b
     """The table to select from, once it has been observed if it was `waiting` for that."""
     if (watch := witness.waiting.pop(table, None)) is None:
         return table
-    watched, tables = watch.roles(table), {"": table}
+    watched = [at for at, role in watch.roles(table).items() if role != "key" or watch.size <= KEYED_BYTES]
+    tables: dict[str, Table] = {"": table}
     is_whole = watch.size <= WHOLE_BYTES and not is_alone
     serves = is_whole and not isinstance(table, Parquet)  # which is as quick to read again
     kept = [at for at, name in enumerate(table.names) if at in watched or (serves and name in used)]
