@@ -131,6 +131,13 @@ def test_page_sandbox(page):
     assert (page["count_lines"](str(Path("data/two.txt").absolute())), page["safe"](3)) == (2, "9")
 
 
+def test_page_packages(page, cli, package_index):
+    package_index.publish("python-slugify", "8.0", {"slugify.py": "slugify = str.lower"})
+    Path("slug.py").write_text(page.samples.pop())
+    cli("add", "slug.py", "--approve")
+    assert cli("run", "slug", "Hello").out == "hello\n"
+
+
 def test_page_skills(page):
     page["fz"].add_function("area", code=AREA)
     page.run()
