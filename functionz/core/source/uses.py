@@ -136,12 +136,12 @@ class _Follower:
                 return self._item(self.read(owner), index)
             case ast.Call():
                 return self._call(node)
-            case ast.BinOp(left, operator, right):
+            case ast.BinOp(left, op, right):
                 this, that = self.read(left), self.read(right)
-                if isinstance(operator, ast.Add) and written("list") <= this | that:
+                if isinstance(op, ast.Add) and written("list") <= this | that:
                     self.note(this | that, "joins")
                 result = self._meet("sums", this, that)
-                return stepped(this, DIVIDED) | that if isinstance(operator, ast.Div) else result
+                return stepped(this, DIVIDED) | that if isinstance(op, ast.Div) else result
             case ast.Compare(left, operators, others):
                 for one, operator, other in zip([left, *others], operators, others, strict=False):
                     this, that = self.read(one), self.read(other)

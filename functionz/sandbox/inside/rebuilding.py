@@ -78,8 +78,8 @@ def _rebuilt(value: Any, annotation: Any, plain: Collection[type]) -> Any:
     config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
     try:
         # In a tuple, since a record takes a config only from around it.
-        adapter: Any = TypeAdapter(tuple.__class_getitem__(_lax(annotation, plain, 0)), config=config)
-        return adapter.validate_python((value,), by_name=True)[0]
+        wrapped: Any = tuple.__class_getitem__(_lax(annotation, plain, 0))
+        return TypeAdapter(wrapped, config=config).validate_python((value,), by_name=True)[0]
     except PydanticUserError:  # a type that pydantic cannot build is not the caller's fault
         return value
 
