@@ -43,6 +43,7 @@ from functionz.core.errors import (
     BuildError as BuildError,
     ConfigError as ConfigError,
     Conflict as Conflict,
+    DataChanged as DataChanged,
     Denied as Denied,
     ErrorCode as ErrorCode,
     FunctionError as FunctionError,
@@ -122,6 +123,7 @@ from functionz.runtime.terms import (
 )
 from functionz.runtime.turn.dataset import Dataset as Dataset
 from functionz.runtime.turn.lam import Lam as Lam
+from functionz.sandbox.allowances import Strict as Strict
 from functionz.sandbox.expressions import Expression as Expression
 from functionz.servers.a2a_server import A2AServer as A2AServer
 
