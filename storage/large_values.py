@@ -105,7 +105,7 @@ def _large_in(text: str, start: int, depth: int) -> tuple[int, list[tuple[int, i
 
 
 def _members(text: str, start: int, depth: int) -> tuple[int, list[tuple[int, int]]] | None:
-    place, inner = start + 1, []
+    place, inner = start + 1, list[tuple[int, int]]()
     for _ in range(_MEMBERS):
         place += text[place] in ",:"
         if text[place] in "]}":

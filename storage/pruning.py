@@ -166,7 +166,7 @@ def _endings(connection: sa.Connection, begun_before: float = float("inf")) -> d
     return _pairs(connection, bare) | _pairs(connection, usual)
 
 
-def _pairs(connection: sa.Connection, query: sa.Select[Any]) -> dict[str, Any]:
+def _pairs(connection: sa.Connection, query: sa.Select[str, Any]) -> dict[str, Any]:
     return {row[0]: row[1] for row in connection.execute(query)}
 
 

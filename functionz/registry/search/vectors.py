@@ -70,7 +70,7 @@ class Vectors:
 
     def arrays(self) -> Arrays:
         matrix, owners = self._whole()
-        parts = {"matrix": matrix, "owners": owners, "followed": np.array(self._followed)}
+        parts: Arrays = {"matrix": matrix, "owners": owners, "followed": np.array(self._followed)}
         return {f"{self._name}/{part}": array for part, array in parts.items()}
 
     def _whole(self) -> tuple[Floats, NDArray[np.intp]]:
