@@ -94,7 +94,7 @@ class _Ticker:
             self._shifts = [shift for shift in self._shifts if not shift.done()]
             if self._store.find(status=OPEN, startable=True, limit=1):
                 if not self._works:
-                    _queue_claimed(self._library)
+                    _queue_claimed(self._library, rescue=False)
                 elif len(self._shifts) < AT_ONCE:
                     self._shifts.append(asyncio.run_coroutine_threadsafe(self._shift(), background_loop()))
             _notify_all(self._library)
@@ -144,12 +144,15 @@ async def _work_here(library: Functionz, owner: str, name: str | None) -> None:
             raise
 
 
-def _queue_claimed(library: Functionz) -> int:
-    """Make the queue agree with what is claimed. Says how many routines a worker could start on."""
+def _queue_claimed(library: Functionz, *, rescue: bool = True) -> int:
+    """Make the queue agree with what is claimed. Says how many routines a worker could start on.
+
+    A worker needs no `rescue` of dead processes' jobs: it keeps its own watch, which allows for outages.
+    """
     from functionz.library.queue.jobs import BULK, Order, takeover_seconds, unfinished
 
     host, jobs, store = library.host, library.queue.jobs, OccurrenceStore(library.host.database)
-    for job_id in jobs.abandoned(takeover_seconds(host.settings), routines_only=True):
+    for job_id in jobs.abandoned(takeover_seconds(host.settings), routines_only=True) if rescue else ():
         jobs.put_back(job_id, setback=True)
     taken = store.find(status=[RUNNING])
     on_queue = unfinished(host.database, [item.run_id for item in taken])

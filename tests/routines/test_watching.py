@@ -71,15 +71,15 @@ def test_one_tick_works_a_new_file_but_not_one_that_grows(inbox, sums, tick):
 def test_a_file_that_changes_under_its_run_gives_no_result_for_that_content(fz, routine, inbox, tick, saved):
     code = """
 def once(path):
-    if (text := open(path).read()) == "draft 1":
-        open(path, "w").write("draft 2")
+    if (text := open(path).read()) == "n\\n1":
+        open(path, "w").write("n\\n2")
     return text
 """
     fz.add_function("once", code=code, grants=f"write:{inbox}")
-    (inbox / "a.txt").write_text("draft 1")
+    (inbox / "a.csv").write_text("n\n1")
     routine("add", "r", "once", "--watch", inbox, "--out", "out", "--settle", 0)
-    assert (tick(), saved()) == ({"a.txt": "skipped"}, {})
-    assert (tick(), saved()) == ({"a.txt": "done"}, {"a.txt": ["draft", "2"]})
+    assert (tick(), saved()) == ({"a.csv": "skipped"}, {})
+    assert (tick(), saved()) == ({"a.csv": "done"}, {"a.txt": ["n", "2"]})
 
 
 def test_results_do_not_feed_their_routine(cli, routine, inbox, sums, tick):
