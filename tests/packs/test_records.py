@@ -114,6 +114,13 @@ def test_a_key_never_reaches_the_log(fz, home, from_code):
         assert value not in logs + stored
 
 
+def test_nor_does_an_argument_that_was_logged_before_it_became_a_key(fz, home):
+    code = "import time\n\ndef slow(value):\n    time.sleep(0.6)\n    func.add_key('late', value)"
+    fz.add_function("slow", code=code)
+    fz.execute_function("slow", value=SECRET)
+    assert SECRET.encode() not in b"".join(path.read_bytes() for path in home.glob("library.db*"))
+
+
 def test_saving_a_function_fires_the_triggers_once(fz):
     fz.add_function("notice", code="def notice(name):\n    return f'saw {name}'")
     fz.execute_function("add_trigger_wrapper", "notice", "function_added_or_updated")
