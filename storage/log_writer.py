@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -21,6 +22,7 @@ from typing import Any
 from functionz.core import values
 from functionz.core.errors import StorageError
 from functionz.core.events import END, ERROR, START, TRANSIENT, Event
+from functionz.core.masking import MASK
 from functionz.core.text import shorten
 from functionz.storage.database import Database
 from functionz.storage.large_values import LargeValues
@@ -82,6 +84,7 @@ class LogWriter:
         self._wake = threading.Event()
         self._pending: dict[object, tuple[Event, str | None]] = {}
         self._waiting: list[Future[None]] = []
+        self._stored_open: set[tuple[str, str]] = set()
         self._running = False
         self._failing_since: float | None = None
 
@@ -161,6 +164,24 @@ class LogWriter:
             for statement, items in zip(self._prepared, rows, strict=True):
                 if items:
                     statement.execute(connection, items)
+        self._wipe_openings(batch)
+
+    def _wipe_openings(self, batch: list[tuple[Event, str | None]]) -> None:
+        """An argument may be stored as a secret while its call runs, after its opening event was written.
+
+        The closing event takes that row's place, masked, but the write-ahead log still has the old one.
+        """
+        stale = False
+        for event, data in batch:
+            key = (event.run_id, event.path)
+            if event.kind == START:
+                self._stored_open.add(key)
+            elif event.is_span and key in self._stored_open:
+                self._stored_open.remove(key)
+                stale |= MASK in (data or "")
+        if stale:
+            with suppress(StorageError), self._database.read() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
 
     @cached_property
     def _prepared(self) -> list[Prepared]:

@@ -56,6 +56,10 @@ class Term(ABC):
         """What this node does outside the library. Once stored, it runs only if the user approved that."""
         return Grants()
 
+    def needs_its_record(self) -> bool:
+        """Whether, once stored, it runs code with the grants, limits and packages of its record."""
+        return False
+
     def revived(self, result: Any) -> Any:
         """Its result, from the data that a journal keeps of it."""
         return result

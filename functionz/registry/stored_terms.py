@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from functionz.core.grants import SandboxPolicy
 from functionz.core.records import BodyKind, Record
 from functionz.core.term import Ref, Term
 from functionz.registry.admission import save_drafts
@@ -27,9 +26,9 @@ def stored_term(library: OpenLibrary, name: str) -> Term:
     """`Functionz.load_term`."""
     record = library.host.registry.get(name)
     definition = record.definition
-    # Only the record can ask for what its term lacks, or give a skill's scripts their packages and limits.
-    plain = record.kind is BodyKind.TERM and not definition.packages and record.policy == SandboxPolicy()
-    if plain and reach(term := load_term(definition.body)) == record.granted:
-        return term.bound_to(library)
+    if record.kind is BodyKind.TERM:
+        term = load_term(definition.body)
+        if not (reach(term) - record.granted or term.needs_its_record()):  # only the record can ask for more
+            return term.bound_to(library)
     tool = Tool(record.name, Ref(name), record.description, definition.pure, definition.parameters)
     return tool.bound_to(library)

@@ -40,6 +40,9 @@ class SkillInstructions(Term):
                     f"The skill {self.name} cannot hold {path!r:.80}: it is not a text file inside it."
                 )
 
+    def needs_its_record(self) -> bool:
+        return any(map(is_script, self.files))
+
     async def apply(self, x: Any, ctx: Context) -> Any:
         useful = [path for path in self.files if not path.upper().startswith(("LICENSE", "LICENCE"))]
         parts, tools = [self.text], list[Term]()
