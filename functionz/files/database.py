@@ -99,7 +99,8 @@ class Engine:
             named = [
                 f"{cast} as {identifier(name)}" for cast, name in zip(casts, result.columns, strict=True)
             ]
-            return result.project(", ".join(named)).df()
+            frame: pd.DataFrame = result.project(", ".join(named)).df()
+            return frame
 
         return self._guarded(fetch)
 

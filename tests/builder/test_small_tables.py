@@ -72,12 +72,14 @@ def test_a_query_that_finds_nothing_is_written_again(fz, model):
     sql = 'SELECT SUM("Net Revenue") FROM t WHERE "Customer" = '
     model.add(sql + "'Neil'", sql + "'o''neil'")
     assert fz.ask("revenue from o'neil", files="orders.csv").value == 10
+    assert "no row meets" in told(model)
 
 
 @pytest.mark.parametrize(
     ("request_", "sql", "arguments", "value"),
     [
         ("orders in the north", "SELECT COUNT(*) FROM t WHERE Region = 'north'", "", 8),
+        ("orders in the north", 'SELECT COUNT(*) FROM t WHERE "Region" = "north"', "", 8),
         ("orders in 'north'", "SELECT COUNT(*) FROM t WHERE Region IN ('North')", ", 'north'", 8),
         ("orders in 'Wales'", "SELECT COUNT(*) FROM t WHERE Region = 'Wales'", ", 'Wales'", 0),
         ("either", "SELECT COUNT(*) FROM t WHERE Year > 2024 AND Region = 'East' OR Region = 'North'", "", 8),

@@ -62,7 +62,8 @@ async def try_out(
     except Objection as objection:
         raise Objection(f"{shown} failed: {objection}") from None
     if value is None and not (account.files or may_find_nothing(drafts[-1])):
-        raise Objection(f"{shown} returned None. It must return the answer.")
+        advice = " Perhaps no row meets all its conditions: use fewer." if job.reading.files else ""
+        raise Objection(f"{shown} returned None. It must return the answer.{advice}")
     return Candidate(granting(drafts, Grants(frozenset(approved))), arguments, value, account, was_reviewed)
 
 

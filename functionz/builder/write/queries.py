@@ -65,13 +65,22 @@ def settled(query: exp.Query, sources: Sequence[NamedTable], reading: Reading) -
 def _respell_columns(query: exp.Query, names: Sequence[str]) -> None:
     own = {_ROW_NUMBER, *(alias.alias.lower() for alias in query.find_all(exp.Alias))}
     own |= {name.name.lower() for alias in query.find_all(exp.TableAlias) for name in alias.columns}
-    for column in query.find_all(exp.Column):
+    for column in list(query.find_all(exp.Column)):
         if column.is_star or column.name.lower() in own:
             continue
-        if (name := spelling_among(names, column.name)) is None:
+        if (name := spelling_among(names, column.name)) is not None:
+            column.set("this", exp.to_identifier(name, quoted=True))
+        elif _is_text_in_double_quotes(column):
+            column.replace(exp.Literal.string(column.name))
+        else:
             shown = ", ".join(map(quoted, names))
             raise Objection(f"There is no column {quoted(column.name)}. The columns are {shown}.")
-        column.set("this", exp.to_identifier(name, quoted=True))
+
+
+def _is_text_in_double_quotes(column: exp.Column) -> bool:
+    """As in `"Region" = "North"`, which SQLite and MySQL take, and so models write."""
+    is_sought = isinstance(column.parent, (exp.EQ, exp.NEQ, exp.In, exp.Like)) and column.arg_key != "this"
+    return bool(is_sought and column.this.args.get("quoted") and not column.table)
 
 
 def _bracket(either: exp.Or) -> None:

@@ -77,7 +77,7 @@ def _stems_from(node: exp.Literal, literal: Literal) -> bool:
     """Also where it was worked into another value, as 2024 is into 2025 or '2024-12-31'."""
     if literal.kind == "number" and node.is_number:
         is_bound = isinstance(node.parent, (*_COMPARISONS, exp.Offset))
-        return abs(float(node.name) - literal.value) <= is_bound
+        return bool(abs(float(node.name) - literal.value) <= is_bound)
     return str(literal.value).casefold() in node.name.casefold()
 
 
