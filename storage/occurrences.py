@@ -104,7 +104,7 @@ class OccurrenceStore:
         """Record a failure that has no run, once for each key. Gives its id, if it is new."""
         now = time.time()
         with self._turn(name) as connection:
-            ending = {"status": FAILED, "ended": now, "tell_at": now if tell else None}
+            ending: dict[str, Any] = {"status": FAILED, "ended": now, "tell_at": now if tell else None}
             return self._claim(connection, name, key, run_id="", reason=reason, **ending)
 
     def retry(self, item: Occurrence, *, asked: bool = True) -> None:
@@ -136,7 +136,7 @@ class OccurrenceStore:
         taking = occurrences.update().where(_c.id == first.scalar_subquery()).returning(occurrences)
         with self._database.write() as connection:
             if row := connection.execute(taking.values(status=RUNNING, owner=owner)).first():
-                return Occurrence(*row)
+                return Occurrence(**row._mapping)
         for item in filter(is_lost, self.find(status=[RUNNING], routine=[name] if name else None)):
             if taken := self.change(item, owner=owner, setbacks=item.setbacks + 1):
                 return taken
@@ -148,7 +148,7 @@ class OccurrenceStore:
         taken = occurrences.update().where(_c.id.in_(waiting)).values(status=RUNNING, owner="")
         with self._database.write() as connection:
             if rows := sorted(connection.execute(taken.returning(occurrences))):
-                queue(connection, [Occurrence(*row) for row in rows])
+                queue(connection, [Occurrence(**row._mapping) for row in rows])
 
     def change(self, item: Occurrence, **changes: Any) -> Occurrence | None:
         """`item` as it then is, or None if another process has changed its state first."""
@@ -158,7 +158,7 @@ class OccurrenceStore:
             if row and row.status == SKIPPED:  # another file may have that content by now
                 ours = sightings.c.routine == item.routine
                 connection.execute(sightings.delete().where(ours, sightings.c.digest == item.key))
-        return Occurrence(*row) if row else None
+        return Occurrence(**row._mapping) if row else None
 
     def close_run(self, run_id: str, status: str) -> None:
         """For a run that was killed after its journal had the outcome, and before its log did."""
@@ -208,7 +208,7 @@ class OccurrenceStore:
 
     def _rows(self, query: sa.Select[Any]) -> list[Occurrence]:
         with self._database.read() as connection:
-            return [Occurrence(*row) for row in connection.execute(query)]
+            return [Occurrence(**row._mapping) for row in connection.execute(query)]
 
     @contextmanager
     def _turn(self, name: str) -> Iterator[sa.Connection]:

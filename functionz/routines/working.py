@@ -51,10 +51,9 @@ async def work_queued(library: Functionz, order: Order) -> str:
     """`work`, for a worker. Says how it ended."""
     store = OccurrenceStore(library.host.database)
     found = await in_thread(lambda: store.find(run_id=[order.run_id], status=[RUNNING]))
-    # A worker that was only slow can then no longer record an outcome.
-    item = found and await in_thread(
-        store.change, found[0], owner=str(order.setbacks), setbacks=order.setbacks
-    )
+    item = None
+    if found:  # a worker that was only slow can then no longer record an outcome
+        item = await in_thread(store.change, found[0], owner=str(order.setbacks), setbacks=order.setbacks)
     ended = await work(library, item) if item else None
     return f"of {ended.routine}: {ended.status}" if ended else "is no longer wanted"
 
