@@ -125,10 +125,21 @@ def test_page_sandbox(page):
     assert page.run(source="def crunch(): return 1").policy.memory_mb == 1024
     page.run()
     assert Path(page["fz"].execute_function("chart", [1, 2])).read_bytes().startswith(b"\x89PNG")
+    assert "host:api.example.com" in page.run().granted
     Path("data").mkdir()
     Path("data/two.txt").write_text("1\n2\n")
     page.run()
     assert (page["count_lines"](str(Path("data/two.txt").absolute())), page["safe"](3)) == (2, "9")
+
+
+def test_page_model_steps(page, server):
+    Path("tickets.csv").write_text("id,text\n1,I was charged twice\n")
+    server.add('{"1": "billing"}')
+    page.run()
+    lent = functionz.Context(grants="read:tickets.csv")
+    assert list(functionz.Ref("triage")("tickets.csv", lent)) == [
+        {"id": 1, "text": "I was charged twice", "team": "billing"}
+    ]
 
 
 def test_page_packages(page, cli, package_index):

@@ -318,6 +318,8 @@ def test_a_secret_in_a_request_is_neither_sent_nor_stored(home):
     model = ScriptedModel(block("def size(text: str):\n    return len(text)"))
     with functionz.Functionz(model=model) as fz:
         fz.host.vault.set("token", "swordfish-9000")
-        fz.ask("How long is 'swordfish-9000'?")
+        with pytest.raises(InputError, match="holds a stored secret"):  # masked, it would be another value
+            fz.ask("How long is 'swordfish-9000'?")
+        assert fz.ask("I am swordfish-9000 here. How long is 'cod'?").value == 3
     assert "swordfish" not in repr(model.requests)
     assert not any(b"swordfish" in path.read_bytes() for path in home.glob("library.db*"))

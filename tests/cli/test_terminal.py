@@ -50,10 +50,10 @@ def test_nor_does_a_warning(python):
 
 @pytest.mark.parametrize("debug", ["", "1"])
 def test_a_crash_is_two_lines_unless_the_traceback_is_asked_for(fz, capsys, monkeypatch, debug):
-    def crash(**_):
+    def crash(*_):
         raise RuntimeError(f"{ODD}\nmore")
 
-    monkeypatch.setattr(fz.host.registry, "all", crash)
+    monkeypatch.setattr(fz.host, "model", crash)
     monkeypatch.setenv("FUNCTIONZ_DEBUG", debug)
     with pytest.raises(SystemExit, match="1"):
         main(["doctor"])

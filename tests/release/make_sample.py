@@ -12,8 +12,10 @@ from pathlib import Path
 import functionz
 from functionz import Context, Expression, FunctionzError, Guard, Kernel, Kind, Lam, Loop, Node, Route, Skill
 from functionz.library.transfer.folder import export_folder
+from functionz.routines.editing import Routines
 from functionz.sessions import Instructions, LanguageModelSession, Profile
-from tests.builder.replies import GOOD, REQUEST
+from functionz.storage.routines import Routine
+from tests.builder.replies import GOOD, REQUEST, block
 
 SAMPLES = Path(__file__).with_name("samples")
 KEY = "c2FtcGxlLWxpYnJhcnkta2V5LWd1YXJkcy1ub3RoaW4="
@@ -69,14 +71,29 @@ def fill(fz, model, folder):
     export_folder(fz, folder / "export")
 
 
+def fill_chores(fz, model):
+    Path("jan.csv").write_text("item,weight\nflour,5 kg\nsalt,1 kg\n")
+    code = "def total_weight(path: str):\n    return sum(row['weight'] for row in read_table(path))"
+    model.add(block(code, "total_weight('jan.csv')"))
+    fz.ask("total weight", files="jan.csv", effort="quick")
+    fz.mark_right()
+
+    model.add('{"1": "billing"}')
+    fz.ask_each("Which team?", ["Charged twice"], ["billing", "bug"])
+    fz.execute_function("echo", "long " * 2000)
+    call = {"arguments": {"radius": 1}, "lent": [], "parameter": None, "options": ""}
+    Routines(fz.host).add(Routine("daily", "area", 1, call, None, cron="0 7 * * *", zone="Asia/Tokyo"))
+
+
 def main():
     folder = SAMPLES / functionz.__version__
     folder.mkdir(parents=True)
     model = functionz.ScriptedModel()
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
         os.environ.update(FUNCTIONZ_HOME=home, FUNCTIONZ_SECRET_KEY=KEY, FUNCTIONZ_EMBEDDER="none")
         with functionz.Functionz(Path(home, "library.db"), model) as fz:
             fill(fz, model, folder)
+            fill_chores(fz, model)
         with contextlib.closing(sqlite3.connect(Path(home, "library.db"))) as connection:
             connection.execute("VACUUM INTO ?", [str(folder / "library.db")])
 

@@ -3,17 +3,21 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 import functionz
 from functionz import Functionz, NotAdmitted, NotFound, Ref, SkillRegistry, ToolCall
+from functionz.routines.editing import Routines
 from functionz.sessions import Instructions, LanguageModelSession, Profile
 from functionz.storage.tables import REVISION
 from tests.release.make_sample import KEY, SAMPLES
 
+RELEASES = sorted(folder.name for folder in SAMPLES.iterdir())
 
-@pytest.fixture(params=sorted(folder.name for folder in SAMPLES.iterdir()))
+
+@pytest.fixture(params=RELEASES)
 def sample(request, tmp_path, monkeypatch):
     monkeypatch.setenv("FUNCTIONZ_SECRET_KEY", KEY)
     return shutil.copytree(SAMPLES / request.param, tmp_path / "sample")
@@ -94,3 +98,20 @@ def test_a_run_that_stopped_halfway_goes_on(opened, sample, model, source):
     else:
         result = Ref("write")("Tides", functionz.load_context(sample / "checkpoint.json", library=opened))
     assert (result, len(model.requests)) == ("A DRAFT.", 1)
+
+
+@pytest.mark.parametrize("sample", RELEASES[1:], indirect=True)
+def test_expectations_kept_files_judgements_large_values_and_routines(opened):
+    with pytest.raises(
+        NotAdmitted, match=r"(gave|returned) 5"
+    ):  # from a file that only the library still has
+        opened.add_function(
+            "total_weight", code="def total_weight(path): return read_table(path)[0]['weight']"
+        )
+    Path("feb.csv").write_text("item,weight\nflour,5000 g\nsalt,1000 g\n")
+    answer = opened.ask("total weight", files="feb.csv")
+    assert answer.model_calls == 0 and "weight" in answer.warnings[0]
+    assert opened.ask_each("Which team?", ["Charged twice"], ["billing", "bug"]) == ["billing"]
+    assert opened.get_logs("echo")[-1]["output"] == "long " * 2000
+    routine = Routines(opened.host).store.get("daily")
+    assert (routine.function, routine.version, routine.zone) == ("area", 1, "Asia/Tokyo")

@@ -1,0 +1,2 @@
+def area(radius: float):
+    return 3 * radius**2
