@@ -88,7 +88,7 @@ class Rows:
         last = length - len(self._footer)
         lines = {place: Line(place, [tidy(cell or "") for cell in row]) for place, row in found or ()}
         unlabelled = last > 2 and length - first_cells == 1 and could_be_unlabelled_total(self._last)
-        if unlabelled:
+        if unlabelled or label_of(self._last):  # its label may be in a column that the scan does not search
             fit(self._last, self._top.width, self.source.name, self._dialect.delimiter)
             lines[last] = self._last._replace(number=last)
         dropped = {place for place, line in lines.items() if not line.filled or self._top.is_repeated(line)}

@@ -99,22 +99,23 @@ def find_totals(body: Sequence[Line | Sums], options: TableOptions, ends_unlabel
 
 
 def label_of(line: Line) -> str | None:
-    """The word that marks this line as one of totals, if nothing but numbers follows it."""
-    label = next(filter(None, line.cells))
-    # A subtotal may follow its group's name: North, Total, 120.
-    second = line.cells[1] if len(line.cells) > 2 and line.cells[0] else ""
-    if len(line.cells) == 1 or not _HAS_WORD.search(label + second):
+    """The words that mark this line as one of totals. Where they are doubtful, they are the whole line."""
+    cells = line.cells
+    if len(cells) == 1 or not _HAS_WORD.search("\n".join(cells)):
         return None
-    if (
-        not _NAMED_TOTAL.fullmatch(label)
-        and not TOTAL.fullmatch(label)
-        and not TOTAL.fullmatch(label := second)
-    ):
+    first = next(filter(None, cells))
+    texts = [cell for cell in cells if kind_of(cell) not in ("gap", "number")]
+    words = [text for text in texts if TOTAL.fullmatch(text)]
+    others = [text for text in texts if text not in words]
+    if others in ([], [first]):
+        if first in words or _NAMED_TOTAL.fullmatch(first):
+            return first
+        if len(cells) > 2 and cells[0] and cells[1] in words:  # after its group's name: North, Total, 120
+            return cells[1]
+    if not words or (others and "" not in cells):
         return None
-    after = line.cells[line.cells.index(label) + 1 :]
-    return (
-        label if all(kind_of(cell) in ("gap", "number") or TOTAL.fullmatch(cell) for cell in after) else None
-    )
+    # In a later column, or beside a remark.
+    return words[0] if "" in cells and not others else ", ".join(filter(None, cells))
 
 
 def could_be_unlabelled_total(last: Line) -> bool:

@@ -5,6 +5,7 @@ import gzip
 import sqlite3
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -139,3 +140,9 @@ def test_a_profile_is_bounded_and_keeps_rare_values(saved):
     assert (price.unit, price.low, price.high, price.distinct, len(price.values)) == ("€", 0, 98, 99, 4)
     assert len(long.values[0][0]) == 60
     assert [doubt.column for doubt in table.doubts] == ["when"]
+
+
+def test_a_workbook_of_no_bytes_is_refused_before_any_model_call(fz):
+    Path("sales.xlsx").touch()
+    with pytest.raises(InputError, match=r"sales\.xlsx is empty"):
+        fz.ask("total revenue", files="sales.xlsx")

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from functionz.core.errors import InputError
 from functionz.files.formats.member import Kind
 
 ZIP, GZIP, SQLITE = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b", b"SQLite format 3\x00"
@@ -32,6 +33,8 @@ def first_bytes(path: Path, count: int = 4096) -> bytes:
 def kind_of(path: Path, name: str) -> Kind | Literal["zip", "gzip"]:
     head, suffix = first_bytes(path), PurePosixPath(name).suffix.lower()
     named: Kind = next((kind for kind, own in _SUFFIXES.items() if suffix in own.split()), "other")
+    if not head and named in ("workbook", "parquet", "pdf", "docx"):
+        raise InputError(f"{name} is empty.", hint="It has 0 bytes. Save or download it again.")
     if head.startswith(ZIP):
         return _kind_of_zip(path)
     if head.startswith(GZIP):
