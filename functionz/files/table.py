@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +28,7 @@ _COUNTED = (str, int, float)
 _SQL_TYPES = {"int": "bigint", "float": "double", "bool": "boolean"}
 
 
-class Table:
+class Table(ABC):
     names: Sequence[str]
     meanings: Sequence[Meaning]
     notes: Sequence[str] = ()
@@ -52,9 +53,9 @@ class Table:
         """Its first rows at least, `Loaded` where its cells are text."""
         return self
 
+    @abstractmethod
     def select(self, database: Engine) -> str:
         """SQL for its rows, in order, with the columns named c0, c1 and so on."""
-        raise NotImplementedError
 
     def fingerprinted(self, database: Engine) -> str:
         """`select`, with a last column `whole`: a hash of the row."""
