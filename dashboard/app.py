@@ -13,14 +13,25 @@ from functionz.core.errors import ConfigError
 from functionz.dashboard import access, failures
 from functionz.dashboard.api import functions as function_routes, runs as run_routes
 from functionz.dashboard.launching import Launcher
-from functionz.dashboard.pages import ask, editing, function, graph, library, overview, runs, secrets, sign_in
+from functionz.dashboard.pages import (
+    ask,
+    chat,
+    editing,
+    function,
+    graph,
+    library,
+    overview,
+    runs,
+    secrets,
+    sign_in,
+)
 from functionz.dashboard.site import API, EXTENSION, PAGES, Site
 from functionz.library import Functionz, default_library
 
 _API_PREFIX = "/api"
 _API_ROUTES = (function_routes.routes, run_routes.routes)
 _PAGE_ROUTES = [
-    page.routes for page in (library, function, editing, ask, graph, runs, overview, secrets, sign_in)
+    page.routes for page in (library, function, editing, ask, chat, graph, runs, overview, secrets, sign_in)
 ]
 
 

@@ -19,6 +19,13 @@ def text(name: str) -> str | None:
     return request.values.get(name, "").replace("\r\n", "\n").strip() or None
 
 
+def needed(name: str, what: str) -> str:
+    """`what` begins the sentence that says it is empty."""
+    if (given := text(name)) is None:
+        raise InputError(f"{what} is empty.")
+    return given
+
+
 def number(name: str, default: int, least: int = 0, most: int = 2**31 - 1) -> int:
     if (given := text(name)) is None:
         return default

@@ -1,8 +1,6 @@
-"""Asking in plain words, building for a persona, and chatting."""
+"""Asking in plain words, and building for a persona."""
 
 from __future__ import annotations
-
-from dataclasses import replace
 
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
@@ -13,21 +11,17 @@ from functionz.builder.imagining import MOST_REQUESTS
 from functionz.builder.personas import SelfBuild
 from functionz.builder.question import Effort, Question
 from functionz.builder.request.cases import as_case
-from functionz.core.errors import InputError, NotFound
+from functionz.core.errors import InputError
 from functionz.core.grants import Grants
-from functionz.core.records import BodyKind
 from functionz.core.term import Term
-from functionz.dashboard import finding, queries, uploads
+from functionz.dashboard import queries, uploads
 from functionz.dashboard.activity import Activity
-from functionz.dashboard.chatting import Chat
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
-from functionz.storage.shelves import Shelf, Sorting
 
 routes = Blueprint("ask", __name__)
 
 _RECENT = 6
-_OFFERED = 40
 _PATIENCE = 0.3  # seconds: enough for a reuse, whose page then comes with its answer
 
 
@@ -37,7 +31,7 @@ def show() -> ResponseReturnValue:
     if request.method == "POST":
         with keeping_the_form():
             question = Question(
-                _needed("text", "The request"),
+                queries.needed("text", "The request"),
                 uploads.keep(
                     site.host.settings, request.files.getlist("file"), queries.text("options") or ""
                 ),
@@ -55,7 +49,7 @@ def persona() -> ResponseReturnValue:
     if request.method == "POST":
         with keeping_the_form():
             return _follow(
-                SelfBuild(queries.number("n", 3, 1, MOST_REQUESTS)), _needed("text", "The persona")
+                SelfBuild(queries.number("n", 3, 1, MOST_REQUESTS)), queries.needed("text", "The persona")
             )
     recent = Site.current().log.runs(_RECENT, name=SelfBuild.name)
     return render("ask", mode="persona", recent=recent, most=MOST_REQUESTS)
@@ -74,7 +68,7 @@ def follow(run_id: str) -> ResponseReturnValue:
     if request.method == "POST":
         with keeping_the_form():
             if "right" not in request.form:
-                return _follow(Correct(typed=True), (run_id, _needed("value", "The right answer")))
+                return _follow(Correct(typed=True), (run_id, queries.needed("value", "The right answer")))
             site.library.mark_right(run_id)
             return redirect(link("ask.follow", run_id=run_id, done="right"), 303)
     result = activity.root.get("result")
@@ -83,48 +77,8 @@ def follow(run_id: str) -> ResponseReturnValue:
     return render("answer", activity=activity, text=text, result=result, record=record)
 
 
-@routes.route("/chat", methods=["GET", "POST"])
-@routes.route("/chat/<run_id>", methods=["GET", "POST"])
-def chat(run_id: str | None = None) -> ResponseReturnValue:
-    site = Site.current()
-    activity = Activity.of(site, run_id) if run_id else None
-    if activity and activity.run.op != Chat.name:
-        raise NotFound("That run is not a chat.")
-    so_far = Chat.after(activity.root) if activity else Chat()
-    if not activity:
-        named = [*request.values.getlist("function"), *(queries.text("others") or "").split(",")]
-        functions = list(dict.fromkeys(filter(None, map(str.strip, named))))
-        so_far = replace(so_far, functions=functions, agent=queries.text("agent"))
-    if request.method == "POST":
-        with keeping_the_form():
-            for name in [so_far.agent] if so_far.agent else so_far.functions:
-                site.host.registry.get(name)
-            started = site.launcher.start(so_far, _needed("text", "The message"), attended=True)
-            return redirect(link("ask.chat", run_id=started), 303)
-    if activity:
-        return render("chat", activity=activity, chat=so_far)
-    agents, offered = (
-        finding.browse(site, Shelf(kind=kind), order, _OFFERED, 0)
-        for kind, order in ((BodyKind.TERM, Sorting.NEWEST), (BodyKind.CODE, Sorting.USED))
-    )
-    return render(
-        "ask",
-        mode="chat",
-        recent=site.log.runs(_RECENT, name=Chat.name),
-        chat=so_far,
-        agents=sorted({*agents, *filter(None, [so_far.agent])}),
-        offered=sorted({*offered[: _OFFERED // 2], *so_far.functions}),
-    )
-
-
 def _lines(field: str) -> list[str]:
     return [line.strip() for line in (queries.text(field) or "").splitlines() if line.strip()]
-
-
-def _needed(field: str, what: str) -> str:
-    if (text := queries.text(field)) is None:
-        raise InputError(f"{what} is empty.")
-    return text
 
 
 def _follow(term: Term, x: object) -> ResponseReturnValue:

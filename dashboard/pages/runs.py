@@ -92,7 +92,7 @@ def _back(run_id: str) -> ResponseReturnValue:
     run = Site.current().host.runs.get(run_id)
     if run.op in ("code", "native", "term") and run.record:
         return redirect(link("function.show", name=run.record, run=run_id), 303)
-    return redirect(link("ask.chat" if run.op == "chat" else "ask.follow", run_id=run_id), 303)
+    return redirect(link("chat.show" if run.op == "chat" else "ask.follow", run_id=run_id), 303)
 
 
 def _end_of(day: str | None) -> float | None:
