@@ -151,6 +151,7 @@ def home(tmp_path, monkeypatch, backend, new_database, new_folder):
     monkeypatch.setenv("FUNCTIONZ_CACHE", str(folder / "cache"))
     monkeypatch.setenv("FUNCTIONZ_OFFLINE", "1")
     monkeypatch.setenv("FUNCTIONZ_EMBEDDER", "none")
+    monkeypatch.setenv("OLLAMA_HOST", "127.0.0.1:0")  # no address, so the developer's Ollama is left alone
     monkeypatch.chdir(tmp_path)
     yield folder
     functionz.set_default_library(None)

@@ -6,8 +6,10 @@ import io
 import json
 import logging
 import os
+import select
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +32,7 @@ flags: dict[str, str] = {}
 """Settings given on the command line, by their variable's name."""
 
 _one_question = threading.Lock()
+_PATIENCE = 30  # seconds
 
 
 class _PrintableFormatter(logging.Formatter):
@@ -196,6 +199,28 @@ def agrees(question: str) -> bool:
     with _one_question:
         print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def objects(question: str) -> bool:
+    """Give the user a chance to say no. With no terminal, or one that nobody is at, they do not."""
+    if not interactive():
+        return False
+    with _one_question:
+        print(f"{question} [Y/n, yes in {_PATIENCE} s] ", end="", file=sys.stderr, flush=True)
+        if not (answer := sys.stdin.readline() if _typed_within(_PATIENCE) else ""):
+            say("")
+        return answer.strip().lower() not in ("", "y", "yes")
+
+
+def _typed_within(seconds: float) -> bool:
+    if sys.platform == "win32":  # whose `select` takes only sockets
+        import msvcrt
+
+        deadline = time.monotonic() + seconds
+        while not msvcrt.kbhit() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return msvcrt.kbhit()
+    return bool(select.select([sys.stdin], [], [], seconds)[0])
 
 
 def confirm(call: ToolCall, decision: Decision) -> bool:

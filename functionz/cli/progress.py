@@ -7,6 +7,7 @@ import threading
 from typing import TYPE_CHECKING, Self
 
 from functionz.cli import console
+from functionz.core.errors import ConfigError, ErrorCode
 from functionz.core.events import Event
 from functionz.core.text import printable
 
@@ -15,9 +16,14 @@ if TYPE_CHECKING:
 
 
 class ProgressView:
-    """Notices and stages as lines, and progress as bars. Off a terminal, a bar is a line for each tenth."""
+    """Notices and stages as lines, and progress as bars. Off a terminal, a bar is a line for each tenth.
 
-    def __init__(self, *, quiet: bool = False, stages: bool = True) -> None:
+    Before a model is downloaded it asks whoever is at the terminal, unless the run is `elsewhere`.
+    """
+
+    def __init__(self, *, quiet: bool = False, stages: bool = True, elsewhere: bool = False) -> None:
+        self._elsewhere = elsewhere
+        self._may_download: bool | None = None
         self._quiet = quiet
         self._stages = stages and not quiet
         self._lock = threading.RLock()
@@ -27,7 +33,10 @@ class ProgressView:
 
     def __call__(self, event: Event) -> None:
         with self._lock:
-            if event.kind == "notice":
+            if event.kind == "notice" and "download" in event and not self._elsewhere:
+                self._end_bars()
+                self._offer_download()  # the notice itself is on stderr already
+            elif event.kind == "notice":
                 self._end_bars()
                 console.say(event["message"])
             elif event.kind == "progress" and not self._quiet:
@@ -45,8 +54,18 @@ class ProgressView:
         with self._lock:
             self._end_bars()
 
+    def _offer_download(self) -> None:
+        if self._may_download is None:
+            self._may_download = not console.objects("Download it?")
+        if not self._may_download:
+            raise ConfigError(
+                "The model was not downloaded, and this needs one.",
+                hint="Choose another as shown above, in the environment or in .env.",
+                code=ErrorCode.MISSING_MODEL_CONFIG,
+            )
+
     def _advance(self, task: str, done: float, total: float | None, unit: str) -> None:
-        amount = f"{done / 2**20:,.0f} MB" if unit in ("B", "bytes") else f"{done:,.0f} {unit}"
+        amount = f"{done / 1e6:,.0f} MB" if unit in ("B", "bytes") else f"{done:,.0f} {unit}"
         if not sys.stderr.isatty():
             tenths = int(10 * done / total) if total else 0
             if self._tenths.get(task) != tenths:

@@ -41,7 +41,7 @@ def on_worker(
     try:
         if not quiet:
             console.say(f"· Queued as {run.id}")
-        with ProgressView(quiet=quiet) as view:
+        with ProgressView(quiet=quiet, elsewhere=True) as view:
             return run.result(on_event=view), run.id
     except KeyboardInterrupt:
         _give_up(run)

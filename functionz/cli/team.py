@@ -137,7 +137,7 @@ def _one_run(library: "Functionz", run_id: str, wait: bool, as_json: bool) -> No
         raise Conflict(f"The run {run_id} was not queued.", hint=f"See it with: functionz logs {run_id}")
     if run.status in ("queued", "running") and not wait:
         return console.outcome({"status": run.status, "run_id": run_id}, run.status, as_json)
-    with ProgressView(stages=wait) as view:
+    with ProgressView(stages=wait, elsewhere=True) as view:
         value = library.queue.get(run_id).result(on_event=view)
     if isinstance(value, Answer) and not as_json:
         return show(value, quiet=False, as_json=False)

@@ -31,7 +31,7 @@ class Event:
     | `tool_call`, `tool_output` | `id`, `tool`, and `arguments` or `output`: as a turn's model sees them |
     | `progress` | `task`, `done`, `total`, `unit` |
     | `milestone` | `type`, such as `activate` or `member_start`, and its facts: from a session or group |
-    | `notice` | `message`: something that the user should know |
+    | `notice` | `message`: something that the user should know. Before a download, its bytes as `download` |
     | `remark` | `level` (`note`, `assumption`, `warning` or `change`), `message`: something about a file |
     | `changed`, `observed` | `record`, `hash`, `inputs`: those that were not as expected, or a trial's |
     | `file` | `name`, `path`: a file that code wrote. With `trial`, it was not kept |
@@ -73,7 +73,10 @@ class Event:
 
 
 Sink = Callable[[Event], None]
-"""Receives events as they happen, possibly on another thread. It must not block."""
+"""Receives events as they happen, possibly on another thread.
+
+It must not block, except at the notice of a download, where it may ask the user and raise to decline.
+"""
 
 
 class Trace(list[Event]):

@@ -20,7 +20,8 @@ from functionz.core.ports import Emit
 from functionz.model.assembly import Assembly
 from functionz.model.client import ChatModel
 from functionz.model.control_tokens import defused
-from functionz.model.endpoint import Address, Endpoint, Key
+from functionz.model.endpoint import Address, Key, require_online
+from functionz.model.first_download import pending_download
 from functionz.model.grammar import call_schema, grammar_for
 from functionz.model.hub import Progress
 from functionz.model.providers import Provider
@@ -63,7 +64,7 @@ class EmbeddedModel(ChatModel):
     async def _address(self, emit: Emit) -> Address:
         if self._started is None:
             progress = Progress(emit)
-            work = asyncio.ensure_future(in_thread(_start, self.endpoint, progress))
+            work = asyncio.ensure_future(in_thread(_start, self, progress))
             try:
                 self._started = await asyncio.shield(work)
             except asyncio.CancelledError:
@@ -96,12 +97,15 @@ def require_engine() -> None:
         )
 
 
-def _start(endpoint: Endpoint, progress: Progress) -> Address:
+def _start(model: EmbeddedModel, progress: Progress) -> Address:
     require_engine()
-    settings = endpoint.settings
+    name, settings = model.endpoint.model, model.endpoint.settings
     threads = int(min(settings.number("FUNCTIONZ_THREADS", 0), 512))
     context = int(min(settings.number("FUNCTIONZ_CONTEXT", 0), 2**20)) or CONTEXT
-    path = obtain_weights(endpoint.model, settings, progress)
+    if (download := pending_download(model)) and download.size:
+        require_online(settings, f"Downloading {name}")
+        download.announce(progress.emit)
+    path = obtain_weights(name, settings, progress)
     with _loading, native_call():
         progress.check()
         if (path, threads, context) not in _engines:

@@ -6,7 +6,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,42 @@ def only_maker(target: Path, progress: Progress) -> Iterator[None]:
         lock.release()
 
 
-def progress_bar(progress: Progress, task: str) -> Any:
+class Transfer:
+    """Files of one repository, reported as one task whose progress never runs backwards."""
+
+    def __init__(self, repository: str, files: Iterable[str], token: str | None) -> None:
+        self._repository, self._token = repository, token
+        self._missing = {file: self._missing_bytes(file) for file in files}
+        self.size = sum(self._missing.values())
+        """The bytes that the hub's cache lacks."""
+        self._done = 0
+
+    def fetch(self, file: str, progress: Progress) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        progress.check()
+        before, size = self._done, self._missing[file]
+
+        def reached(count: int) -> None:
+            # With Xet the hub runs two bars for a file, of bytes received and of bytes written, and either
+            # may lead. Without it, a retry may wind its bar back.
+            self._done = max(self._done, before + min(count, size))
+            progress(f"Downloading {self._repository.partition('/')[2]}", self._done, self.size)
+
+        path = hf_hub_download(self._repository, file, token=self._token, tqdm_class=_bar_class(reached))
+        if self._done < before + size:
+            reached(size)
+        return Path(path)
+
+    def _missing_bytes(self, file: str) -> int:
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+        if isinstance(try_to_load_from_cache(self._repository, file), str):
+            return 0
+        return get_hf_file_metadata(hf_hub_url(self._repository, file), token=self._token).size or 0
+
+
+def _bar_class(reached: Callable[[int], None]) -> Any:
     """The hub's client reports through a tqdm class, so here is one that draws nothing."""
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -67,7 +102,7 @@ def progress_bar(progress: Progress, task: str) -> Any:
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
-            progress(task, int(self.n), int(self.total or self.n))
+            reached(int(self.n))
 
     return Bar
 

@@ -10,15 +10,14 @@ from pathlib import Path
 from functionz.core.errors import ConfigError, ModelError
 from functionz.core.settings import Settings
 from functionz.model.endpoint import require_online
-from functionz.model.hub import Progress, only_maker, progress_bar, quiet
+from functionz.model.hub import Progress, only_maker, quiet
 from functionz.model.providers import LOCAL
+from functionz.model.repositories import Repository
 
 PRECISIONS = ("q4_0", "q8_0", "f16")
 DEFAULT_PRECISION = "q8_0"  # q4_0 is faster, but writes wrong code more often
 
 _ON_THE_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(\w[\w./-]*\.gguf))?", re.ASCII)
-_TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
-_BESIDE_THE_WEIGHTS = (*_TOKENIZER, "chat_template.jinja", "model.safetensors.index.json")
 _EARLIER_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
@@ -36,12 +35,16 @@ def weights_on_disk(name: str, settings: Settings) -> Path | None:
     return path if path.is_file() else None
 
 
+def source_of(name: str, settings: Settings) -> Path | Repository:
+    return _own_path(name) or Repository(name, _precision(settings), settings.get("HF_TOKEN"))
+
+
 def obtain_weights(name: str, settings: Settings, progress: Progress) -> Path:
     """Blocks. The file appears whole or not at all, and only one process makes it."""
     if ready := weights_on_disk(name, settings):
         return ready
-    target, folder = _cached(name, settings), _own_path(name)
-    if folder is None:
+    target, source = _cached(name, settings), source_of(name, settings)
+    if isinstance(source, Repository):
         require_online(settings, f"Downloading {name}")
     partial = target.with_suffix(".partial")  # one name, so that what a killed process left is written over
     try:
@@ -49,7 +52,8 @@ def obtain_weights(name: str, settings: Settings, progress: Progress) -> Path:
             if target.is_file():
                 return target
             try:
-                _make(folder or _download(name, settings, progress), partial, name, settings, progress)
+                found = source.download(progress) if isinstance(source, Repository) else source
+                _make(found, partial, name, settings, progress)
                 partial.replace(target)
             finally:
                 partial.unlink(missing_ok=True)
@@ -116,81 +120,4 @@ def _cached(name: str, settings: Settings) -> Path:
         settings.cache
         / "models"
         / (name if name.endswith(".gguf") else f"{name}.{_precision(settings)}.gguf")
-    )
-
-
-def _download(name: str, settings: Settings, progress: Progress) -> Path:
-    """A GGUF file or a checkpoint's folder, in the hub's own cache."""
-    import httpx2
-    from huggingface_hub import errors
-
-    try:
-        with quiet("huggingface_hub"):
-            return _download_files(name, settings, progress)
-    except (
-        errors.RepositoryNotFoundError,
-        errors.RemoteEntryNotFoundError,
-        errors.HFValidationError,
-    ) as error:
-        raise ConfigError(
-            f"Hugging Face has no model {name} that is open to you.",
-            hint="Check the name. A gated or private model needs HF_TOKEN.",
-        ) from error
-    except (OSError, RuntimeError, httpx2.HTTPError) as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        raise ModelError(
-            f"Cannot download {name}: {cause}.",
-            hint="Check the network and the disk and try again, or set FUNCTIONZ_MODEL to another model.",
-        ) from error
-
-
-def _download_files(name: str, settings: Settings, progress: Progress) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    from functionz.model.conversion import read_config
-
-    owner, model, *inside = name.split("/", 2)
-    repository, token = f"{owner}/{model}", settings.get("HF_TOKEN")
-
-    def fetch(file: str) -> Path:
-        progress.check()
-        bar = progress_bar(progress, f"Downloading {model} ({file})")
-        return Path(hf_hub_download(repository, file, token=token, tqdm_class=bar))
-
-    if inside:
-        return fetch(inside[0])
-    files = _files_of(repository, token)
-    weights = [file for file in files if re.fullmatch(r"model[^/]*\.safetensors", file)]
-    if not weights:
-        return fetch(_best_gguf(name, files, _precision(settings)))
-    config = fetch("config.json")
-    read_config(config)  # refuse another family before its gigabytes are fetched
-    for file in [*(file for file in _BESIDE_THE_WEIGHTS if file in files), *weights]:
-        fetch(file)
-    return config.parent
-
-
-def _files_of(repository: str, token: str | None) -> list[str]:
-    from huggingface_hub import model_info, try_to_load_from_cache
-
-    from functionz.model.conversion import weight_files
-
-    try:
-        return [file.rfilename for file in model_info(repository, token=token, timeout=30).siblings or ()]
-    except Exception:  # with no network, a checkpoint that was downloaded before still serves
-        if isinstance(config := try_to_load_from_cache(repository, "config.json"), str):
-            folder = Path(config).parent
-            if all(file.is_file() for file in (*weight_files(folder), *map(folder.joinpath, _TOKENIZER))):
-                return [file.name for file in folder.iterdir()]
-        raise
-
-
-def _best_gguf(name: str, files: list[str], precision: str) -> str:
-    whole = [file for file in files if file.endswith(".gguf") and not re.search(r"-of-\d+|mmproj", file)]
-    for wanted in (precision, "q4_k_m", ".gguf"):
-        if len(matching := [file for file in whole if wanted in file.lower()]) == 1:
-            return matching[0]
-    raise ConfigError(
-        f"{name} holds {'several GGUF files' if whole else 'neither safetensors nor a single-file GGUF'}.",
-        hint=f"Name one, as in local/{name}/{whole[0]}." if whole else "Choose another repository.",
     )

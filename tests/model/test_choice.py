@@ -43,7 +43,8 @@ def described(wanted=None, default=None, stored=None, **settings):
         ("ollama/m", {"OLLAMA_HOST": "0.0.0.0:9"}, ("ollama/m", OWN)),
     ],
 )
-def test_which_model_serves_where_and_with_which_key(wanted, settings, expected):
+def test_which_model_serves_where_and_with_which_key(wanted, settings, expected, monkeypatch):
+    monkeypatch.delenv("OLLAMA_HOST")
     assert described(wanted, **settings) == Description(*expected)
 
 

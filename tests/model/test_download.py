@@ -18,7 +18,7 @@ from functionz.model.weights import Settings, obtain_weights
 
 def emit(kind, task, **data):
     print(task)
-    if action == "cancel" and "safetensors" in task:
+    if action == "cancel":
         progress.stop.set()
 
 for step in sys.argv[1:]:
@@ -75,7 +75,7 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_what_the_hub_holds_becomes_a_file_or_a_reason(hub, python, home):
+def test_what_the_hub_holds_becomes_a_file_or_a_reason(hub, python, home, tmp_path):
     write_checkpoint(hub / "llama")
     write_checkpoint(hub / "other", model_type="gpt2")
     (hub / "ready").mkdir()
@@ -85,9 +85,9 @@ def test_what_the_hub_holds_becomes_a_file_or_a_reason(hub, python, home):
     done = python("-c", OBTAIN, "cancel us/llama", *(f"get us/{name}" for name in names))
     cancelled, first, again, _, _, other, absent, _ = done.out.split("---\n")
     assert done.err == ""
-    assert "cancelled" in cancelled and "Downloading llama (model.safetensors)" in cancelled
+    assert "cancelled" in cancelled and "Downloading llama" in cancelled and "Converting" not in cancelled
     assert "Converting llama" in first and again == "us--llama.q8_0.gguf\n"
-    assert "gpt2" in other and "model.safetensors" not in other
+    assert "gpt2" in other and not any((tmp_path / "hf").glob("*other/snapshots/*/model.safetensors"))
     assert "has no model us/absent" in absent
     made = {
         path.name: path.read_bytes()[:4]

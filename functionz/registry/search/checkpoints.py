@@ -13,7 +13,7 @@ from functionz.core.errors import ConfigError, FunctionzError, ModelError
 from functionz.core.ports import Emit
 from functionz.core.settings import Settings
 from functionz.model.endpoint import require_online
-from functionz.model.hub import Progress, only_maker, progress_bar, quiet
+from functionz.model.hub import Progress, Transfer, only_maker, quiet
 from functionz.registry.search.encoders import cause_of, folder_of
 
 _WEIGHTS = ("onnx/model.onnx", "model.onnx", "model.safetensors")
@@ -69,7 +69,7 @@ def _choose(name: str, files: Collection[str]) -> str:
 
 
 def _download(name: str, settings: Settings, progress: Progress) -> Path:
-    from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
+    from huggingface_hub import model_info, try_to_load_from_cache
 
     token = settings.get("HF_TOKEN")
     try:
@@ -80,12 +80,9 @@ def _download(name: str, settings: Settings, progress: Progress) -> Path:
             return _weights_in(Path(held).parent)
         raise
     weights = _choose(name, files)
-    paths = {}
-    for file in files:
-        if file in _BESIDE_THE_WEIGHTS or file.startswith(weights):
-            bar = progress_bar(progress, f"Downloading {name.partition('/')[2]} ({file})")
-            paths[file] = hf_hub_download(name, file, token=token, tqdm_class=bar)
-    return Path(paths[weights])
+    needed = [file for file in files if file in _BESIDE_THE_WEIGHTS or file.startswith(weights)]
+    transfer = Transfer(name, needed, token)
+    return {file: transfer.fetch(file, progress) for file in needed}[weights]
 
 
 def _install(weights: Path, target: Path, quantize: bool) -> None:
