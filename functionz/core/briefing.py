@@ -1,4 +1,4 @@
-"""What a wrapper term tells the models below it, without touching the input that they pass along."""
+"""What the models in a run are told besides their input, and whose conversation it comes from."""
 
 from __future__ import annotations
 
@@ -7,6 +7,13 @@ from dataclasses import dataclass
 
 from functionz.core.context import Context
 from functionz.core.messages import Message
+
+
+@dataclass(frozen=True)
+class ConversationId:
+    """Says whose conversation a run belongs to: `Context(environment=[ConversationId("alice")])`."""
+
+    id: str
 
 
 @dataclass(frozen=True)

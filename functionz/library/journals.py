@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from functionz.core import values
 from functionz.core.blocking import in_thread
+from functionz.core.briefing import ConversationId
 from functionz.core.context import Caller, Context
 from functionz.core.errors import InputError, NotFound, SecretError
 from functionz.core.grants import Grants
@@ -39,12 +40,14 @@ class Launch:
     model: str | None
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Sent along for a run that may go on on another machine, by the path that `input` has for each."""
+    conversation: str | None = None
 
     def to_text(self) -> str:
         call = self.input if isinstance(self.input, Args) else None
         caller = self.caller and {**vars(self.caller), "grants": list(self.caller.grants)}
         given = {"args": call.args, "kwargs": call.kwargs} if call else {"input": self.input}
         about = {"record": self.record, "term": self.term, "model": self.model, "files": self.files}
+        about["conversation"] = self.conversation
         return values.dumps({**about, **given, "grants": list(self.grants), "caller": caller})
 
     @classmethod
@@ -54,8 +57,9 @@ class Launch:
             **{**data["caller"], "grants": Grants.of(data["caller"]["grants"])}
         )
         x = data["input"] if "input" in data else Args(data["args"], data["kwargs"])
+        grants, conversation = Grants.of(data["grants"]), data.get("conversation")
         return cls(
-            data["record"], data["term"], x, Grants.of(data["grants"]), caller, data["model"], data["files"]
+            data["record"], data["term"], x, grants, caller, data["model"], data["files"], conversation
         )
 
 
@@ -78,10 +82,10 @@ class LibraryJournals:
         from functionz.runtime.terms import dump_term
 
         model = ctx.chosen_model if isinstance(ctx.chosen_model, str) else None
+        conversation = str(chosen.id) if (chosen := ctx.find(ConversationId)) else None
         try:
-            launch = Launch(
-                record, None if record else dump_term(cast("Term", term)), x, ctx.grants, ctx.caller, model
-            ).to_text()
+            body = None if record else dump_term(cast("Term", term))
+            launch = Launch(record, body, x, ctx.grants, ctx.caller, model, {}, conversation).to_text()
         except InputError:
             if required:
                 raise

@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from functionz.core.blocking import background_loop, block
+from functionz.core.briefing import ConversationId
 from functionz.core.context import Context
 from functionz.core.errors import FunctionzError, InputError, StorageError, explain
-from functionz.core.run import Budget
+from functionz.core.run import Budget, new_run_id
 from functionz.core.term import Args, Term
 from functionz.library.file_calls import StandingCall
 from functionz.library.queue.client import Queue, QueuedRun, pauses
@@ -90,7 +91,10 @@ def map_record(
     concurrency: int,
     timeout: float | None,
 ) -> Generator[Mapped]:
-    """`Functionz.map`. Every input runs the version that is active now. `queue` opens the queue to use."""
+    """`Functionz.map`. `queue` opens the queue to use.
+
+    Every input runs the version that is active now, in a conversation of its own.
+    """
     if not isinstance(concurrency, int) or not 1 <= concurrency <= MOST_AT_ONCE:
         raise InputError(f"The concurrency must be from 1 to {MOST_AT_ONCE}, not {concurrency!r}.")
     record = library.host.registry.get(name)
@@ -120,7 +124,7 @@ def _here(
     slots, tasks = asyncio.Semaphore(concurrency), set[Any]()
 
     async def one(row: Any) -> Mapped:
-        environment = [Allowance(budget.seconds), *[Strict()] * _is_strict(row)]
+        environment = [Allowance(budget.seconds), ConversationId(new_run_id()), *[Strict()] * _is_strict(row)]
         lent = row.call.on(row.file)[1] if isinstance(row, OnFile) else None
         ctx = Context(library, budget=budget, grants=lent, environment=environment, trace=False)
         tasks.add(asyncio.current_task())
@@ -197,7 +201,13 @@ class _OnWorkers:
         sent = [row.file, *row.call.lent] if isinstance(row, OnFile) else []
         try:
             return self._queue.patiently(
-                partial(prepare, _input(self._term, row), files=sent, strict=_is_strict(row))
+                partial(
+                    prepare,
+                    _input(self._term, row),
+                    files=sent,
+                    strict=_is_strict(row),
+                    conversation=new_run_id(),
+                )
             )
         except StorageError:
             raise

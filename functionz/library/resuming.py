@@ -9,6 +9,7 @@ from typing import Any
 
 from functionz.core import values
 from functionz.core.blocking import in_thread
+from functionz.core.briefing import ConversationId
 from functionz.core.context import Context
 from functionz.core.errors import InputError, explain
 from functionz.core.journal import ROOT, CannotResume, Entry, Journal, Status, error_from, needs_word
@@ -56,7 +57,7 @@ async def resume_run(
     results: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Any:
-    """`Functionz.resume`, for async code. The run keeps its id, its versions, its caller and its grants."""
+    """`Functionz.resume`, for async code. The run keeps its id, versions, caller, grants and conversation."""
     journals = library.host.journals
     launch, before = await in_thread(journals.read, run_id)
     if (end := before.entries.get(ROOT)) and end.status is Status.DONE:
@@ -180,4 +181,6 @@ def _context(
     library: HostedLibrary, launch: Launch, journal: Journal, run_id: str, options: Mapping[str, Any]
 ) -> Context:
     settings: dict[str, Any] = {"model": launch.model, "grants": launch.grants, "trace": False, **options}
+    if launch.conversation is not None:
+        settings["environment"] = [ConversationId(launch.conversation), *settings.get("environment", ())]
     return Context(library, caller=launch.caller, journal=journal, run_id=run_id, **settings)

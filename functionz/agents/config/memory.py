@@ -14,6 +14,7 @@ from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 from functionz.core.blocking import in_thread
+from functionz.core.briefing import ConversationId as ConversationId
 from functionz.core.context import Context
 from functionz.core.errors import ConfigError, PeerError, missing_extra
 from functionz.core.grants import Grants, reach_of, reach_of_path
@@ -23,13 +24,6 @@ from functionz.core.variables import expand
 from functionz.runtime.terms.fields import assign, check_choice, check_count, check_seconds
 
 _WAIT_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class ConversationId:
-    """Says whose conversation a run belongs to: `Context(environment=[ConversationId("alice")])`."""
-
-    id: str
 
 
 class Backend(Protocol):

@@ -122,11 +122,12 @@ class Queue:
 
         record, run_id = self.host.journals.version_of(term), new_run_id()
         body = None if record else dump_term(term)
-        launch = Launch(record, body, x, Grants.of(grants), caller, model, read_for_sending(files, x))
+        sent = read_for_sending(files, x)
+        launch = Launch(record, body, x, Grants.of(grants), caller, model, sent, conversation)
         mask = self.host.masker(term.label)
         shown = {name: mask(value) for name, value in term.span_data(x).items()}
         return NewRun(
-            Order(run_id, budget or Budget(), sandbox_seconds, conversation, strict=strict),
+            Order(run_id, budget or Budget(), sandbox_seconds, strict=strict),
             new_journal_row(run_id, self.host.journals.sealed([launch.to_text()])[0]),
             run_row(Event(START, run_id, "", term.label, time.time(), shown)) | {"status": "queued"},
         )

@@ -43,6 +43,7 @@ class Order:
     budget: Budget
     sandbox_seconds: float | None = None
     conversation: str | None = None
+    """Only in a job that release 0.2.0 queued."""
     setbacks: int = 0
     """How often a worker has died or failed under it."""
     strict: bool = False
