@@ -1,4 +1,4 @@
-"""Who gets in: the token and its cookie, the Host, Origin and CSRF checks, and the browser's limits."""
+"""Who gets in: tokens and sign-ins, the Host, Origin and CSRF checks, and the browser's limits."""
 
 from __future__ import annotations
 
@@ -11,18 +11,23 @@ import secrets
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from flask import Request, Response, current_app
-from itsdangerous import TimestampSigner
+from itsdangerous import BadSignature, TimestampSigner
 from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.exceptions import Forbidden, ServiceUnavailable, Unauthorized
 from werkzeug.sansio.utils import host_is_trusted
 
 from functionz.core import limits
-from functionz.core.errors import ConfigError
+from functionz.core.errors import ConfigError, StorageError
 from functionz.core.settings import Settings
 from functionz.core.text import read_text, shorten, trying_to
+from functionz.dashboard.visitors import TokenHolder, Visitor
+from functionz.library.host import LibraryHost
+from functionz.storage.credentials import SIGN_IN_SECONDS, CredentialStore
+from functionz.storage.database import Database
 
 Authorize = Callable[[Request], bool]
 
@@ -34,7 +39,6 @@ POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-_COOKIE_SECONDS = 30 * 86_400
 _READING = ("GET", "HEAD", "OPTIONS")
 
 
@@ -43,11 +47,13 @@ class Door:
     token: str = field(repr=False)
     authorize: Authorize | None
     hosts: tuple[str, ...]
+    library: LibraryHost = field(repr=False)
 
     @classmethod
     def of(
-        cls, settings: Settings, token: str | None, authorize: Authorize | None, hosts: Iterable[str]
+        cls, library: LibraryHost, token: str | None, authorize: Authorize | None, hosts: Iterable[str]
     ) -> Door:
+        settings = library.settings
         token = token or settings.get("FUNCTIONZ_TOKEN")
         if not token:
             token = kept_token(settings)
@@ -57,7 +63,7 @@ class Door:
                 )
         named = [hosts] if isinstance(hosts, str) else list(hosts)
         named += (settings.get("FUNCTIONZ_HOSTS") or "").replace(",", " ").split()
-        return cls(token, authorize, (*_LOOPBACK, *(name.lower() for name in named)))
+        return cls(token, authorize, (*_LOOPBACK, *(name.lower() for name in named)), library)
 
     @property
     def csrf(self) -> str:
@@ -87,11 +93,15 @@ class Door:
         if self.authorize is not None:
             if self.authorize(request) is not True:
                 raise Forbidden("This app has not let you in.")
-        elif not (self.is_token(bearer.strip()) if has_bearer else self._has_cookie(request)):
+            visitor: Visitor | None = Visitor()
+        else:
+            visitor = self._by_token(bearer.strip()) if has_bearer else self._by_cookie(request)
+        if visitor is None:
             raise Unauthorized(
                 "This needs the token. Send it as: Authorization: Bearer TOKEN",
                 www_authenticate=WWWAuthenticate("bearer"),
             )
+        visitor.enter(request)
         request.max_content_length = UPLOAD_BYTES if request.mimetype == "multipart/form-data" else BODY_BYTES
         request.max_form_memory_size = BODY_BYTES
         # Another site cannot make a browser send a Bearer header or JSON without asking us first.
@@ -104,17 +114,43 @@ class Door:
 
     def sign_in(self, request: Request, response: Response) -> None:
         """Set a cookie that proves the token was shown. It does not hold the token, and ends with it."""
+        self._end_sign_in(request)  # or a copy of the cookie that this one replaces would outlive signing out
         response.set_cookie(
             self._cookie,
-            self._signer.sign(secrets.token_urlsafe(12)).decode(),
-            max_age=_COOKIE_SECONDS,
+            self._signer.sign(self._sign_ins.sign_in()).decode(),
+            max_age=SIGN_IN_SECONDS,
             httponly=True,
             samesite="Lax",
             secure=request.is_secure,
         )
 
-    def sign_out(self, response: Response) -> None:
+    def sign_out(self, request: Request, response: Response) -> None:
+        """End this sign-in for every copy of its cookie, in every process."""
+        self._end_sign_in(request)
         response.delete_cookie(self._cookie)
+
+    def _by_token(self, given: str) -> Visitor | None:
+        if self.is_token(given):
+            return Visitor()
+        try:
+            token = CredentialStore(self.library.database).token(given)
+        except StorageError as error:  # whose text says where the database is, and this may be a stranger
+            raise ServiceUnavailable("The token cannot be checked, since the database is down.") from error
+        return token and TokenHolder(token, self.library)
+
+    def _by_cookie(self, request: Request) -> Visitor | None:
+        secret = self._secret_in(request)
+        return Visitor() if secret and self._sign_ins.is_signed_in(secret) else None
+
+    def _end_sign_in(self, request: Request) -> None:
+        if secret := self._secret_in(request):
+            self._sign_ins.sign_out(secret)
+
+    @cached_property
+    def _sign_ins(self) -> CredentialStore:
+        """For a library that cannot be written, they last as long as this process."""
+        database = self.library.database
+        return CredentialStore(Database(":memory:") if database.unwritable else database)
 
     @property
     def _cookie(self) -> str:
@@ -124,8 +160,11 @@ class Door:
     def _signer(self) -> TimestampSigner:
         return TimestampSigner(self._derived("cookie"), digest_method=hashlib.sha256)
 
-    def _has_cookie(self, request: Request) -> bool:
-        return self._signer.validate(request.cookies.get(self._cookie, ""), max_age=_COOKIE_SECONDS)
+    def _secret_in(self, request: Request) -> str | None:
+        try:
+            return self._signer.unsign(request.cookies.get(self._cookie, ""), SIGN_IN_SECONDS).decode()
+        except BadSignature:
+            return None
 
     def _knows(self, host: str) -> bool:
         name = (host if host.endswith("]") else host.rpartition(":")[0] or host).lower()

@@ -9,7 +9,7 @@ from flask import Blueprint, Flask, redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from functionz.core.errors import ConfigError
+from functionz.core.errors import ConfigError, StorageError
 from functionz.dashboard import access, failures
 from functionz.dashboard.api import functions as function_routes, runs as run_routes
 from functionz.dashboard.launching import Launcher
@@ -76,7 +76,7 @@ def use_blueprints(
             "This app has the dashboard already.", hint="create_app calls use_blueprints itself."
         )
     library = library or default_library()
-    door = access.Door.of(library.host.settings, token, authorize, hosts)
+    door = access.Door.of(library.host, token, authorize, hosts)
     app.extensions[EXTENSION] = Site(library, door, Launcher(library), route)
     pages = Blueprint(PAGES, __name__, static_folder="static", static_url_path="/assets")
     app.register_blueprint(_guarded(pages, _PAGE_ROUTES), url_prefix=route or None)
@@ -100,6 +100,6 @@ def _unrouted(error: HTTPException) -> ResponseReturnValue:
         return redirect(f"{request.script_root}{site.route}/")
     try:
         site.door.check(request)
-    except HTTPException as refusal:
-        error = refusal
+    except (HTTPException, StorageError) as refusal:
+        return access.harden(failures.respond(refusal))
     return access.harden(failures.respond(error))

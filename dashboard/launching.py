@@ -19,6 +19,7 @@ from functionz.core.gate import Decision
 from functionz.core.messages import ToolCall
 from functionz.core.run import new_run_id
 from functionz.core.term import Term
+from functionz.dashboard.visitors import Visitor
 from functionz.library import Functionz
 from functionz.library.asking import File
 from functionz.library.queue.client import QueuedRun
@@ -120,13 +121,13 @@ class Launcher:
         """Begin a run. Only an `attended` one has a person to approve things; any other is refused them."""
         if len(self._live) >= _MOST_RUNS:
             raise Busy(f"{_MOST_RUNS} runs are under way here.", hint="Wait for some, or cancel some.")
-        run = LiveRun()
+        run, visitor = LiveRun(), Visitor.current()
         ctx = run.ctx = Context(
             self._library,
             caller=Caller("the dashboard" if attended else "a REST client", remedy=_REMEDY, kind="remote"),
             confirm=run.confirm if attended else None,
             sinks=[run],
-            environment=[Strict()] if strict else [],
+            environment=[*[Strict()] * strict, *visitor.environment()],
             run_id=run.id,
             trace=False,
         )
@@ -138,6 +139,7 @@ class Launcher:
                 del self._live[run.id]
                 run.finish()
 
+        visitor.owns(run.id)
         self._live[run.id] = run
         run.task = asyncio.run_coroutine_threadsafe(work(), background_loop())
         return run
@@ -157,7 +159,12 @@ class Launcher:
     def enqueue(self, term: Term, x: Any, files: Iterable[File] = (), *, strict: bool = False) -> QueuedRun:
         """Hand a run to the workers, where nobody can approve anything."""
         caller = Caller("a queued run", remedy=_REMEDY, kind="remote")
-        return self._library.queue.submit(term, x, files=files, caller=caller, strict=strict)
+        visitor = Visitor.current()
+        run = self._library.queue.submit(
+            term, x, files=files, caller=caller, strict=strict, conversation=visitor.conversation
+        )
+        visitor.owns(run.id)
+        return run
 
     def stage(self, run_id: str) -> str | None:
         """`queued` or `running` for a run that is on the queue, whatever its log says between two workers."""

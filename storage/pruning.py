@@ -103,7 +103,7 @@ class LogSpace:
             batch = run_ids[start : start + _RUNS]
             with self._database.write() as connection:
                 self._without_wiping(connection)
-                for table in (events, journals, large_value_uses):
+                for table in (events, journals, large_value_uses, tables.token_runs):
                     connection.execute(table.delete().where(table.c.run_id.in_(batch)))
                 count = connection.execute(runs.delete().where(runs.c.id.in_(batch))).rowcount
             yield count

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0006"
+REVISION = "0007"
 
 metadata = MetaData()
 
@@ -155,6 +155,22 @@ secrets = Table(
     _required("name", AnyText, primary_key=True),
     _required("token", Text),
     _required("updated", Double),
+)
+
+# A run-only token has a name and the records that it may run. A sign-in to the dashboard has neither.
+credentials = Table(
+    "credentials",
+    metadata,
+    _required("digest", Text, primary_key=True),
+    Column("name", AnyText),
+    _required("records", Value),
+    _required("created", Double),
+    UniqueConstraint("name", name="uq_credentials_name"),
+)
+
+# The token that began a run. A row goes when its run is pruned.
+token_runs = Table(
+    "token_runs", metadata, _required("run_id", Text, primary_key=True), _required("digest", Text)
 )
 
 model_steps = Table(

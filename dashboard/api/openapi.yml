@@ -4,7 +4,8 @@ info:
   version: set when served
   description: >-
     One library's functions, runs and log. A list is a bare array; where there is more, the Link header
-    has the next page. Secrets are masked in every response.
+    has the next page. Secrets are masked in every response. A run-only token is refused with 403 wherever
+    an operation does not list runToken.
 security: [{token: []}]
 
 paths:
@@ -115,9 +116,15 @@ paths:
   /execute/{name}:
     post:
       operationId: execute
+      security: &either [{token: []}, {runToken: []}]
       summary: Run a function and wait for its result
       parameters:
         - *name
+        - &conversation
+          name: X-Conversation
+          in: header
+          description: Whose memory an agent uses. Callers who send the same token and no id share one
+          schema: {type: string, minLength: 1, maxLength: 200}
         - {name: strict, in: query, schema: {type: boolean}, description: Stop at any change in the data}
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Arguments"}}}}
       responses:
@@ -131,6 +138,7 @@ paths:
   /ask:
     post:
       operationId: ask
+      parameters: [*conversation]
       summary: Answer a request with a stored function, building one if none fits
       requestBody:
         required: true
@@ -170,12 +178,15 @@ paths:
         <<: *refusals
     post:
       operationId: startRun
+      security: *either
+      parameters: [*conversation]
       summary: Run a function without waiting for it
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}}
       responses: {"202": *started, <<: *running}
   /runs/{run_id}:
     get:
       operationId: getRun
+      security: *either
       summary: One run, with its result once it has one
       parameters: [&run {name: run_id, in: path, required: true, schema: {type: string}}]
       responses:
@@ -184,6 +195,7 @@ paths:
   /runs/{run_id}/events:
     get:
       operationId: followRun
+      security: *either
       summary: A run's events, and then one named done
       description: The response may end before done. Reconnect with the last id, as EventSource does.
       parameters: [*run, {name: Last-Event-ID, in: header, schema: {type: string}}]
@@ -191,7 +203,7 @@ paths:
         "200": {description: Server-sent events of JSON, content: {text/event-stream: {schema: {type: string}}}}
         <<: *lookup
   /runs/{run_id}/cancel:
-    post: {operationId: cancelRun, summary: Stop a run, parameters: [*run], responses: *change}
+    post: {operationId: cancelRun, security: *either, summary: Stop a run, parameters: [*run], responses: *change}
   /health:
     get:
       operationId: getHealth
@@ -241,7 +253,8 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer}
+    token: {type: http, scheme: bearer, description: The owner's}
+    runToken: {type: http, scheme: bearer, description: From `functionz token add`. For its own records and runs}
   responses:
     Error:
       description: What failed, and what to do about it

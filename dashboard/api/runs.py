@@ -22,6 +22,7 @@ from functionz.dashboard.api.messages import body, fitting, page, reply
 from functionz.dashboard.launching import LiveRun
 from functionz.dashboard.site import Site, masked_rows
 from functionz.dashboard.statuses import status_of
+from functionz.dashboard.visitors import Visitor, for_run_tokens
 from functionz.library.queue.client import QueuedRun
 from functionz.library.queue.jobs import queue_state, takeover_seconds
 from functionz.registry.shapes import log_shape
@@ -32,6 +33,7 @@ _LARGEST_PAGE = 10_000
 
 
 @routes.post("/execute/<name>")
+@for_run_tokens
 def execute(name: str) -> Response:
     strict = queries.text("strict") not in (None, "false", "0")
     run = Site.current().launcher.launch(*_call(name, body("Arguments")), strict=strict)
@@ -65,6 +67,7 @@ def ask() -> Response:
 
 
 @routes.post("/runs")
+@for_run_tokens
 def start() -> Response:
     given = body("NewRun")
     launcher, call = Site.current().launcher, _call(given["function"], given.get("arguments", {}))
@@ -98,6 +101,7 @@ def listed() -> Response:
 
 
 @routes.get("/runs/<run_id>")
+@for_run_tokens
 def one(run_id: str) -> Response:
     site, store = Site.current(), Site.current().host.runs
     stage = site.launcher.stage(run_id)
@@ -112,6 +116,7 @@ def one(run_id: str) -> Response:
 
 
 @routes.get("/runs/<run_id>/events")
+@for_run_tokens
 def events(run_id: str) -> Response:
     site = Site.current()
     if not site.launcher.live(run_id):
@@ -121,6 +126,7 @@ def events(run_id: str) -> Response:
 
 
 @routes.post("/runs/<run_id>/cancel")
+@for_run_tokens
 def cancel(run_id: str) -> Response:
     Site.current().launcher.cancel(run_id)
     return reply({"status": "success"})
@@ -145,6 +151,7 @@ def log_bundle(log_id: int) -> Response:
 
 
 def _call(name: str, arguments: Mapping[str, Any]) -> tuple[Term, Any]:
+    Visitor.current().check_call(name, arguments)
     term = Site.current().host.resolve(name)
     return term, term.accept(Args(kwargs=checked_arguments(arguments, term.signature())))
 

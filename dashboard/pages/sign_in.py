@@ -1,4 +1,4 @@
-"""Trading the token for a cookie."""
+"""Trading the owner's token for a cookie, and ending that sign-in."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def enter() -> Response:
 @routes.post("/sign-out")
 def leave() -> Response:
     response = make_response(redirect(link("library.show"), 303))
-    Site.current().door.sign_out(response)
+    Site.current().door.sign_out(request, response)
     return response
 
 

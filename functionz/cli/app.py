@@ -66,6 +66,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "examples": "versions:list_examples",
         "grant": "access:grant",
         "secret": "access:secret",
+        "token": "tokens:token",
         "judgements": "judgements:judgements",
         "tidy": "upkeep:tidy",
         "stats": "upkeep:stats",

@@ -68,6 +68,10 @@ def serve(
         console.say(f"Serving {library.host.database.location}. Ctrl-C stops it. This link signs you in:")
         console.outcome({"url": link, "api": f"{address}/api", "token": token}, link, as_json)
         sys.stdout.flush()
+        console.say(
+            "REST callers share one memory of each agent, unless each sends its own X-Conversation: ID. "
+            "For a caller who should only run things: functionz token add NAME --run RECORD"
+        )
         if name not in ("127.0.0.1", "[::1]") and host != "localhost":
             console.say(
                 "This is plain HTTP beyond loopback: put TLS in front, and its name in FUNCTIONZ_HOSTS."

@@ -111,16 +111,16 @@ class Registry:
             after = self._version(ref, new)
         return difference(self._version(ref, after.version - 1 if old is None else old), after)
 
+    def with_callees(self, reference: str) -> Iterator[Record]:
+        """This record and all that it calls, however indirectly, as far as the library has them."""
+        order = [reference]
+        for record in filter(None, map(self.find, order)):
+            yield record
+            order += [needed for needed in record.definition.dependencies if needed not in order]
+
     def reaches_outside(self, reference: str) -> bool:
         """Whether this record, or anything that it calls, holds a grant or runs in the host."""
-        order = [reference]
-        for name in order:
-            if (record := self.find(name)) is None:
-                continue
-            if record.kind is not BodyKind.CODE or record.has_access:
-                return True
-            order += [needed for needed in record.definition.dependencies if needed not in order]
-        return False
+        return any(one.kind is not BodyKind.CODE or one.has_access for one in self.with_callees(reference))
 
     def is_free(self, name: str) -> bool:
         """Whether a new record of this name would neither replace, shadow, nor be called by another."""

@@ -30,6 +30,7 @@ _OF_A_FRESH_LIBRARY = {
     "examples",
     "embeddings",
     "search_snapshots",
+    "credentials",  # someone may have signed in to look
 }
 
 Progress = Callable[[int, int], object]

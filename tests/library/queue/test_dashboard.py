@@ -72,3 +72,20 @@ def test_on_sqlite_no_worker_is_offered(api):
     assert api.get("/api/health").json == {"status": "ok", "queue": None}
     assert "On a worker" not in api.get("/dashboard/ask").text
     assert "needs PostgreSQL" in api.post("/api/ask", json={"text": REQUEST, "queue": True}).json["error"]
+
+
+def test_a_queued_run_belongs_to_its_token_and_its_conversation(fz, api, model, working, cli, tmp_path):
+    (tmp_path / "parrot.yml").write_text("type: simple\nsystemPrompt: Repeat.\nmemory: {enabled: true}\n")
+    cli("add", "parrot.yml")
+    model.default = lambda request: "+".join(m["content"] for m in request.messages if m["role"] == "user")
+    token = {"Authorization": f"Bearer {cli('token', 'add', 'till', '--run', 'parrot').out.strip()}"}
+
+    def tell(text, conversation, headers):
+        new = {"function": "parrot", "arguments": {"input": text}, "queue": True}
+        started = api.post("/api/runs", json=new, headers={"X-Conversation": conversation, **headers})
+        fz.queue.get(started.json["run_id"]).result(60)
+        return api.get(started.location, headers=headers).json["result"]
+
+    with working():
+        said = [tell("a", "x", {}), tell("b", "y", {}), tell("c", "x", token), tell("d", "x", {})]
+    assert said == ["a", "b", "c", "a+d"]
