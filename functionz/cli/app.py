@@ -22,59 +22,70 @@ from functionz.core.text import printable
 # Help heading -> command -> `module:attribute`. An attribute is a function, or a dict of them for a
 # family of subcommands with its help under "". Only the command that is run gets imported.
 COMMANDS: dict[str, dict[str, str]] = {
-    "Get work done": {
+    "Do a chore": {
         "ask": "ask:ask",
         "right": "feedback:right",
         "wrong": "feedback:wrong",
         "fix": "feedback:fix",
         "accept": "feedback:accept",
         "adapt": "feedback:adapt",
-        "build": "build:build",
-        "run": "run:run",
-        "map": "mapping:map_inputs",
         "routine": "routines:routine",
-        "resume": "resume:resume",
-        "replay": "resume:replay",
-    },
-    "Share the work": {
-        "worker": "team:worker",
-        "runs": "team:runs",
-        "cancel": "team:cancel",
-        "mcp": "ecosystem:mcp",
-        "a2a": "ecosystem:a2a",
-    },
-    "Bring in and take out": {
-        "add": "moving:add",
-        "import": "moving:import_database",
-        "export": "moving:export",
-        "export-skill": "ecosystem:export_skill",
-        "connect": "ecosystem:connect",
-        "copy": "copying:copy",
-        "backup": "copying:backup",
-    },
-    "Look after the library": {
+        "run": "run:run",
         "serve": "serve:serve",
+        "mcp": "ecosystem:mcp",
+    },
+    "Find functions": {
         "list": "browsing:list_records",
         "search": "browsing:search",
         "show": "browsing:show",
         "logs": "logs:logs",
+        "stats": "upkeep:stats",
+        "judgements": "judgements:judgements",
+    },
+    "Versions": {
         "diff": "browsing:diff",
         "activate": "versions:activate",
         "archive": "versions:archive",
         "restore": "versions:restore",
         "test": "versions:run_tests",
         "examples": "versions:list_examples",
+        "tidy": "upkeep:tidy",
+    },
+    "Access": {
         "grant": "access:grant",
         "secret": "access:secret",
         "token": "tokens:token",
-        "judgements": "judgements:judgements",
-        "tidy": "upkeep:tidy",
-        "stats": "upkeep:stats",
+    },
+    "Share": {
+        "add": "moving:add",
+        "export": "moving:export",
+        "import": "moving:import_database",
+        "export-skill": "ecosystem:export_skill",
+    },
+    "Many at once": {
+        "map": "mapping:map_inputs",
+        "build": "build:build",
         "eval": "evaluate:run_evaluation",
+    },
+    "Agents": {
         "lint": "lint:lint",
+        "connect": "ecosystem:connect",
+        "a2a": "ecosystem:a2a",
+        "resume": "resume:resume",
+        "replay": "resume:replay",
+    },
+    "Workers": {
+        "worker": "team:worker",
+        "runs": "team:runs",
+        "cancel": "team:cancel",
+    },
+    "Upkeep": {
         "doctor": "doctor:doctor",
+        "backup": "copying:backup",
+        "copy": "copying:copy",
     },
 }
+_MAIN_JOB, *_OTHER_HEADINGS = COMMANDS
 
 _SETTINGS = {
     "home": ("FUNCTIONZ_HOME", "FOLDER", "Where the library and its secret key live."),
@@ -86,6 +97,24 @@ _INTERRUPTED = 130
 
 
 class _Commands(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """The main job's commands with what they do, and the others by name."""
+        from rich import print as show
+        from rich.panel import Panel
+        from rich.table import Table
+
+        for name, command in self.commands.items():
+            command.hidden = name not in COMMANDS[_MAIN_JOB]
+        for option in self.params:  # every command lists them
+            option.hidden = option.name in _SETTINGS  # type: ignore[attr-defined]
+        super().format_help(ctx, formatter)
+        others = Table.grid(padding=(0, 2))
+        for heading in _OTHER_HEADINGS:
+            others.add_row(heading, f"[bold cyan]{'  '.join(COMMANDS[heading])}")
+        show(
+            Panel(others, title="More, each with a --help of its own", title_align="left", border_style="dim")
+        )
+
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -106,9 +135,11 @@ def _root(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Ask once: functionz writes, tests and stores a function. Ask again: it runs that function, sandboxed.
+    """Describe a chore once, with its files: functionz writes, tests and stores a function for it.
 
-    Try: functionz ask "Convert 37.5 degrees Celsius to Fahrenheit"
+    Next month the same request calls no model, and says so if the data has changed.
+
+    functionz ask "Total revenue by region" --file orders.xlsx --out revenue.xlsx
     """
 
 
@@ -178,21 +209,11 @@ def _shielded(arguments: list[str]) -> list[str]:
     ]
 
 
-def _start_early(arguments: list[str]) -> None:
-    """A sandbox for files takes as long to load as the command does, so the two load side by side."""
-    if arguments[:1] in (["ask"], ["run"]) and {"-f", "--file"} & {word.split("=")[0] for word in arguments}:
-        from functionz.core.settings import Settings
-        from functionz.sandbox.runner import warm_up
-
-        warm_up(Settings.load(), tables=True)
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit 0 on success, 1 on a failure that is explained without a traceback, 2 on a wrong call."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with console.session():
-            _start_early(arguments)
             build_app(only=arguments[:1])(_shielded(arguments), prog_name="functionz")
     except FunctionzError as error:
         console.report(error)

@@ -64,7 +64,7 @@ def fix(
 
 
 def accept(run: Run = None, as_json: console.AsJson = False) -> None:
-    """Say that the change in the data that a run reported is fine, so that it is not reported again.
+    """Say that a reported change in the data is fine, and hear no more of it.
 
     functionz accept
     """
@@ -77,7 +77,7 @@ def accept(run: Run = None, as_json: console.AsJson = False) -> None:
 def adapt(
     run: Run = None, grant: GrantFlag = None, quiet: Quiet = False, as_json: console.AsJson = False
 ) -> None:
-    """Have a function rewritten for the change in the data that its last run reported.
+    """Have the function rewritten for a reported change in the data.
 
     functionz adapt
     """

@@ -83,6 +83,14 @@ def test_the_help_of_every_command_has_an_example():
     assert [name for name, command in commands.items() if f"functionz {name}" not in command.help] == []
 
 
+def test_help_leads_with_the_chore_names_every_command_and_shows_no_python_type(cli):
+    commands = typer.main.get_command(build_app()).commands
+    lead, others = cli("--help").out.split("More, each")
+    assert "Correct an answer in words" in lead and "worker" not in lead
+    assert set(commands) <= {*lead.split(), *others.split()}
+    assert not re.search(r"<(bool|str|list)", cli("ask", "--help").out + cli("lint", "--help").out)
+
+
 def test_a_piped_request_past_the_limit_is_refused_for_its_length(fz):
     command = [sys.executable, "-m", "functionz", "ask", "-"]
     done = subprocess.run(command, input=("北" * 200_000).encode(), capture_output=True, check=False)
