@@ -88,7 +88,7 @@ def counts_in(frame: pd.DataFrame, table: Table, columns: Collection[int], sough
     repeats = int(compared.duplicated().sum()) * step if len(flat) == len(table.names) else 0
     filled, values = {}, {}
     for at in set(columns).intersection(flat):
-        counts = frame.iloc[:, at].value_counts(sort=False)
+        counts = _value_counts(frame.iloc[:, at])
         filled[at], some = int(counts.sum()), counts.iloc[:: ceil(len(counts) / MANY_VALUES) or 1]
         if len(some) < len(counts):
             wanted: list[Any] = [counts.idxmax(), counts.index.min(), counts.index.max()]
@@ -98,3 +98,16 @@ def counts_in(frame: pd.DataFrame, table: Table, columns: Collection[int], sough
             some = pd.concat([some, counts.loc[wanted]])
         values[at] = {as_json(value): int(count) for value, count in some.items()}
     return Counts(len(frame), min(repeats, len(frame)), filled, values)
+
+
+def _value_counts(column: pd.Series[Any]) -> pd.Series[int]:
+    """Serial numbers are the slowest column to count, and the easiest to know."""
+    import pandas as pd
+
+    if (
+        column.dtype.kind == "i"
+        and (serials := pd.Index(column)).is_monotonic_increasing
+        and serials.is_unique
+    ):
+        return pd.Series(1, serials)
+    return column.value_counts(sort=False)

@@ -7,7 +7,7 @@ column is surveyed: its other cells go through the rules once each, and their va
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -85,18 +85,16 @@ class Large(Table):
         return self._sample
 
     def fingerprinted(self, database: Engine) -> str:
-        return self._select(
-            database, {}, f", hash({', '.join(f'x{at}' for at in range(len(self.names)))}) whole"
-        )
+        cells = ", ".join(f"x{at}" for at in range(len(self.names)))
+        return self._select(database, more=f", hash({cells}) whole")
 
     def select(self, database: Engine) -> str:
-        return self._select(database, {})
+        return self._select(database)
 
     def frame_from(self, database: Engine) -> pd.DataFrame:
-        """Checking each text and making it a Python string is most of the cost. A usual one needs neither."""
-        usual = {at: texts for at in self._everything if (texts := self._usual_texts(at))}
-        frame = database.raw_frame(self._select(database, usual))
-        for at in usual:
+        """Making a Python string of each text is most of the cost, so rows share their usual ones."""
+        frame = database.raw_frame(self._select(database, coded=True))
+        for at in filter(self._usual_texts, self._everything):
             coded, others = frame[f"c{at}"].cat, frame.pop(f"other{at}").array
             texts = coded.categories.astype("str").array.take(
                 codes := coded.codes.to_numpy(), allow_fill=True
@@ -110,8 +108,8 @@ class Large(Table):
         repeats = self._is_text(at) and len(counts) * _REPEATS <= sum(counts.values())
         return [cell for cell in counts if cell and meaning.values.get(cell, cell) == cell] if repeats else []
 
-    def _select(self, database: Engine, usual: Mapping[int, list[str]], more: str = "") -> str:
-        """A column with `usual` texts comes as two: those as an enum, and the others."""
+    def _select(self, database: Engine, coded: bool = False, more: str = "") -> str:
+        """If `coded`, a column with usual texts comes as two: those as an enum, and the others."""
         columns, joins = [], []
         for at, meaning in enumerate(self.meanings):
             kind = "varchar" if self._iso_dates and meaning.type == "date" else sql_type(meaning)
@@ -123,9 +121,13 @@ class Large(Table):
                     value = f"case when m{at}.cell is null then {value} else m{at}.value::{kind} end"
                 else:
                     value = f"case when x{at} not in ({', '.join(map(literal, values))}) then {value} end"
-            if at in usual:
-                code = f"try_cast(x{at} as enum({', '.join(map(literal, usual[at]))}))"
+            # Looking a usual text up takes a quarter of the time that checking it does.
+            texts = self._usual_texts(at)
+            code = f"try_cast(x{at} as enum({', '.join(map(literal, texts))}))"
+            if texts and coded:
                 columns.append(f"{code} as c{at}, case when {code} is null then {value} end as other{at}")
+            elif texts:
+                columns.append(f"case when {code} is null then {value} else x{at} end as c{at}")
             else:
                 columns.append(f"{value} as c{at}")
         order = "order by part, place" if joins else ""  # a join does not keep it

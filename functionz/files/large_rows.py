@@ -127,7 +127,11 @@ class Rows:
         if len(header) > 2:
             signs.append(f"if(c1 between '0' and ':', false, regexp_matches(c1, {literal(_SECOND_LABEL)}))")
         if len(header) > 1 and (name := next(filter(None, header), None)):
-            signs.append(f"lower(c{header.index(name)}) = lower({literal(name)})")
+            cell = f"c{header.index(name)}"
+            is_header = f"lower({cell}) = lower({literal(name)})"
+            signs.append(
+                is_header if name[0].isdigit() else f"if({cell} between '0' and ':', false, {is_header})"
+            )
         return f"coalesce({' or '.join(signs)} or {self._unnamed()} is not null, false)"
 
     def _unnamed(self) -> str:
