@@ -44,7 +44,7 @@ sales = pandas.read_csv(sys.argv[1])
 print(json.dumps((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum().to_dict()))
 """
 UNCHECKED = """
-from functionz.cli.app import main
+from functionz.__main__ import main
 from functionz.registry.execution import RecordTerm, run_program
 RecordTerm._run_program = lambda self, *call: run_program(*call)
 main()

@@ -28,6 +28,7 @@ _LINK = 3
 
 def serve() -> None:
     """Run until the host hangs up or dies."""
+    gc.disable()  # imports make many objects and no garbage
     os.setsid()  # Ctrl-C is for the host to act on
     kernel.close_from(3)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
@@ -68,6 +69,7 @@ class _Forker:
     def run(self) -> None:
         self._events.register(0, select.POLLIN)
         gc.freeze()  # or each child's first collection would copy every page
+        gc.enable()
         while True:
             ready = self._events.poll()
             for descriptor, _ in ready:
