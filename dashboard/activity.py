@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from functionz.core.events import END, ERROR, START, Event, Trace
 from functionz.dashboard.launching import Approval
+from functionz.dashboard.results import RunResult
 from functionz.dashboard.site import Site
 from functionz.storage.runs import RunSummary
 
@@ -81,6 +82,14 @@ class Activity:
     def calls(self) -> list[Event]:
         """The functions that it called."""
         return [event for event in self.events if event.path and event.get("op") in ("code", "native")]
+
+    @property
+    def result(self) -> RunResult:
+        """For a run that ended well."""
+        return self.result_of(self.root)
+
+    def result_of(self, span: Event) -> RunResult:
+        return RunResult.of(span, self.events)
 
     def _steps(self) -> Iterator[ActivityLine]:
         for event in self.events:

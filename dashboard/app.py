@@ -21,17 +21,21 @@ from functionz.dashboard.pages import (
     graph,
     library,
     overview,
+    results,
     runs,
     secrets,
     sign_in,
+    uploads,
 )
+from functionz.dashboard.repeats import Repeats
 from functionz.dashboard.site import API, EXTENSION, PAGES, Site
 from functionz.library import Functionz, default_library
 
 _API_PREFIX = "/api"
 _API_ROUTES = (function_routes.routes, run_routes.routes)
 _PAGE_ROUTES = [
-    page.routes for page in (library, function, editing, ask, chat, graph, runs, overview, secrets, sign_in)
+    *(page.routes for page in (library, function, editing, graph, runs, overview, secrets, sign_in)),
+    *(page.routes for page in (ask, chat, uploads, results)),
 ]
 
 
@@ -79,7 +83,7 @@ def use_blueprints(
     door = access.Door.of(library.host, token, authorize, hosts)
     app.extensions[EXTENSION] = Site(library, door, Launcher(library), route)
     pages = Blueprint(PAGES, __name__, static_folder="static", static_url_path="/assets")
-    app.register_blueprint(_guarded(pages, _PAGE_ROUTES), url_prefix=route or None)
+    app.register_blueprint(Repeats().guard(_guarded(pages, _PAGE_ROUTES)), url_prefix=route or None)
     app.register_blueprint(_guarded(Blueprint(API, __name__), _API_ROUTES), url_prefix=_API_PREFIX)
 
 

@@ -19,7 +19,10 @@ from functionz.core.records import Record
 from functionz.core.schemas import json_or
 from functionz.core.text import printable, shorten
 from functionz.core.values import as_text, plain
+from functionz.dashboard.paging import without_noise
+from functionz.dashboard.result_views import part_views
 from functionz.dashboard.site import masker
+from functionz.dashboard.uploads import Upload
 from functionz.registry.differences import difference
 
 _SHOWN_CHARS = 20_000
@@ -49,7 +52,7 @@ def changes(old: Record, new: Record) -> list[str]:
 
 def value(given: Any) -> str:
     """Text as it is, anything else as JSON."""
-    simple = _tidy(plain(masker()(given)))
+    simple = without_noise(plain(masker()(given)))
     text = as_text(simple)
     if not isinstance(simple, str) and len(text) > _ONE_LINE:
         text = json.dumps(simple, ensure_ascii=False, indent=2)
@@ -58,12 +61,12 @@ def value(given: Any) -> str:
 
 
 def brief(given: Any, chars: int = 120) -> str:
-    return shorten(" ".join(as_text(_tidy(plain(masker()(given))))[: chars * 4].split()), chars)
+    return shorten(" ".join(as_text(without_noise(plain(masker()(given))))[: chars * 4].split()), chars)
 
 
 def literal(given: Any) -> str:
     """As Python would write it."""
-    return shorten(repr(_tidy(plain(masker()(given)))), 200)
+    return shorten(repr(without_noise(plain(masker()(given)))), 200)
 
 
 def arguments(given: Any) -> str:
@@ -110,15 +113,6 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
-def _tidy(data: Any) -> Any:
-    """10.4, not 10.399999999999999."""
-    if isinstance(data, dict):
-        return {key: _tidy(item) for key, item in data.items()}
-    if isinstance(data, list):
-        return list(map(_tidy, data))
-    return float(f"{data:.15g}") if isinstance(data, float) else data
-
-
 @lru_cache(maxsize=128)
 def _highlighted(text: str, language: str) -> Markup:
     # Pygments escapes the text, and adds nothing but spans with a class.
@@ -128,4 +122,4 @@ def _highlighted(text: str, language: str) -> Markup:
 FILTERS: dict[str, Callable[..., Any]] = {
     item.__name__: item
     for item in (code, value, brief, literal, arguments, summary, duration, ago, number, counted, percent)
-}
+} | {"part_views": part_views, "upload": Upload}

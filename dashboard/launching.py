@@ -7,10 +7,11 @@ import concurrent.futures
 import itertools
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from functionz.builder.request.attachments import read_grants
 from functionz.core.blocking import background_loop
 from functionz.core.context import Caller, Context
 from functionz.core.errors import Conflict, ErrorCode, FunctionzError
@@ -117,8 +118,10 @@ class Launcher:
         """`None` for a run that is over, or that another process is executing: read those from the log."""
         return self._live.get(run_id)
 
-    def launch(self, term: Term, x: Any, *, attended: bool = False, strict: bool = False) -> LiveRun:
-        """Begin a run. Only an `attended` one has a person to approve things; any other is refused them."""
+    def launch(
+        self, term: Term, x: Any, *, files: Sequence[str] = (), attended: bool = False, strict: bool = False
+    ) -> LiveRun:
+        """Begin a run that is lent `files`. Only an `attended` one has a person to approve anything more."""
         if len(self._live) >= _MOST_RUNS:
             raise Busy(f"{_MOST_RUNS} runs are under way here.", hint="Wait for some, or cancel some.")
         run, visitor = LiveRun(), Visitor.current()
@@ -126,6 +129,7 @@ class Launcher:
             self._library,
             caller=Caller("the dashboard" if attended else "a REST client", remedy=_REMEDY, kind="remote"),
             confirm=run.confirm if attended else None,
+            grants=read_grants(files) if files else None,
             sinks=[run],
             environment=[*[Strict()] * strict, *visitor.environment()],
             run_id=run.id,
@@ -144,11 +148,9 @@ class Launcher:
         run.task = asyncio.run_coroutine_threadsafe(work(), background_loop())
         return run
 
-    def start(
-        self, term: Term, x: Any, *, attended: bool = False, patience: float = 0, strict: bool = False
-    ) -> str:
+    def start(self, term: Term, x: Any, *, patience: float = 0, **how: Any) -> str:
         """`launch`, and give the run's id once the log has it. A run shorter than `patience` is then over."""
-        run = self.launch(term, x, attended=attended, strict=strict)
+        run = self.launch(term, x, **how)
         run.wait_for_more(0, None)
         if not run.events:
             run.result()  # it failed before it began, and this says why

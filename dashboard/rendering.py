@@ -18,6 +18,7 @@ from markupsafe import Markup, escape
 from functionz.core.errors import FunctionzError
 from functionz.dashboard import display
 from functionz.dashboard.access import POLICY
+from functionz.dashboard.repeats import once
 from functionz.dashboard.site import API, PAGES, Site, masked_rows
 from functionz.dashboard.statuses import status_of
 
@@ -101,5 +102,6 @@ def _environment(*, masked: bool = True) -> jinja2.Environment:
         api=lambda endpoint, **values: escape(url_for(f"{API}.{endpoint}", **values)),
         asset=lambda name: escape(link("static", filename=name, v=_fingerprint(name))),
         here=_here,
+        once=once,
     )
     return environment

@@ -32,16 +32,16 @@ def show() -> ResponseReturnValue:
         with keeping_the_form():
             question = Question(
                 queries.needed("text", "The request"),
-                uploads.keep(
-                    site.host.settings, request.files.getlist("file"), queries.text("options") or ""
-                ),
+                _with_options(uploads.attached("file")),
                 list(map(as_case, _lines("examples"))),
                 queries.choice("effort", Effort),
                 review="review" in request.form,
                 grants=Grants.of(_lines("grants")),
             )
             return _follow(Ask(), question)
-    return render("ask", mode="request", recent=site.log.runs(_RECENT, name=Ask.name))
+    return render(
+        "ask", mode="request", files=uploads.attached("file"), recent=site.log.runs(_RECENT, name=Ask.name)
+    )
 
 
 @routes.route("/persona", methods=["GET", "POST"])
@@ -75,6 +75,11 @@ def follow(run_id: str) -> ResponseReturnValue:
     answer = result if isinstance(result, dict) else {}
     record = answer.get("function") and site.host.registry.find(f"{answer['function']}@{answer['version']}")
     return render("answer", activity=activity, text=text, result=result, record=record)
+
+
+def _with_options(locations: list[str]) -> list[str]:
+    options = (queries.text("options") or "").replace("::", " ").split()
+    return [location + "".join(f"::{option}" for option in options) for location in locations]
 
 
 def _lines(field: str) -> list[str]:

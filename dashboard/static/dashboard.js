@@ -8,6 +8,7 @@ const root = document.documentElement;
 if (localStorage.theme) root.dataset.theme = localStorage.theme; // before the first paint
 
 const served = new Map(); // each region as the server last gave it
+const markup = (region) => region.outerHTML.replaceAll(/name="once" value="\w+"/g, ""); // new at each fetch
 let newest = 0;
 
 async function refresh(address) {
@@ -18,14 +19,15 @@ async function refresh(address) {
   if (!response.ok) return location.assign(address.split("#")[0]); // its page says what is wrong
   for (const fresh of page.querySelectorAll("[data-region]")) {
     const old = document.getElementById(fresh.id);
-    if (!old || served.get(fresh.id) === fresh.outerHTML) continue;
-    served.set(fresh.id, fresh.outerHTML);
+    if (!old || served.get(fresh.id) === markup(fresh)) continue;
+    served.set(fresh.id, markup(fresh));
     const opened = [...old.querySelectorAll("details[open][id]")].map((part) => part.id);
     old.replaceWith(fresh);
     for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
     if (fresh.matches("[data-reveal]")) fresh.scrollIntoView({ block: "nearest" });
     fresh.querySelector("[autofocus]")?.focus();
   }
+  dispatchEvent(new Event("refreshed"));
 }
 
 function follow(address) {
@@ -66,7 +68,7 @@ function filterAsYouType(form) {
 }
 
 addEventListener("DOMContentLoaded", () => {
-  for (const region of document.querySelectorAll("[data-region]")) served.set(region.id, region.outerHTML);
+  for (const region of document.querySelectorAll("[data-region]")) served.set(region.id, markup(region));
   for (const region of document.querySelectorAll("[data-events]")) follow(region.dataset.events);
   document.querySelectorAll("[data-instant]").forEach(filterAsYouType);
   document.querySelector("#controls .under-way")?.scrollIntoView({ block: "nearest" });

@@ -208,7 +208,7 @@ def test_an_answer_about_a_file_can_be_corrected_after_its_request_has_ended(fz,
     answer = finished(client, until, client.post("/dashboard/ask", data=form))
     will_build(code.format("sum"), "amount('a.csv')")
     corrected = finished(client, until, client.post(answer, data={"value": "5"}))
-    assert "Answer 5 Built amount v2" in text(client.get(corrected))
+    assert "Answer 5 Copy Built amount v2" in text(client.get(corrected))
 
 
 def test_a_grant_given_with_a_request_stays_with_the_function(fz, client, will_build, until, tmp_path):

@@ -1,0 +1,26 @@
+"""A result on a page of its own, and as a download."""
+
+from __future__ import annotations
+
+from flask import Blueprint, Response, request
+
+from functionz.dashboard import downloads
+from functionz.dashboard.rendering import render
+from functionz.dashboard.results import RunResult
+
+routes = Blueprint("results", __name__)
+
+
+@routes.get("/runs/<run_id>/result")
+def show(run_id: str) -> Response:
+    return render("result", result=RunResult.find(run_id, request.args.get("step", "")))
+
+
+@routes.get("/runs/<run_id>/result.<suffix>")
+def download(run_id: str, suffix: str) -> Response:
+    return downloads.result_as(run_id, suffix)
+
+
+@routes.get("/runs/<run_id>/files/<int:number>")
+def file(run_id: str, number: int) -> Response:
+    return downloads.file_of(run_id, number)

@@ -1,0 +1,158 @@
+"""What a run, or one step of it, gave: its value in parts that a page can show, and its files."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Any
+
+from functionz.builder.accounts import Account
+from functionz.core.errors import Conflict, NotFound
+from functionz.core.events import END, Event
+from functionz.dashboard.site import Site, masker
+from functionz.files.kept import OUTPUTS
+from functionz.files.placing import only_names
+from functionz.files.saving import as_rows
+
+ANSWERING = ("ask", "correct")
+"""The ops whose result is an `Answer`."""
+
+PICTURES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
+}
+_MOST_PARTS = 12
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    number: int
+    """Its place among all the files of its run."""
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def size(self) -> int | None:
+        """None for one that was pruned, or that a worker wrote on another machine."""
+        return self.path.stat().st_size if self.path.is_file() else None
+
+    @property
+    def is_picture(self) -> bool:
+        return self.path.suffix.lower() in PICTURES
+
+
+@dataclass(frozen=True)
+class ResultPart:
+    title: str
+    value: Any
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]] | None:
+        return as_rows(self.value)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.rows[0] if self.rows else getattr(self.value, "columns", ()))
+
+    @property
+    def formats(self) -> tuple[str, ...]:
+        """What it can be downloaded as."""
+        if self.rows is not None:
+            return ("csv", "xlsx", "json")
+        return (
+            ("txt",) if isinstance(self.value, str) else ("bin",) if type(self.value) is bytes else ("json",)
+        )
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run_id: str
+    step: str
+    """The path of its span, which is empty for the run itself."""
+    name: str
+    value: Any
+    files: Sequence[ResultFile]
+    is_only_files: bool
+
+    @classmethod
+    def of(cls, span: Event, events: Sequence[Event]) -> RunResult:
+        """`events` are all those of the run, and `span` is one of them that ended well."""
+        value, name = span.get("result"), span.name
+        if span.get("op") in ANSWERING and isinstance(value, Mapping):
+            value, name, own = value.get("value"), value.get("function") or "answer", value.get("files", ())
+        else:
+            own = Account.of(within(span, events)).files
+        files = [file for path, file in files_of(events).items() if path in own]
+        return cls(span.run_id, span.path, name, masker()(value), files, only_names(value, own))
+
+    @classmethod
+    def find(cls, run_id: str, step: str) -> RunResult:
+        events = logged(run_id)
+        span = next((event for event in events if event.is_span and event.path == step), None)
+        if span is None and step:
+            raise NotFound("That run has no such step.")
+        if span is None or span.kind != END:
+            raise Conflict("There is no result: it is not over, or it failed.")
+        return cls.of(span, events)
+
+    @property
+    def key(self) -> str:
+        """Tells it from the other results on a page."""
+        return hashlib.sha256(f"{self.run_id}{self.step}".encode(errors="replace")).hexdigest()[:8]
+
+    @property
+    def whole(self) -> ResultPart:
+        return ResultPart("", self.value)
+
+    @cached_property
+    def parts(self) -> list[ResultPart]:
+        """A report, such as a total beside two tables, has its single values first and then each table."""
+        whole = self.whole
+        if self.is_only_files:
+            return []
+        if not isinstance(self.value, Mapping) or whole.rows is not None:
+            return [whole]
+        items = [ResultPart(str(key), item) for key, item in self.value.items()]
+        nested = [part for part in items if isinstance(part.value, (Mapping, list, tuple, set, frozenset))]
+        if len(nested) > _MOST_PARTS:
+            return [whole]
+        titles = {part.title for part in nested}
+        single = {part.title: part.value for part in items if part.title not in titles}
+        return [ResultPart("", single), *nested] if single else nested
+
+    def part(self, number: int | None) -> ResultPart:
+        if number is None:
+            return self.whole
+        if number >= len(self.parts):
+            raise NotFound(f"The result has no part {number}.")
+        return self.parts[number]
+
+
+def logged(run_id: str) -> list[Event]:
+    """A run's events so far. A step of one that is still going can have a result already."""
+    host = Site.current().host
+    host.log.drain()
+    return host.runs.events(host.runs.get(run_id).id)
+
+
+def within(span: Event, events: Iterable[Event]) -> list[Event]:
+    return [event for event in events if f"{event.path}/".startswith(f"{span.path}/")]
+
+
+def files_of(events: Iterable[Event]) -> dict[str, ResultFile]:
+    """By the path that the run knew. They are only ever looked for in this home's own folder."""
+    folder = Site.current().host.settings.home / OUTPUTS
+    return {
+        path: ResultFile(number, folder.joinpath(*PurePath(path).parts[-2:]))
+        for number, path in enumerate(Account.of(events).files)
+    }
