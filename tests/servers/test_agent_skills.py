@@ -1,3 +1,4 @@
+import html
 import json
 import subprocess
 import sys
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from markdown_it import MarkdownIt
 
 import functionz
 from functionz import Reply, ToolCall
@@ -162,6 +164,25 @@ def test_an_exported_function_takes_its_readers_along_and_leaves_its_secrets(fz)
     assert not any("hunter2" in path.read_text("utf-8") for path in done.folder.rglob("*.*"))
     write("sales.csv", "Item;Price\na;1,50\nb;2,25\n")
     assert bare(done.folder, '["sales.csv"]', env={"TAX_KEY": "other"}).stdout == '[3.75, "other"]\n'
+
+
+def test_a_description_stays_text_wherever_it_is_written(cli, fz):
+    words = "<img src=x> &amp; ![a](//b) *c* _d_ snake_case `e` \\* --- a: b"
+    lines = [words, "# f", "- g", "1. h", "> i", "```", "==="]
+    codes = "\x1b[31m\x9b\u202e"
+    code = f'def odd(x={words + codes!r}):\n    """Odd.\n\n    Args:\n        x: <b>Any</b>.\n    """\n'
+    code += "    assert x, 'empty\\x1b'\n    return x"
+    about = {"description": "\n".join([*lines, codes])}
+    fz.add_function("odd", code=code, metadata=about, examples=[((codes,), codes)])
+    assert cli("export-skill", "odd").code == 0
+    written, failed, done = Path("odd/SKILL.md").read_text("utf-8"), bare("odd", '[""]'), bare("odd", "{}")
+    assert all(char.isprintable() or char == "\n" for char in written + failed.stderr + done.stdout)
+    assert "<" not in written and json.loads(done.stdout) == words + codes
+    _, front, text = written.split("---\n", 2)
+    spelled = [*lines, r"\x1b[31m\x9b\u202e"]
+    assert "---" not in front and yaml.safe_load(front)["description"] == " ".join(spelled)
+    shown = MarkdownIt().render(text)
+    assert f"<p>{html.escape(chr(10).join(spelled))}</p>" in shown and "&lt;b&gt;Any" in shown
 
 
 def test_what_cannot_be_exported_writes_nothing(cli, fz):

@@ -23,8 +23,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from functionz.agents.skills.instructions import SkillInstructions
 from functionz.core.errors import Conflict, InputError
 from functionz.core.grants import package_name
@@ -32,10 +30,10 @@ from functionz.core.packages import name_in
 from functionz.core.prompts import prompt
 from functionz.core.records import BUILTIN, BodyKind, Record
 from functionz.core.schemas import types_of
-from functionz.core.text import shorten
-from functionz.core.values import plain
+from functionz.core.text import printable, shorten
 from functionz.library import Functionz, default_library
 from functionz.library.transfer.skill_import import ABOUT, DESCRIPTION_CHARS, NAME_CHARS
+from functionz.library.transfer.skill_text import front_matter, json_text, markdown
 from functionz.registry.registry import Registry, split_reference
 from functionz.runtime.terms import load_term
 from functionz.sandbox.program import READERS, READERS_NEED
@@ -88,12 +86,11 @@ def _title(name: str) -> str:
 
 def _front(title: str, record: Record) -> dict[str, Any]:
     about = " ".join(record.description.split()) or f"Runs the Python function {record.name}."
-    return {"name": title, "description": shorten(about, DESCRIPTION_CHARS)}
+    return {"name": title, "description": shorten(printable(about), DESCRIPTION_CHARS)}
 
 
 def _document(front: Mapping[str, Any], text: str) -> str:
-    written = yaml.safe_dump(dict(front), sort_keys=False, allow_unicode=True, width=sys.maxsize)
-    return f"---\n{re.sub('-{3,}', '--', written)}---\n\n{text}\n"  # some readers split at any ---
+    return f"{front_matter(front)}\n{text}\n"
 
 
 def _function_files(registry: Registry, record: Record, title: str) -> tuple[dict[str, str], list[str]]:
@@ -199,31 +196,23 @@ def _instructions(registry: Registry, record: Record, needs: list[str]) -> str:
             " or ".join(sorted(types_of(part))) or "any",
             *(["required"] * (name in schema.get("required", ()))),
         ]
-        facts += [
-            f"{key}: {json.dumps(part[key], ensure_ascii=False)}"
-            for key in ("enum", "format", "default")
-            if key in part
-        ]
-        parameters.append(
-            f"- `{name}` ({', '.join(facts)}) {' '.join(part.get('description', '').split())}".rstrip()
-        )
+        facts += [f"{key}: {json_text(part[key])}" for key in ("enum", "format", "default") if key in part]
+        about = f"({', '.join(facts)}) {' '.join(part.get('description', '').split())}"
+        parameters.append(f"- `{name}` {markdown(about)}")
     shown = [
-        f"$ python scripts/run.py {shlex.quote(_json(item.call.named(schema)))}\n{_json(item.expected)}"
+        f"$ python scripts/run.py {shlex.quote(json_text(item.call.named(schema)))}\n"
+        + json_text(item.expected)
         for item in registry.store.examples(record.ref)
         if not item.files
     ]
     examples = "\n".join([text for text in shown if len(text) < _EXAMPLE_CHARS][:_EXAMPLES_SHOWN])
     return prompt(
         "exported_skill",
-        name=record.name,
-        description="\n\n".join(filter(None, [record.description, *needs])),
+        name=markdown(record.name),
+        description=markdown("\n\n".join(filter(None, [record.description, *needs]))),
         parameters="\n".join(parameters) or "None.",
         examples=f"## Examples\n\n```console\n{examples}\n```" if examples else "",
     ).strip()
-
-
-def _json(value: Any) -> str:
-    return json.dumps(plain(value), ensure_ascii=False)
 
 
 def _write(folder: Path, contents: Mapping[str, str], force: bool) -> Path:

@@ -121,6 +121,13 @@ def plain(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
+def visible(text: str) -> str:
+    """With JSON's escape for whatever does not print, so that no text can drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)
+
+
 def main(words: list[str]) -> int:
     text = sys.stdin.buffer.read().decode("utf-8-sig") if words == ["-"] else " ".join(words) or "{}"
     try:
@@ -138,9 +145,9 @@ def main(words: list[str]) -> int:
         with contextlib.redirect_stdout(sys.stderr):
             result = plain(call(manifest()["entry"], *args, **kwargs))
     except Exception as error:
-        print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        print(visible(f"{type(error).__name__}: {error}"), file=sys.stderr)
         return 1
-    sys.stdout.buffer.write(json.dumps(result, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+    sys.stdout.buffer.write(visible(json.dumps(result, ensure_ascii=False)).encode() + b"\n")
     return 0
 
 
