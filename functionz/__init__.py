@@ -47,6 +47,7 @@ _EXPORTS = {
     "agents.remote": "A2AClient A2ATask AgentCard MCPServer MCPTool mcp_tools",
     "servers.a2a_server": "A2AServer",
     "library.transfer.connecting": "import_mcp_tools",
+    "library.transfer.dispatching": "ToolDispatcher",
     "library.transfer.frameworks": "as_function openai_tool",
     "agents.rag": "AgenticRAG RAGTool SimpleVectorStore create_rag",
     "sandbox.expressions": "Expression",

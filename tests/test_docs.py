@@ -149,10 +149,17 @@ def test_page_packages(page, cli, package_index):
     assert cli("run", "slug", "Hello").out == "hello\n"
 
 
-def test_page_skills(page):
+def test_page_skills(page, server, monkeypatch, capsys):
     page["fz"].add_function("area", code=AREA)
     page.run()
-    assert (page["area"](1), page["tools"][0]["function"]["name"]) == (3.14, "area")
+    assert page["area"](1) == 3.14
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    server.add(ToolCall("area", {"radius": 2}), "About 12.6.")
+    page.run()
+    page["client"].close()
+    assert server.requests[1]["messages"][-1]["content"] == "12.56"
+    assert capsys.readouterr().out == "About 12.6.\n"
 
 
 def test_page_models(page):

@@ -15,7 +15,7 @@ from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
 
-from functionz.core.messages import wire_name
+from functionz.core import messages
 from functionz.core.records import BodyKind, Record
 from functionz.core.source.schema import CONSTRAINTS
 from functionz.core.source.syntax import entry, literal, parse
@@ -65,15 +65,18 @@ def as_function(name: str, library: Functionz | None = None) -> Callable[..., An
 def openai_tool(name: str, library: Functionz | None = None) -> dict[str, Any]:
     """The record `name` as an item of a Chat Completions request's `tools`.
 
-    A character that providers refuse in a name, such as a space, becomes `_`.
+    A character that providers refuse in a name, such as a space, becomes `_`. The model's calls may name
+    anything, so run them with a `ToolDispatcher`.
     """
-    record = (library or default_library()).host.registry.get(name)
+    return tool_definition((library or default_library()).host.registry.get(name).signature())
+
+
+def tool_definition(signature: messages.Signature) -> dict[str, Any]:
+    parameters = {"type": "object", "properties": {}, **copy.deepcopy(signature.parameters)}
     function = {
-        "name": wire_name(record.name),
-        "description": record.description,
-        "parameters": with_items(
-            {"type": "object", "properties": {}, **copy.deepcopy(record.definition.parameters)}
-        ),
+        "name": messages.wire_name(signature.name),
+        "description": signature.description,
+        "parameters": with_items(parameters),
     }
     return {"type": "function", "function": function}
 
