@@ -17,12 +17,13 @@ __version__ = "0.2.0"
 
 _EXPORTS = {
     "builder.question": "Answer",
-    "agents.config.agents": "describe_config from_config",
+    "agents.config.agents": "build_agent describe_config from_config validate_schema",
     "agents.config.commands.rules": "Risk",
-    "agents.config.memory": "ChatMemory ConversationId",
+    "agents.config.memory": "ChatMemory",
     "agents.config.findings": "Finding SchemaError",
-    "agents.config.gateway": "ToolGateway",
+    "agents.config.gateway": "GatedTool GatewayPolicy ToolGateway",
     "agents.config.linting": "lint",
+    "core.briefing": "ConversationId",
     "core.context": "Context",
     "core.gate": "Decision Verdict",
     "core.grants": "Grants SandboxPolicy",

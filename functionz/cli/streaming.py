@@ -25,7 +25,7 @@ class AnswerStream:
     """A sink for one run of `term`. Call `finish` with the result.
 
     A classifier's label, an early step's draft and a reply that a guard may yet reject are not the answer,
-    and never reach stdout. What a model says before a tool call does only on a terminal.
+    and never reach stdout. What a model says before a tool call or `Final Answer:` does only on a terminal.
     """
 
     def __init__(self, term: Term, host: Host) -> None:
@@ -84,5 +84,5 @@ class AnswerStream:
 
 def _speaks(term: Term) -> bool:
     if isinstance(term, React):
-        return sys.stdout.isatty() or not (term.tools or term.can_search or term.can_build)
+        return sys.stdout.isatty()
     return isinstance(term, Lam) and term.output_parser is None

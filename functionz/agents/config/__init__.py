@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ TEXT_KEY = "config"
 
 def is_config_path(path: str | os.PathLike[str]) -> bool:
     return os.fspath(path).lower().endswith((".yml", ".yaml", ".json"))
+
+
+def tool_name(reference: str) -> str:
+    """The name by which the gate knows a tool, however a config spells it: `builtin.run_shell`, `pay@2`."""
+    return re.sub(r"^builtin\.|@\d+$", "", reference.strip())
 
 
 def stored_config(record: Record) -> str | None:

@@ -54,14 +54,14 @@ def from_config(
     A config that breaks a schema rule raises `SchemaError`, and a part that has no effect is warned of.
 
     Args:
-        model: In place of `model.name`. `provider/name` or a model object replaces the provider too.
+        model: In place of `model.name`. Another provider's model, or an object, replaces the provider too.
         temperature: In place of `model.temperature`.
         max_steps: In place of `maxSteps`, in every react and kernel agent.
         tools: Functions or terms for tool names in the config, ahead of records and MCP servers.
         memory_store: Facts that the agent is shown. It is read at each call.
         conversation: Whose memory it uses when the context names no conversation.
         library: Where tool names are looked up and the agent runs. By default, the default library.
-        _confirm_callback: Asked about a high-risk command, with the `ToolCall` and the `Decision`.
+        _confirm_callback: Asked before a risky or named call, with the `ToolCall` and the `Decision`.
         _audit_log_path: In place of `guard.auditLog`.
     """
     for name in unknown:
@@ -87,6 +87,16 @@ def from_config(
     for message in idle:
         warnings.warn(message, ConfigWarning, stacklevel=2)
     return term.bound_to(library) if library else term
+
+
+def build_agent(config: Source, overrides: Mapping[str, Any] | None = None) -> Term:
+    """`from_config`, with the overrides as one mapping."""
+    return from_config(config, **(overrides or {}))
+
+
+def validate_schema(config: Source) -> list[Finding]:
+    """Apply the schema rules alone: raise `SchemaError` for any error, or else give the warnings."""
+    return _checked(read_document(config))[1]
 
 
 def describe_config(source: Source, **overrides: Any) -> str:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from functionz.agents.config import tool_name
 from functionz.agents.config.document import Document, Place
-from functionz.agents.config.gateway import ToolGateway
+from functionz.agents.config.gateway import GatedTool, ToolGateway
 from functionz.agents.config.memory import ChatMemory
 from functionz.agents.config.models import ModelChoice
 from functionz.agents.config.parts import Agent, Join
@@ -24,6 +26,7 @@ from functionz.agents.config.schema import (
     ServerSection,
     ToolsSection,
 )
+from functionz.agents.config.structured import Structured
 from functionz.agents.kernel import Kernel, Kind, Node, Permission
 from functionz.agents.rag import AgenticRAG, Documents, RAGTool
 from functionz.agents.remote import MCPServer
@@ -60,6 +63,7 @@ class _Site:
     name: str
     model: ModelChoice
     servers: Mapping[str, ServerSection]
+    approvals: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -85,11 +89,13 @@ class Compiler:
             config.name or config.agent_id or name,
             outer.model.under(config.model),
             {**outer.servers, **config.servers},
+            outer.approvals,
         )
         return self._agent(config, site)
 
     def _agent(self, config: AgentConfig, site: _Site) -> Term:
-        term = self._body(config, site)
+        site = replace(site, approvals=site.approvals | self._approvals(config, site))
+        term = self._structured(config, site) if config.output_schema else self._body(config, site)
         if config.rag and config.rag.enabled:
             documents = Documents(self._path(config.rag.source), config.rag.chunk_size, config.rag.backend)
             term = AgenticRAG(term, RAGTool(documents, config.rag.top_k, config.rag.min_score))
@@ -99,7 +105,10 @@ class Compiler:
 
     def _body(self, config: AgentConfig, site: _Site) -> Term:
         if config.kind == "use":
-            return self._tool(config.use, (*site.place, "use"))
+            tool = self._tool(config.use, (*site.place, "use"))
+            if tool_name(config.use) in site.approvals:  # no model calls it, so nothing else would ask
+                return GatedTool(tool, ToolGateway(block_high=False, require_approval=(config.use,)))
+            return tool
         if config.kind == "react":
             return self._react(config, site)
         if config.kind == "chain":
@@ -112,11 +121,40 @@ class Compiler:
             return self._kernel(config.kernel, config.instructions, site)
         return _lam(site.name, config.instructions, site.model, config.description)
 
+    def _structured(self, config: AgentConfig, site: _Site) -> Term:
+        return Structured(
+            site.name,
+            config.output_schema,
+            None if config.kind == "simple" else self._body(config, site),
+            prompt=config.instructions if config.kind == "simple" else "",
+            description=config.description,
+            model=site.model.model,
+            sampling=site.model.sampling,
+        )
+
+    def _approvals(self, config: AgentConfig, site: _Site) -> set[str]:
+        """A misspelt name must fail here, or its tool would run unasked."""
+        wanted, listed = (
+            (config.guard or GuardSection()).require_approval,
+            {*map(tool_name, config.tool_names())},
+        )
+        for at, name in enumerate(wanted):
+            if tool_name(name) not in listed and self.near_records(name) is not None:
+                hint = did_you_mean(name[:200], listed) or "Name one of the agent's tools, or a record."
+                place = (*site.place, "guard", "requireApproval", at)
+                raise self._unknown(f"There is no tool {name!r:.200} to approve.", hint, place)
+        return set(map(tool_name, wanted))
+
     def _react(self, config: AgentConfig, site: _Site) -> Term:
         react, tools = config.react or ReactSection(), config.mcp or ToolsSection()
+        instructions, fallback = config.instructions, (config.guard or GuardSection()).fallback
+        if config.output_schema:
+            shape = json.dumps(config.output_schema, ensure_ascii=False)
+            instructions += "\n\n" + prompt("output_at_the_end", schema=shape)
+            fallback = "error"  # half an answer in the right shape would pass for a whole one
         return React(
             site.name,
-            config.instructions,
+            instructions,
             self._tools(tools, site),
             description=config.description,
             model=site.model.model,
@@ -130,6 +168,7 @@ class Compiler:
             can_search=tools.library.search,
             can_build=tools.library.build,
             verbose=react.verbose,
+            fallback=fallback,
         )
 
     def _router(self, router: RouterSection, site: _Site) -> Term:
@@ -186,6 +225,7 @@ class Compiler:
             guard.high_risk_confirmation,
             given.audit_log or self._path(guard.audit_log),
             given.confirm,
+            guard.require_approval,
         )
         if any(vars(gateway).values()) or guard.max_output_length:
             term = gateway.wrap(term)

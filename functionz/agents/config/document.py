@@ -130,17 +130,17 @@ def parse(text: str, file: str = "<config>", path: Path | None = None) -> Docume
     return Document(file, text, tree.root, tuple(tree.oddities), path)
 
 
-def typed(value: Any) -> Any:
+def typed(value: Any, booleans: Mapping[str, bool] = _BOOLEANS) -> Any:
     """`value` as ordinary data, with unquoted numbers and booleans read as such."""
     if isinstance(value, dict):
-        return {key: typed(item) for key, item in value.items()}
+        return {key: typed(item, booleans) for key, item in value.items()}
     if isinstance(value, list):
-        return [typed(item) for item in value]
+        return [typed(item, booleans) for item in value]
     if not isinstance(value, Bare):
         return value
     with suppress(ValueError):
         return json.loads(value, parse_constant=str)
-    return _BOOLEANS.get(value.lower(), str(value))
+    return booleans.get(value.lower(), str(value))
 
 
 def tables(value: Any, name: str = "") -> Iterator[tuple[str, KeyTable]]:

@@ -72,18 +72,19 @@ def _react(scope: PlacedAgent) -> None:
     if not bounded:
         message = f"react.maxSteps is not set, so it is {react.max_steps}."
         say("L017", bound, message, "Set it to suit the task.")
+    named = {*tools.local_tools} - {"terminate"} or tools.online_tool
+    can_act = (named or tools.library.search or tools.library.build) and tools.policy.mode != "disable"
     if "terminate" in tools.local_tools:
         if not bounded:
             message = "Only the default bound stops a model that never calls terminate."
             say("L022", listed, message, "Set react.maxSteps.")
-    elif bounded:
+    elif bounded or (scope.place and not can_act):  # such a step or route ends at its first reply
         message = "There is no terminate tool: the agent ends on a plain reply, or fails at maxSteps."
         say("L004b", listed, message, "Add terminate to mcp.localTools.")
     else:
         message = "The loop states no way to end: it has neither terminate nor maxSteps."
         say("L004a", listed, message, "Add terminate to mcp.localTools, and set react.maxSteps.")
-    can_act = {*tools.local_tools} - {"terminate"} or tools.online_tool or tools.library.search
-    if not (can_act or tools.library.build) or tools.policy.mode == "disable":
+    if not can_act:
         say("L011", listed, "The agent has no tool to act with.", "Give it one, or use `type: simple`.")
     for server in tools.online_tool:
         scope.report.remote(f"the MCP server {server}", scope.line("mcp", "onlineTool", server))

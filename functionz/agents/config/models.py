@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from functionz.agents.config.schema import ModelSection
 from functionz.core.messages import ModelConfig, Sampling
 from functionz.core.ports import ModelLike
-from functionz.model.providers import COMPATIBLE, PROVIDERS
+from functionz.model.providers import COMPATIBLE, PROVIDERS, provider_of
 
 _OF_ONE_PROVIDER = ("name", "base_url", "api_key", "extra_body", "tool_calls")
+_RESOLD = {("dashscope", "deepseek")}
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,22 @@ class ModelChoice:
         # Behind a URL of its own, a name such as openai/gpt-6-luna may be the server's own spelling.
         if slash and head in PROVIDERS and (not provider or (provider == head and not own.base_url)):
             provider, changes["name"] = head, rest
-        if provider:
-            changes["provider"] = provider
-            if provider != self.settings.provider:  # one provider's key must not go to another
-                changes = {name: getattr(own, name) for name in _OF_ONE_PROVIDER} | changes
+        moved = "" if provider or own.base_url else self._other_provider(own.name)
+        if provider or (moved and self.settings.provider):
+            changes["provider"] = provider or moved
+        if moved or provider not in ("", self.settings.provider):  # one provider's key must not go to another
+            changes = {name: getattr(own, name) for name in _OF_ONE_PROVIDER} | changes
         names_another = own.name or own.provider or own.base_url
         return ModelChoice(self.settings.model_copy(update=changes), None if names_another else self.given)
+
+    def _other_provider(self, name: str) -> str:
+        """Whose model this is, if the present provider cannot have it. A server of your own may have any."""
+        settings = self.settings
+        present = PROVIDERS.get(settings.provider) if settings.provider else provider_of(settings.name)
+        maker = provider_of(name)
+        if settings.base_url or not (maker and present and present.prefixes) or maker is present:
+            return ""
+        return "" if (present.name, maker.name) in _RESOLD else maker.name
 
     def overridden(self, model: ModelLike, temperature: float | None) -> ModelChoice:
         choice = (

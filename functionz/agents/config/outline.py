@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from functionz.agents.config.gateway import Gated
+from functionz.agents.config.gateway import Gated, GatedTool
 from functionz.agents.config.memory import ChatMemory
 from functionz.agents.config.parts import Agent
 from functionz.agents.config.react import React
+from functionz.agents.config.structured import Structured
 from functionz.agents.kernel import Kernel
 from functionz.agents.rag import AgenticRAG, Documents, RAGTool
 from functionz.core.messages import ModelConfig, Sampling
@@ -74,7 +75,15 @@ def _construct(term: Term) -> tuple[str, _Parts]:
             checks += [f"max_length={term.max_length}"] if term.max_length else []
             return f"Guard({', '.join(checks)}, retry={term.retry}, fallback={term.on_fail})", inside[:1]
         case Gated():
-            return f"ToolGateway(critical=deny, high={term.gateway.on_high.value})", inside
+            asked = "".join(f", {name}=ask" for name in term.gateway.require_approval)
+            return f"ToolGateway(critical=deny, high={term.gateway.on_high.value}{asked})", inside
+        case GatedTool():
+            return "GatedTool", inside
+        case Structured():
+            fields = ", ".join(term.schema.get("properties", ())) or term.schema.get("type", "")
+            return f"Structured({fields})", inside or [
+                ("", _lam(term.name, term.prompt, term.model, term.sampling))
+            ]
         case AgenticRAG(rag=RAGTool(store=Documents() as documents) as rag):
             return f"AgenticRAG({documents.path}, {documents.backend}, top_k={rag.top_k})", inside[:1]
         case Compose() | Par() | Memory():

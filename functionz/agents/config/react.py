@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -26,6 +27,9 @@ from functionz.runtime.turn.profile import Ending, Observation, Terminate, TurnP
 _FULL_STEPS = 3
 _OLD_CHARS = 120
 _SHORTLIST = 5
+_FINAL_ANSWER = re.compile(
+    r"^(?:[ \t#*]*+|[ \t*]*+Thought\b.*?)(?:Final Answer|最终答案)\**[:\uff1a](?:\*\*(?=\s))?", re.I | re.M
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class React(Term):
             "intelligence" offers the few tools that match the input, and the rest on request. "disable"
             offers none.
         observe: Whether the model is shown what its tools return. It is always shown their errors.
+        fallback: What running out of steps gives: an "error", "empty" text, or the "last" that it had.
     """
 
     name: str
@@ -55,10 +60,12 @@ class React(Term):
     can_search: bool = False
     can_build: bool = False
     verbose: bool = False
+    fallback: str = "error"
 
     def __post_init__(self) -> None:
         assign(self, tools=tuple(map(as_term, self.tools)))
         check_choice(self, "mode", ("auto", "force", "intelligence", "disable"))
+        check_choice(self, "fallback", ("error", "empty", "last"))
         check_count(self, "max_steps", 1)
         check_count(self, "tool_retries", 0)
         check_seconds(self, "tool_timeout")
@@ -71,14 +78,9 @@ class React(Term):
             outcome = await take_turn(ctx, history, offer.profile)
             steps += outcome.rounds
             if outcome.ending is Ending.OUT_OF_ROUNDS:
-                raise ModelError(
-                    f"{self.name} had no answer after {steps} steps.",
-                    hint="Raise react.maxSteps, or narrow the task.",
-                    code=ErrorCode.TOO_MANY_ROUNDS,
-                    rounds=steps,
-                )
+                return self._unfinished(steps, offer.so_far, ctx)
             if not offer.owes_a_call:
-                return outcome.value
+                return _final_answer(outcome.value) if outcome.ending is Ending.ANSWERED else outcome.value
             if steps >= self.max_steps:
                 raise UnusableReply(
                     f"{self.name} must call a tool before it answers, and did not in {steps} steps.",
@@ -87,6 +89,24 @@ class React(Term):
             # Several providers cannot force a call, so an answer that comes too early is sent back.
             history.append(user(prompt("react_use_a_tool")))
             offer.steps_left = self.max_steps - steps
+
+    def _unfinished(self, steps: int, so_far: str, ctx: Context) -> str:
+        message = f"{self.name} had no answer after {steps} steps."
+        if self.fallback == "error":
+            hint = "Raise react.maxSteps, or narrow the task."
+            raise ModelError(message, hint=hint, code=ErrorCode.TOO_MANY_ROUNDS, rounds=steps)
+        ctx.emit("remark", level="warning", message=f"{message} This result is not a finished one.")
+        return so_far if self.fallback == "last" else ""
+
+
+def _final_answer(reply: str) -> str:
+    """What follows the label in a reply of the ReAct form. Any other reply is the answer as it is."""
+    for label in _FINAL_ANSWER.finditer(reply):
+        if reply.count("```", 0, label.start()) % 2 == 0:
+            answer = reply[label.end() :].strip()
+            is_bold = label[0].count("**") % 2  # the whole line, not only its label
+            return (answer.replace("**", "", 1) if is_bold else answer) or reply
+    return reply
 
 
 class _Offer:
@@ -99,6 +119,7 @@ class _Offer:
         self._tools = [tool for tool in agent.tools if not isinstance(tool, Terminate)]
         self._withheld: list[Term] = []
         self._failed: set[str] = set()
+        self._last_result = ""
         if agent.mode == "intelligence":
             self._withheld = _poor_matches(self._tools, history[0]["content"], ctx)
 
@@ -109,6 +130,12 @@ class _Offer:
             return False
         calls = (call for message in self._history for call in message.get("tool_calls", ()))
         return all(call["function"]["name"] == "terminate" for call in calls)
+
+    @property
+    def so_far(self) -> str:
+        """The last thing that the model said, and the last result that a tool gave."""
+        said = [one["content"] for one in self._history if one["role"] == "assistant" and one["content"]]
+        return "\n\n".join(filter(None, [*said[-1:], self._last_result]))
 
     async def profile(self) -> TurnProfile:
         agent = self._agent
@@ -139,6 +166,8 @@ class _Offer:
     def _note(self, call: ToolCall, seen: Observation) -> None:
         if seen.failed:
             self._failed.add(call.id)
+        else:
+            self._last_result = as_text(seen.value)
 
     def _view(self, history: list[Message]) -> list[Message]:
         """The history as the model sees it: the last few steps whole, and only the gist of older ones."""

@@ -24,6 +24,10 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else [] if value is None else value
 
 
+def _as_json(value: Any) -> Any:
+    return typed(value, {"true": True, "false": False})  # `enum: [yes, no]` is two words
+
+
 AgentType = Literal["simple", "react", "chain", "router", "parallel", "kernel"]
 AGENT_TYPES: tuple[str, ...] = get_args(AgentType)
 AnyCase = BeforeValidator(_folded)
@@ -218,10 +222,13 @@ class GuardSection(Section):
 
     validator: str = _field("", "A Python expression over the result `x`.")
     retry: Count = _field(0, "Further tries after a result fails.")
-    fallback: Annotated[Literal["error", "empty", "last"], AnyCase] = _field("error", "When no try passes.")
+    fallback: Annotated[Literal["error", "empty", "last"], AnyCase] = _field(
+        "error", "When no try passes, or a react agent runs out of steps."
+    )
     max_output_length: Count = _field(0, "A longer result is retried, then cut. 0 is no limit.")
     dangerous_command_block: bool = _field(False, "Refuse commands of critical and high risk.")
     high_risk_confirmation: bool = _field(False, "Refuse critical commands, and ask about high-risk ones.")
+    require_approval: Texts = _field(list, "Tools that run only if a person approves each call.")
     audit_log: str = _field("", "A file that gets a line of JSON for each tool call.")
 
 
@@ -248,6 +255,9 @@ class AgentConfig(Section):
     system_prompt: str | None = _field(None, "The model's instructions, sent as they are.")
     prompt: str | None = _field(None, "Another name for systemPrompt.")
     use: str = _field("", "A stored record or an injected tool, to run in place of a prompt.")
+    output_schema: Annotated[dict[str, Any], BeforeValidator(_as_json)] = _field(
+        dict, "A JSON Schema. The result is then data that fits it."
+    )
     model: ModelSection | None = None
     react: ReactSection | None = None
     chain: ChainSection | None = None
@@ -272,6 +282,18 @@ class AgentConfig(Section):
     @property
     def servers(self) -> dict[str, ServerSection]:
         return self.app.mcp.custom.nodes if self.app else {}
+
+    def tool_names(self) -> Iterator[str]:
+        """Those that it or an agent inside it lists."""
+        if self.kind == "use":
+            yield self.use
+        elif self.type == "react" and self.mcp:
+            yield from (name for name in self.mcp.local_tools if name != "terminate")
+            yield from (name for names in self.mcp.online_tool.values() for name in names)
+        elif self.type == "kernel" and self.kernel:
+            yield from (name for node in self.kernel.nodes.values() for name in node.tools)
+        for _, agent in self.inner():
+            yield from agent.tool_names()
 
     def inner(self) -> Iterator[tuple[Place, AgentConfig]]:
         """The agents that it runs, each with its place in this one."""

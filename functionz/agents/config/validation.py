@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from functionz.agents.config import schema
+from functionz.agents.config import schema, tool_name
 from functionz.agents.config.document import Document, Place
 from functionz.agents.config.findings import Report, Severity
 from functionz.agents.config.schema import AGENT_TYPES, AgentConfig, Section, ServerSection
@@ -103,7 +103,7 @@ def validate(document: Document, report: Report) -> list[PlacedAgent]:
     _unknown_keys(agent, (), document, report)
     scopes = list(PlacedAgent(agent, document, report, refused=refused).walk())
     for scope in scopes:
-        for check in (_type, _model, _tools, _kernel, _wrappers):
+        for check in (_type, _model, _tools, _kernel, _wrappers, _approvals, _output):
             check(scope)
     return scopes
 
@@ -316,6 +316,35 @@ def _wrappers(scope: PlacedAgent) -> None:
             compile_expression(agent.guard.validator)  # checked, never evaluated
         except FunctionzError as error:
             say("S010", ("guard", "validator"), error.message, error.hint or "Shorten it.")
+
+
+def _approvals(scope: PlacedAgent) -> None:
+    if not (scope.agent.guard and scope.agent.guard.require_approval):
+        return
+    listed = set(map(tool_name, scope.agent.tool_names()))
+    for at, name in enumerate(scope.agent.guard.require_approval):
+        if tool_name(name) not in listed:
+            message = f"requireApproval names {shorten(name, 60)!r}, which is not one of this agent's tools."
+            fix = did_you_mean(name[:80], listed) or "That is right only for a record that its tools call."
+            scope.say("S015", ("guard", "requireApproval", at), message, fix)
+
+
+def _output(scope: PlacedAgent) -> None:
+    if not scope.agent.output_schema:
+        return
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(scope.agent.output_schema)
+    except SchemaError as error:
+        keys = ("outputSchema", *error.absolute_path)
+        message = f"{dotted(keys)} is not JSON Schema: {shorten(error.message, 120)}."
+        fix = 'The types are object, array, string, number, integer, boolean and "null", in quotes.'
+        scope.say("S010", keys, message, fix if "type" in keys else "Correct it, or leave it out.")
+    else:
+        if not scope.agent.output_schema.keys() & Draft202012Validator.VALIDATORS.keys():
+            fix = "Write `type: object`, and put the fields under `properties`."
+            scope.say("S010", ("outputSchema",), "outputSchema has no keyword of JSON Schema.", fix)
 
 
 def _address(scope: PlacedAgent, keys: Place, url: str, schemes: tuple[str, ...]) -> None:

@@ -73,11 +73,34 @@ def test_temperature_is_sent_only_when_set(fz, model):
         ("claude-x", None, "anthropic/claude-x"),
         ({"provider": "ollama", "name": "a"}, "qwen2", "ollama/qwen2"),
         ({"provider": "ollama", "name": "a"}, "openai/o3", "openai/o3"),
+        ({"provider": "dashscope", "name": "qwen-max"}, "gpt-4o", "openai/gpt-4o"),
+        ({"provider": "dashscope"}, "deepseek-r1", "dashscope/deepseek-r1"),
+        ({"provider": "dashscope"}, "kimi-k2", "dashscope/kimi-k2"),
+        ({"provider": "openai", "baseUrl": "http://a.invalid"}, "claude-x", "openai/claude-x"),
     ],
 )
 def test_which_model_is_chosen(section, override, name):
     agent = from_config(simple(model=section), model=override)
     assert functionz.default_library().host.model(agent.model).name == name
+
+
+@pytest.mark.parametrize("section", [{"provider": "dashscope"}, {"name": "qwen-max"}])
+def test_another_providers_model_gets_none_of_this_ones_settings(section):
+    section = {**section, "apiKey": "${KEY}", "extraBody": {"enable_thinking": False}}
+    chain = {"type": "chain", "model": section, "chain": {"steps": [{"prompt": "a", "model": "gpt-4o"}]}}
+    for agent in (from_config(simple(model=section), model="gpt-4o"), from_config(chain).body.steps[0]):
+        assert agent.model in ("gpt-4o", "openai/gpt-4o")
+    assert from_config(simple(model=section), model="qwen-plus").model.api_key == "${KEY}"
+
+
+def test_the_steps_of_compiling_can_be_taken_one_by_one(fz, model):
+    assert [found.rule for found in functionz.validate_schema(simple(model={"temperature": 3}))] == ["S009"]
+    with pytest.raises(functionz.SchemaError, match="S003"):
+        functionz.validate_schema({"type": "simple"})
+    model.add("hello")
+    assert functionz.build_agent(simple(), {"temperature": 0.5})("x", ctx := functionz.Context()) == "hello"
+    assert model.requests[0].sampling.temperature == 0.5
+    assert {type(entry) for entry in ctx.trace} == {functionz.Event}
 
 
 def test_an_inner_agent_inherits_the_model_but_not_another_providers_key():

@@ -38,6 +38,9 @@ OURS = [
     ("S013", SIMPLE + "react: {maxSteps: 3} # <"),
     ("S013", SIMPLE + "memory: {strategy: sqlite} # <"),
     ("S014", SIMPLE + "model:\n  apiKey: abc # <"),
+    ("S010", SIMPLE + "outputSchema:\n  properties:\n    a: {type: text} # <"),
+    ("S010", SIMPLE + "outputSchema: # <\n  total: number"),
+    ("S015", REACT + "mcp: {localTools: [pay]}\nguard:\n  requireApproval:\n    - pay\n    - pya # <"),
     ("L001", "type: simple\nsystemPrompt: '  ' # <"),
     ("L002", "type: simple # <\nsystemPrompt: a"),
     ("L003", REACT + "react:\n  maxSteps: 0 # <"),
@@ -125,6 +128,13 @@ def test_another_frameworks_file_gets_the_rules_that_fit_it(framework, rule, tex
         (marked(text), LEVELS[rule])
     ]
     assert not [found for found in rest if found.rule.startswith("S")]
+
+
+def test_a_route_that_can_only_reply_is_bounded():
+    text = ROUTER + "  classifier: {prompt: a}\n  routes:\n    code: {type: react, systemPrompt: a}"
+    assert [found.rule for found in lint_text(text) if found.level == "ERROR" or "L004" in found.rule] == [
+        "L004b"
+    ]
 
 
 def test_every_rule_has_a_test_and_is_in_the_manual():

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from functionz import ModelError, ToolCall, from_config
+from functionz import ModelError, Reply, ToolCall, from_config
 from tests.model_server import ModelServer
 
 
@@ -57,6 +57,42 @@ def test_the_step_bound_is_an_error_that_names_the_field(fz, model):
     with pytest.raises(ModelError, match=r"after 3 steps.*react\.maxSteps"):
         agent(maxSteps=3)("x")
     assert len(model.requests) == 3
+
+
+@pytest.mark.parametrize(("fallback", "result"), [("last", "Adding first.\n\n3"), ("empty", "")])
+def test_a_fallback_gives_what_there_is_at_the_step_bound_and_warns(fz, model, cli, write, fallback, result):
+    fz.add_function("add", code="def add(a: int, b: int): return a + b")
+    config = {"type": "react", "prompt": "a", "react": {"maxSteps": 2}, "mcp": {"localTools": "add"}}
+    with ModelServer(Reply("Adding first.", (ADD,)), ToolCall("nothing", {})) as server:
+        config |= {"guard": {"fallback": fallback}, "model": {"name": "m", "baseUrl": server.url}}
+        done = json.loads(cli("run", write(json.dumps(config)), "x", "--json").out)
+    assert done["result"] == result
+    assert "no answer after 2 steps" in done["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Thought: done.\nFinal Answer: 42", "42"),
+        ("Thought: done. Final answer: 42", "42"),
+        ("**Thought:** done.\r\n**Final Answer:** 42\nand a half", "42\nand a half"),
+        ("**Final Answer: 42**", "42"),
+        ("Final Answer: **42**", "**42**"),
+        ("想好了。\n最终答案\uff1a42", "42"),
+        ("That is my final answer: no.", None),
+        ("The form is:\n```\nFinal Answer: ...\n```", None),
+        ("It is 42.\nFinal Answer:", None),
+    ],
+)
+def test_a_reply_in_the_react_form_gives_its_final_answer(fz, model, reply, answer):
+    model.add(reply)
+    assert agent()("x") == (answer or reply)
+
+
+def test_a_pipe_gets_only_the_final_answer(cli, write):
+    with ModelServer("Thought: done.\nFinal Answer: 42") as server:
+        config = {"type": "react", "prompt": "a", "model": {"name": "m", "baseUrl": server.url}}
+        assert cli("run", write(json.dumps(config)), "x").out == "42\n"
 
 
 def test_a_second_call_starts_clean(fz, model):
