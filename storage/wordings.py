@@ -31,6 +31,14 @@ def keep_wording(change: Change, wording: Wording) -> None:
     change.mark(wording.ref)
 
 
+def drop_wording(change: Change, wording: Wording) -> None:
+    """Unless it has gone to another function since."""
+    change.connection.execute(
+        wordings.delete().where(wordings.c.key == wording.key, wordings.c.ref == wording.ref)
+    )
+    change.mark(wording.ref)
+
+
 class WordingStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -48,8 +56,7 @@ class WordingStore:
 
     def forget(self, wording: Wording) -> None:
         with changing(self._database) as change:
-            change.connection.execute(wordings.delete().where(wordings.c.key == wording.key))
-            change.mark(wording.ref)
+            drop_wording(change, wording)
 
     def _select(self, condition: sa.ColumnElement[bool]) -> list[Wording]:
         query = sa.select(wordings).where(condition).order_by(wordings.c.created)
