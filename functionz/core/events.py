@@ -32,7 +32,7 @@ class Event:
     | `progress` | `task`, `done`, `total`, `unit` |
     | `milestone` | `type`, such as `activate` or `member_start`, and its facts: from a session or group |
     | `notice` | `message`: something that the user should know. Before a download, its bytes as `download` |
-    | `remark` | `level` (`note`, `assumption`, `warning` or `change`), `message`: something about a file |
+    | `remark` | `level` (`note`, `assumption`, `warning` or `change`), `message` about a file, any `offer` |
     | `changed`, `observed` | `record`, `hash`, `inputs`: those that were not as expected, or a trial's |
     | `file` | `name`, `path`: a file that code wrote. With `trial`, it was not kept |
     | `gate` | `tool`, `arguments`, `verdict`, `reason`, `allowed` |

@@ -123,8 +123,10 @@ def _value(cell: str, reading: Number | Date, sheet: Sheet, shown: Iterable[set[
 def _warn(cited: str, reading: Number | Date) -> None:
     is_number = isinstance(reading, Number)
     choices = ("decimal=point", "decimal=comma") if is_number else ("dayfirst=true", "dayfirst=false")
-    doubt = f"{cited} could be {reading[0]} or {reading[1]}."
-    remarks.current.get().hear("warning", f"{doubt} Such cells are left as text. {settle_with(*choices)}")
+    doubt = f"{cited} could be {reading[0]} or {reading[1]}. Such cells are left as text."
+    remarks.current.get().hear(
+        "warning", remarks.Offer.of(doubt, choices, cited).worded(settle_with(*choices))
+    )
 
 
 def _spellings(text: str) -> set[str]:

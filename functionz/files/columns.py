@@ -13,7 +13,7 @@ from functionz.core.text import shorten
 from functionz.files.dates import SERIAL_DAYS, Date, from_serial, read_compact, read_date
 from functionz.files.numbers import Number, is_identifier, plain_numbers, read_number
 from functionz.files.options import TableOptions, settle_with
-from functionz.files.remarks import Doubt
+from functionz.files.remarks import Doubt, Offer
 from functionz.files.rows import WRAPPED, Grid, fold, unwrapped
 
 T = TypeVar("T")
@@ -38,6 +38,7 @@ class Cells:
     """Where a cell first stands."""
     others: frozenset[type] = frozenset()
     """The types of the cells that are neither, which only JSON and sheets have."""
+    source: str = ""
 
     def doubt(self, cell: Any, objection: str, *options: str) -> Meaning:
         message = (
@@ -47,7 +48,7 @@ class Cells:
         hint = (
             settle_with(*options) if options else f"Correct the cell, or keep the column as text: ::{safe}."
         )
-        return Meaning("text", doubt=Doubt(self.name, message, hint, safe))
+        return Meaning("text", doubt=Doubt(self.name, message, hint, safe, options or (safe,), self.source))
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ def missing_words(options: TableOptions) -> frozenset[str]:
 
 def meanings(columns: Sequence[Cells], grid: Grid, options: TableOptions) -> list[Meaning]:
     """What each column means. `grid` says only what kind of file they come from."""
+    columns = [replace(cells, source=grid.source) for cells in columns]
     names = [cells.name for cells in columns]
     for name in options.text:
         if fold(name) not in map(fold, names):
@@ -256,7 +258,6 @@ def _assumed(cells: Cells, cell: Any, value: Any, option: str, options: TableOpt
     if option not in options.assumed:
         return ""
     other = {".": "comma", ",": "point", True: "false", False: "true"}[getattr(options, option)]
-    return (
-        f"In column {shorten(cells.name, 60)!r}, {cell!r} is taken to be {value}. "
-        f"If it is not, add ::{option}={other} to the file's name."
-    )
+    finding = f"In column {shorten(cells.name, 60)!r}, {cell!r} is taken to be {value}."
+    offer = Offer.of(finding, [f"{option}={other}"], cells.source)
+    return offer.worded(f"If it is not, add ::{option}={other} to the file's name.")

@@ -12,6 +12,7 @@ from functionz.core import limits
 from functionz.core.errors import InputError, TooLarge
 from functionz.core.text import shorten
 from functionz.files.options import TableOptions, settle_with
+from functionz.files.remarks import Offer
 from functionz.files.rows import Grid, distinct_names, tidy
 
 # Strings are matched first, and whole, so that nothing inside one is taken for a comment or a comma.
@@ -107,7 +108,8 @@ def _find_table(document: Any, source: str, key: str | None) -> Any:
         raise NotATable(f"{source} holds no list of rows.", hint="Read it with read_json.")
     problem = "holds several tables" if key is None else f"has no table under {key!r}"
     choices = [f"key={shorten(path, 60)}" for path in list(tables)[:8]]
-    raise NotATable(f"{source} {problem}.", hint=settle_with(*choices))
+    offer = Offer.of(f"{source} {problem}.", choices, source)
+    raise NotATable(offer.finding, hint=settle_with(*choices), offer=offer.facts)
 
 
 def _tables(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from functionz.files.remarks import Doubt
+from functionz.files.remarks import Doubt, Offer
 
 Shape = Literal["table", "json", "text", "files"]
 """What suits it: the table readers, `read_json`, `read_text`, or none, as for pictures or a mixed folder."""
@@ -57,3 +57,5 @@ class FileProfile:
     """The first lines of a text, or the outline of a JSON document."""
     members: tuple[str, ...] = ()
     """The first files of a folder, a glob or an archive."""
+    offers: tuple[Offer, ...] = ()
+    """For each doubt and each remark that leaves a choice."""

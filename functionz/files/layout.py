@@ -14,6 +14,7 @@ from functionz.files.columns import kind_of
 from functionz.files.delimited import Line
 from functionz.files.numbers import UNIT
 from functionz.files.options import TableOptions
+from functionz.files.remarks import Offer
 from functionz.files.rows import Grid, distinct_names, fold
 from functionz.files.totals import TOTAL, Totals, could_be_unlabelled_total, find_totals
 
@@ -79,10 +80,12 @@ class Top:
             start = _at(lines, options.header, source) if options.header else 0
         first, below, guess = lines[start], lines[start + 1 : start + 5], ""
         if options.header is None and below and _is_data(first, below[0]):
-            guess = (
+            finding = (
                 f"{source}: {_quoted(first)} looks like data, so the columns are named column_1, column_2 "
-                f"and so on. If it holds their names, add ::header={first.number} to the file's name."
+                "and so on."
             )
+            offer = Offer.of(finding, [f"header={first.number}"], source)
+            guess = offer.worded(f"If it holds their names, add ::header={first.number} to the file's name.")
         if guess or options.header == 0:
             return cls(
                 [""] * max(len(line.cells) for line in lines[start:]), start, lines[:start], guess=guess

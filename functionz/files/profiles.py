@@ -51,11 +51,15 @@ def profile(location: PathLike, /, **options: Any) -> FileProfile:
     seen = replace(
         seen, tables=tuple(tables), more_sheets=tuple(str(name) for name, _ in islice(left, _NAMES))
     )
-    if others or seen.format in ("folder", "archive"):
-        names = tuple(_line(source.name) for source in found[:_MEMBERS])
-        return replace(seen, length=len(found), members=names)
-    with _listening():
-        return replace(seen, **_contents(first, shape))
+    with _listening() as heard:
+        if others or seen.format in ("folder", "archive"):
+            names = tuple(_line(source.name) for source in found[:_MEMBERS])
+            seen = replace(seen, length=len(found), members=names)
+        else:
+            seen = replace(seen, **_contents(first, shape))
+    said = [*heard, *(remark for table in tables for remark in table.remarks)]
+    offers = [*(doubt.offer for table in tables for doubt in table.doubts), *map(remarks.offer_in, said)]
+    return replace(seen, offers=tuple(dict.fromkeys(filter(None, offers))))
 
 
 def glance(location: PathLike) -> tuple[Shape, list[str]]:

@@ -60,13 +60,16 @@ class Totals:
     """For each column that does not add up, the number and the label of the first such row."""
 
     def doubts(self, names: Mapping[int, str], where: str) -> list[Doubt]:
+        choices = ("totals=drop", "totals=keep")
         return [
             Doubt(
                 names[column],
                 f"{where} {number}: {label!r} looks like a row of totals, "
                 f"but in column {names[column]!r} it is not the sum of the rows above it.",
-                settle_with("totals=drop", "totals=keep"),
+                settle_with(*choices),
                 safe="totals=drop",
+                choices=choices,
+                source=where,
             )
             for column, (number, label) in self.wrong.items()
             if column in names

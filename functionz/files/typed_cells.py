@@ -19,6 +19,7 @@ from functionz.files.delimited import Line
 from functionz.files.documents import NotATable
 from functionz.files.layout import lay_out
 from functionz.files.options import TableOptions
+from functionz.files.remarks import Offer
 from functionz.files.rows import Grid, distinct_names, fold, listed, tidy
 
 _COVER_LINES = 5
@@ -45,7 +46,7 @@ def sheet_grid(member: formats.Member, options: TableOptions, most_rows: int | N
     grid = _database_grid(name, rows) if member.kind == "sqlite" else lay_out(lines, name, options)
     if wanted is None and (others := [other for other in sheets if other != sheet]):
         note = f"{member.name}: read the sheet {sheet!r}. It also has {listed(others)}."
-        grid = replace(grid, notes=[note, *grid.notes])
+        grid = replace(grid, notes=[_other_sheets(note, others, member.name).worded(), *grid.notes])
     cells = (cell for column in grid.columns for cell in column)
     if is_printed:  # print is for people, to many of whom 1.234 is over a thousand
         return replace(grid, points_expected=not any(_POINT_OR_THOUSAND.search(str(cell)) for cell in cells))
@@ -87,7 +88,12 @@ def choose_sheet(source: str, sheets: Sequence[str], wanted: str | int) -> str:
         return str(wanted) if wanted in alike else alike[0]
     with suppress(ValueError, IndexError):
         return sheets[int(wanted)]
-    raise InputError(f"{source} has no sheet {wanted!r}.", hint=f"It has {listed(sheets) or 'none'}.")
+    offer = _other_sheets(f"{source} has no sheet {wanted!r}.", sheets, source)
+    raise InputError(offer.finding, hint=f"It has {listed(sheets) or 'none'}.", offer=offer.facts)
+
+
+def _other_sheets(finding: str, sheets: Sequence[str], source: str) -> Offer:
+    return Offer.of(finding, (f"sheet={sheet}" for sheet in sheets), source)
 
 
 def _lines(rows: Sequence[Sequence[Any]]) -> Iterator[Line]:

@@ -55,6 +55,7 @@ class Remarked:
     job: int
     level: str
     message: str
+    offer: dict[Any, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +112,7 @@ _SHAPES: dict[str, tuple[type[Frame], tuple[type, ...]]] = {
     "called": (Called, (int, int, str, list, dict)),
     "returned": (Returned, (int, object)),
     "failed": (Failed, (int, str, str, str, str, str, str, dict)),
-    "remarked": (Remarked, (int, str, str)),
+    "remarked": (Remarked, (int, str, str, dict)),
     "observed": (Observed, (int, list)),
     "progressed": (Progressed, (int, str, int, int)),
     "wrote": (Wrote, (int, str, bytes)),

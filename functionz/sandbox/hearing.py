@@ -10,6 +10,7 @@ from functionz.core import limits
 from functionz.core.context import Context
 from functionz.core.errors import FunctionzError
 from functionz.core.text import shorten
+from functionz.files.remarks import Offer
 from functionz.sandbox.allowances import Trial
 from functionz.sandbox.frames import BadFrame, Observed, Progressed, Remarked, Wrote
 from functionz.sandbox.inside.link import OUTPUT_BYTES, REMARK_CHARS, check_outputs
@@ -62,7 +63,9 @@ class Hearing:
         heard, message = self._remarks.get(frame.level), self._brief(frame.message, REMARK_CHARS)
         if heard is not None and message not in heard and len(heard) < _REMARKS:
             heard.add(message)
-            self._ctx.emit("remark", level=frame.level, message=message)
+            offer = Offer.read(frame.offer)
+            facts = {"offer": offer.facts} if offer else {}
+            self._ctx.emit("remark", level=frame.level, message=message, **facts)
 
     def observed(self, frame: Observed) -> None:
         from functionz.files.observations import as_data, observations_in

@@ -61,7 +61,7 @@ def observe(tmp_path):
 
         with listening(code, list(arguments.values()), lambda *frame: told.append(frame)):
             observe.result = witnessed(work, order, arguments, lambda *frame: told.append(frame))
-        observe.said = [frame[1:] for frame in told if frame[0] == "remarked"]
+        observe.said = [frame[1:3] for frame in told if frame[0] == "remarked"]
         [seen] = observations_in(next(frame[1] for frame in told if frame[0] == "observed"))
         return seen, lambda forms: breaches(forms.get("path", ()), seen, code, arguments.values())
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from functionz.core.context import Context
-from functionz.core.errors import FunctionError, InputError
+from functionz.core.errors import FunctionError, FunctionzError, InputError
 from functionz.core.grants import Grants
 from functionz.core.term import Args
 from functionz.files.facts import FileProfile, Shape
@@ -79,8 +79,14 @@ async def examine(ctx: Context, how: str, location: str, *more: Any, grants: Gra
             return await run_program(program, Args((location, *more)), step)
         except FunctionError as error:
             if error.context.get("of_input"):
-                raise InputError(error.message, hint=error.hint) from None
+                raise as_refusal(error) from None
             raise
+
+
+def as_refusal(error: FunctionzError) -> InputError:
+    """What a reader said of a file, without the code that was reading it."""
+    offer = {key: facts for key, facts in error.context.items() if key == "offer"}
+    return InputError(error.message, hint=error.hint, **offer)
 
 
 def located(value: Any, files: Sequence[Attachment]) -> Any:

@@ -15,6 +15,8 @@ from functionz.files import remarks
 from functionz.files.formats.kinds import first_bytes
 from functionz.files.formats.member import Member, reading, scratch_file, stamp
 
+_USUAL = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5", "cp932", "cp949", "mac_roman")
+
 
 def as_utf8(member: Member, encoding: str | None = None) -> Path:
     """The file itself if it is UTF-8, or else a temporary copy. Line ends and a UTF-8 mark are kept."""
@@ -50,7 +52,10 @@ def detected(member: Member) -> str:
     encoding = _detected(member, stamp(member.path)) or "utf-8"
     if not encoding.lower().startswith("utf"):
         remedy = "If its letters look wrong, add ::encoding=NAME to the end of the file's name."
-        remarks.current.get().hear("note", f"{member.name} was read as {encoding}. {remedy}")
+        others = [name for name in _USUAL if codecs.lookup(name).name != codecs.lookup(encoding).name]
+        choices = (f"encoding={name}" for name in others)
+        offer = remarks.Offer.of(f"{member.name} was read as {encoding}.", choices, member.name)
+        remarks.current.get().hear("note", offer.worded(remedy))
     return encoding
 
 

@@ -29,7 +29,8 @@ class _JobAudience(remarks.Audience):
         return spelling_among(self._names, column)
 
     def hear(self, level: remarks.Level, text: str) -> None:
-        self._tell("remarked", level, text[: 2 * REMARK_CHARS])
+        offer = remarks.offer_in(text)
+        self._tell("remarked", level, text[: 2 * REMARK_CHARS], offer.facts if offer else {})
 
     def hear_unused(self, doubt: remarks.Doubt, *, blind: bool) -> None:
         if blind:  # code that names no column may be using them all

@@ -55,7 +55,7 @@ def describe(error: BaseException) -> list[object]:
     return [cause, subject, name, base.__name__, detail, traceback, _of_input(error)]
 
 
-def _of_input(error: BaseException) -> dict[str, str]:
+def _of_input(error: BaseException) -> dict[str, object]:
     """What a reader said, if it was one that raised `error`."""
     if (
         not isinstance(error, InputError)
@@ -66,7 +66,8 @@ def _of_input(error: BaseException) -> dict[str, str]:
     if not any(file.startswith(_READERS) for file, _, _ in _lines(error.__traceback__)):
         return {}
     said = {"message": error.message, "hint": error.hint, "column": error.context.get("column")}
-    return {key: str(text)[:_DETAIL_CHARS] for key, text in said.items() if text is not None}
+    texts = {key: str(text)[:_DETAIL_CHARS] for key, text in said.items() if text is not None}
+    return {**texts, "offer": error.context.get("offer")}
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:

@@ -64,14 +64,15 @@ def witnessed(
 
 def _merged(inputs: list[SeenInput], notes: list[str]) -> list[str]:
     """A line for each input. A note that names none of them is about a file inside the first."""
-    lines = []
+    lines, offering = [], list(filter(remarks.offer_in, notes))  # each of these keeps a line of its own
+    notes = [note for note in notes if note not in offering]
     for seen in reversed(inputs := [seen for seen in inputs if seen.kind in ("table", "text")]):
         own = [note for note in notes if note.startswith(seen.name) or seen is inputs[0]]
         notes = [note for note in notes if note not in own]
         left_out = [note for note in own if note.startswith(f"{seen.name}: left out")]
         parts = [_amount(seen), *(note[len(seen.name) + 2 : -1] for note in left_out), *_blanks(seen)]
         lines.append(" ".join([f"{seen.name}: {'; '.join(parts)}.", *(n for n in own if n not in left_out)]))
-    return [*reversed(lines), *notes]
+    return [*reversed(lines), *notes, *offering]
 
 
 def _amount(seen: SeenInput) -> str:
