@@ -94,18 +94,24 @@ class _Root(ModuleType):
         super().__setattr__(name, value)
 
 
-class _OldNames:
-    """The last finder. It loads the table of modules that moved only once one of ours is not found."""
+class _NotFound:
+    """The last finder, for modules of ours that are not where their names say."""
 
     @staticmethod
     def find_spec(name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        # In a checkout without symlinks, as git makes on Windows, these are only at the top.
+        if name in (f"{__name__}.dashboard", f"{__name__}.packs", f"{__name__}.storage"):
+            from importlib.machinery import PathFinder
+            from os.path import dirname
+
+            return PathFinder.find_spec(name, [dirname(__path__[0])])  # noqa: PTH120
         if name.startswith(f"{__name__}.") and name != f"{__name__}._moved":
             return import_module(f"{__name__}._moved").MovedModules().find_spec(name)
         return None
 
 
 sys.modules[__name__].__class__ = _Root
-sys.meta_path.append(_OldNames)
+sys.meta_path.append(_NotFound)
 
 
 def __dir__() -> list[str]:

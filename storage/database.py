@@ -18,6 +18,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from functionz.core.errors import ConfigError, StorageError
+from functionz.core.text import sqlite_uri
 from functionz.storage import tables
 from functionz.storage.postgres import postgres_engine
 
@@ -287,7 +288,7 @@ def _reading(path: Path, lock_wait: float) -> sqlite3.Connection:
     """A connection that makes no file. It is not kept, since the library's owner may begin to write."""
     # With no write-ahead log, nobody has the library open, and SQLite would want to create one.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    return sqlite3.connect(f"{path.as_uri()}?{mode}", lock_wait, check_same_thread=False, uri=True)
+    return sqlite3.connect(sqlite_uri(path, mode), lock_wait, check_same_thread=False, uri=True)
 
 
 def _parse(text: str) -> sa.URL:

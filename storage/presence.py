@@ -19,6 +19,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from functionz.core.errors import StorageError
+from functionz.core.text import sqlite_uri
 from functionz.storage.database import Database
 from functionz.storage.tables import heartbeats
 
@@ -104,7 +105,7 @@ def gone(database: Database, connection: sa.Connection, processes: Collection[st
 def _is_held(path: Path) -> bool | None:
     """`None` if there is no such lock here."""
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", timeout=0, uri=True)) as probe:
+        with closing(sqlite3.connect(sqlite_uri(path, "mode=ro"), timeout=0, uri=True)) as probe:
             probe.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
         return True if error.sqlite_errorcode == sqlite3.SQLITE_BUSY else None

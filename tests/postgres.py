@@ -22,6 +22,8 @@ _USUAL = (
 
 def programs():
     """The folder that holds `initdb` and `postgres`, or None."""
+    if os.name != "posix":  # the server is stopped by signals, and started as another user
+        return None
     on_path = [Path(found).resolve().parent] if (found := shutil.which("initdb")) else []
     installed = [folder for pattern in _USUAL for folder in sorted(Path("/").glob(pattern), reverse=True)]
     return next((folder for folder in on_path + installed if (folder / "postgres").exists()), None)

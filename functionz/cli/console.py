@@ -44,9 +44,11 @@ class _PrintableFormatter(logging.Formatter):
 def session() -> Iterator[None]:
     """One command's use of the terminal. A result that cannot be written is an `OSError` by the end."""
     flags.clear()
+    # On Windows a pipe or a file would get the legacy code page, though the console itself shows anything.
+    encoding = "utf-8" if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING") else None
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a locale that lacks a character must not cost the result
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(_PrintableFormatter())
     logging.basicConfig(handlers=[handler])

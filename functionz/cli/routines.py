@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from enum import StrEnum
@@ -208,7 +209,7 @@ def _pattern_and_options(match: str) -> tuple[str, str]:
     from functionz.files import split_options
 
     pattern = split_options(match)[0]
-    if "/" in pattern or not pattern:
+    if not pattern or {"/", os.sep} & set(pattern):
         raise InputError(
             "--match is for the names of files in the folder itself.", hint='For example: "*.csv"'
         )

@@ -155,7 +155,7 @@ def _inputs(term: Term, files: list[str], call: Args) -> list[str]:
 
 def _find(name: str, library: Functionz) -> tuple[Term, bool]:
     """What to run, and whether a config made it."""
-    if not (is_config_path(name) or os.sep in name):
+    if not (is_config_path(name) or "/" in name or os.sep in name):
         term = library.host.resolve(name)
         return term, isinstance(term, RecordTerm) and stored_config(term.record) is not None
     from functionz.agents.config.agents import from_config

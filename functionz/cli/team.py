@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import signal
+import sys
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -62,22 +64,27 @@ def worker(
 async def _work(taker: "Worker", grace: float | None, until_empty: bool) -> None:
     loop = asyncio.get_running_loop()
 
-    def drain() -> None:
+    def on_stop(action: Callable[[], None]) -> None:
         for number in _STOPS:
-            loop.add_signal_handler(number, hand_back)
+            if sys.platform == "win32":  # whose loop takes no handlers
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(action))
+            else:
+                loop.add_signal_handler(number, action)
+
+    def drain() -> None:
+        on_stop(hand_back)
         taker.drain()
         if grace is not None:
             loop.call_later(grace, hand_back)
 
     def hand_back() -> None:
         for number in _STOPS:  # a third ends the process, even with the database down
-            loop.remove_signal_handler(number)
+            with suppress(NotImplementedError):
+                loop.remove_signal_handler(number)
             signal.signal(number, signal.SIG_DFL)
         taker.hand_back()
 
-    with suppress(NotImplementedError):
-        for number in _STOPS:
-            loop.add_signal_handler(number, drain)
+    on_stop(drain)
     await taker.run(until_empty=until_empty)
 
 

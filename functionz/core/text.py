@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import quote
 
 from functionz.core import limits
 from functionz.core.errors import FunctionzError, InputError
@@ -129,6 +130,11 @@ def texts(value: object) -> Iterator[str]:
             yield from texts(item)
     elif isinstance(value, str) and value.isprintable():
         yield value
+
+
+def sqlite_uri(path: Path, option: str) -> str:
+    """`Path.as_uri` gives a Windows share as a host, which SQLite refuses."""
+    return f"file:{quote(bytes(path), safe='')}?{option}"
 
 
 def is_clutter(name: str) -> bool:

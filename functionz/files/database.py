@@ -6,6 +6,7 @@ import glob
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -159,7 +160,10 @@ def _unglobbed(file: Path, link: Path) -> str:
     """DuckDB takes every path for a pattern, so `sales [1].csv` would find `sales 1.csv`."""
     if glob.escape(str(file)) == str(file):
         return str(file)
-    link.symlink_to(file)
+    if sys.platform == "win32":  # where a symlink takes a privilege
+        shutil.copyfile(file, link)
+    else:
+        link.symlink_to(file)
     return str(link)
 
 

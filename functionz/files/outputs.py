@@ -11,6 +11,7 @@ from typing import Any
 from functionz.core.errors import InputError
 
 _UNFIT = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]')
+_DEVICE = re.compile(r"\A(con|prn|aux|nul|com[1-9]|lpt[1-9])(?= *(\.|\Z))", re.IGNORECASE)  # on Windows
 _NAME_BYTES = 200
 
 _folders: list[Path] = []
@@ -36,6 +37,7 @@ def output_path(name: str | os.PathLike[str]) -> str:
 def file_name(name: str | os.PathLike[str]) -> str:
     """`name` as that of a file which is not hidden, and is in no other folder, on any system."""
     fit = _UNFIT.sub("_", os.fspath(name)).lstrip("._ ").rstrip(". ")
+    fit = _DEVICE.sub(r"\1_", fit)
     if not 0 < len(fit.encode()) <= _NAME_BYTES:
         raise InputError(
             f"{os.fspath(name)[:_NAME_BYTES]!r} cannot be the name of a file.",

@@ -63,7 +63,8 @@ def each_file(inputs: Iterable[str]) -> dict[str, str]:
         if not (paths and paths[0].exists()):
             raise InputError(f"No file matches {path}.")
         found |= dict.fromkeys(f"{os.path.normpath(file)}{given[len(path) :]}" for file in paths)
-    shared = os.path.commonpath([Path(split_options(location)[0]).parent for location in found])
+    folders = [Path(split_options(location)[0]).parent for location in found]
+    shared = os.path.commonpath(folders) if len({folder.drive.lower() for folder in folders}) == 1 else ""
     return {location[len(shared) :].lstrip(os.sep): location for location in found}
 
 

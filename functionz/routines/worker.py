@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 import logging
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from functionz.core.blocking import in_thread
@@ -62,15 +63,24 @@ class Worker:
         self._silence = takeover_seconds(library.host.settings)
         self._running: dict[int, asyncio.Task[object]] = {}
         self._fetcher: Fetcher | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._draining = False
 
     async def run(self, *, until_empty: bool = False) -> None:
+        if sys.platform == "win32":
+            running = asyncio.run_coroutine_threadsafe(self._run(until_empty), _selector_loop())
+            await asyncio.wrap_future(running)
+        else:
+            await self._run(until_empty)
+
+    async def _run(self, until_empty: bool) -> None:
         from procrastinate import App
         from procrastinate.exceptions import ConnectorException
         from procrastinate.worker import Worker as Fetcher
 
         from functionz.library.queue.connector import PatientConnector
 
+        self._loop = asyncio.get_running_loop()
         connector = await in_thread(PatientConnector, self._database)
         app = App(connector=connector)
         app.task(name=TASK, queue=QUEUE, pass_context=True)(self._take)
@@ -88,12 +98,7 @@ class Worker:
             stalled_worker_timeout=_FORGET_SECONDS,
         )
         ended = threading.Event()
-        threading.Thread(
-            target=self._keep_watch,
-            args=[ended, asyncio.get_running_loop()],
-            name="functionz-watch",
-            daemon=True,
-        ).start()
+        threading.Thread(target=self._keep_watch, args=[ended], name="functionz-watch", daemon=True).start()
         try:
             async with app.open_async():
                 self._say(f"Taking runs from {self._database.location}, {self._concurrency} at a time.")
@@ -109,12 +114,16 @@ class Worker:
         self._draining = True
         self._say(f"Draining: {len(self._running)} in hand.")
         if self._fetcher is not None:
-            self._fetcher.stop()
+            self._on_loop(self._fetcher.stop)
 
     def hand_back(self) -> None:
-        """Interrupt the runs in hand, for other workers to go on with. Call it on the worker's loop."""
-        for task in self._running.values():
-            task.cancel()
+        """Interrupt the runs in hand, for other workers to go on with."""
+        self._on_loop(lambda: [task.cancel() for task in self._running.values()])
+
+    def _on_loop(self, action: Callable[[], object]) -> None:
+        if self._loop is not None:
+            with suppress(RuntimeError):  # the loop has just closed
+                self._loop.call_soon_threadsafe(action)
 
     async def _take(self, context: procrastinate.JobContext, order: str) -> None:
         """Whatever happens, the run is either over or back on the queue when this returns."""
@@ -180,7 +189,7 @@ class Worker:
                 await asyncio.shield(task)
         return task.result()
 
-    def _keep_watch(self, ended: threading.Event, loop: asyncio.AbstractEventLoop) -> None:
+    def _keep_watch(self, ended: threading.Event) -> None:
         """Beat, and put back what dead workers left.
 
         Procrastinate's own heartbeat stops during a drain and while the event loop is busy, either of which
@@ -198,8 +207,7 @@ class Worker:
                 strays = {job_id: strays.get(job_id, 0) + turning.is_set() for job_id in unclaimed}
                 lost = {job_id for job_id, beats in strays.items() if beats >= _BEATS}
                 turning.clear()
-                with suppress(RuntimeError):  # the loop has just closed
-                    loop.call_soon_threadsafe(turning.set)
+                self._on_loop(turning.set)
                 if time.monotonic() - began > self._silence / 2:  # others may have been cut off as well
                     steady_since = time.monotonic()
                 if time.monotonic() - steady_since > self._silence:
@@ -210,3 +218,11 @@ class Worker:
             except StorageError as error:
                 steady_since = time.monotonic()
                 self._say(error.explain())
+
+
+@cache
+def _selector_loop() -> asyncio.AbstractEventLoop:
+    """psycopg refuses Windows' usual loop, which the rest of the process needs to start subprocesses."""
+    loop = asyncio.SelectorEventLoop()
+    threading.Thread(target=loop.run_forever, name="functionz-worker", daemon=True).start()
+    return loop

@@ -22,7 +22,7 @@ async def outgrown(group: int, policy: SandboxPolicy) -> None:
 def backstop(policy: SandboxPolicy) -> dict[str, int]:
     """An rlimit for what grows faster than the host counts. It is of all the user's threads, in or out."""
     try:
-        running = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
+        running = int(Path("/proc/loadavg").read_text("ascii").split()[3].partition("/")[2])
     except OSError:
         return {}
     return {"RLIMIT_NPROC": running + 1024 + _THREADS_EACH * int(policy.processes)}

@@ -13,7 +13,9 @@ import threading
 from array import array
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from functionz.core.errors import ErrorCode, FunctionzError
@@ -21,6 +23,9 @@ from functionz.sandbox import reach
 from functionz.sandbox.inside import kernel, scratch
 from functionz.sandbox.inside.link import OUTPUT_BYTES, framed
 from functionz.sandbox.isolation import Level
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 Packages = tuple[str, ...]
 """What a child has imported before it gets its job. Each such choice has a zygote of its own."""
@@ -31,18 +36,25 @@ FOR_TABLES: Packages = (
 )
 
 _SPARES = 2
-_COMMAND = [sys.executable, "-I", "-S", "-X", "utf8", str(reach.PACKAGE / "sandbox/inside/boot.py")]
+if sys.platform == "win32":
+    # A virtual environment's python.exe only launches this one, so a socket shared with it would go astray.
+    _PYTHON = sys._base_executable  # type: ignore[attr-defined]
+    _READ_OUTPUT = os.O_RDONLY | os.O_BINARY | os.O_TEMPORARY
+    _PATH = os.path.expandvars(r"%SYSTEMROOT%\System32;%SYSTEMROOT%")
+else:
+    _PYTHON, _READ_OUTPUT, _PATH = sys.executable, os.O_RDONLY, "/usr/local/bin:/usr/bin:/bin"
+_COMMAND = [_PYTHON, "-I", "-S", "-X", "utf8", str(reach.PACKAGE / "sandbox/inside/boot.py")]
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
-    "PATH": "/usr/local/bin:/usr/bin:/bin",
+    "PATH": _PATH,
     # Each arena and each BLAS thread reserves tens of megabytes, which the memory limit would count.
     "MALLOC_ARENA_MAX": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MPLBACKEND": "agg",
 }
-# Python itself may not start without the first two, and "today" should be the user's today.
-_INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT", "TZ")
+# "Today" should be the user's today. Python, or a package, may not start without the others.
+_INHERITED = ("TZ", "LD_LIBRARY_PATH", "SYSTEMROOT", "WINDIR", "PROCESSOR_ARCHITECTURE")
 
 
 class Child:
@@ -190,36 +202,44 @@ def _living_zygote(packages: Packages) -> _Zygote:
 
 
 def _start_plain() -> Child:
-    import subprocess
+    import tempfile
 
-    folder = Path(_new_folder_name())
-    (folder / "scratch").mkdir(0o700, parents=True)
-    folder.chmod(0o700)
+    # Code may change the mode of its own folder, but not of the one around it.
+    (folder := Path(_new_folder_name())).mkdir(0o700)
+    (folder / "scratch").mkdir(0o700)
     ours, theirs = socket.socketpair()
-    with theirs, (folder / "output").open("ab") as output:
-        process = subprocess.Popen(
-            [*_COMMAND, "plain"],
-            stdin=subprocess.PIPE if sys.platform == "win32" else theirs.fileno(),
-            stdout=output,
-            stderr=output,
-            env=_environment(),
-            start_new_session=True,
-        )
-        if sys.platform == "win32":  # a socket is not a descriptor there
-            with process.stdin as pipe:
-                pipe.write(theirs.share(process.pid))
+    with theirs, tempfile.NamedTemporaryFile("ab") as output:
+        process, kill_all = _spawn(theirs, output.fileno())
+        reading = os.open(output.name, _READ_OUTPUT)  # with a position of its own
     ours.sendall(framed(marshal.dumps(_setup(str(folder / "scratch")))))
 
     def end() -> int:
-        if sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
+        with contextlib.suppress(OSError):
+            kill_all()
         process.kill()
         process.wait()
         scratch.remove(str(folder))
         return process.returncode
 
-    return Child(ours, os.open(folder / "output", os.O_RDONLY), end)
+    return Child(ours, reading, end)
+
+
+def _spawn(link: socket.socket, output: int) -> tuple[Popen[bytes], Callable[[], object]]:
+    """A process out of the terminal's reach, and what kills it with all that it starts."""
+    import subprocess
+
+    start = partial(subprocess.Popen, [*_COMMAND, "plain"], stdout=output, stderr=output, env=_environment())
+    if sys.platform != "win32":
+        process = start(stdin=link.fileno(), start_new_session=True)
+        return process, partial(os.killpg, process.pid, signal.SIGKILL)
+    from functionz.sandbox.windows import tether
+
+    process = start(stdin=subprocess.PIPE, creationflags=subprocess.CREATE_NO_WINDOW)
+    kill_all = tether(process.pid)
+    assert process.stdin
+    with process.stdin as pipe:  # a socket is not a descriptor there
+        pipe.write(link.share(process.pid))
+    return process, kill_all
 
 
 def _setup(folder: str) -> dict[str, object]:

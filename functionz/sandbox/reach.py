@@ -17,6 +17,13 @@ _SYSTEM = """
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
     /etc/ssl/certs/ca-certificates.crt /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/pki/tls/cert.pem
 """
+# `mimetypes`, which openpyxl loads, fails on any of its files that exists and cannot be read. So does
+# `platform` on macOS's version.
+_ELSEWHERE = """
+    /etc/apache/mime.types /etc/apache2/mime.types /etc/httpd/mime.types /etc/httpd/conf/mime.types
+    /usr/local/etc/mime.types /usr/local/etc/httpd/conf/mime.types
+    /System/Library/CoreServices/SystemVersion.plist /System/Library/Fonts /Library/Fonts
+"""
 _NETWORK = """
     /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/host.conf /etc/gai.conf /etc/services /etc/protocols
     /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust
@@ -52,7 +59,11 @@ def always() -> list[str]:
     base = Path(sys.base_prefix)
     python = [Path(os.__file__).parent, base / "lib", base / "DLLs", base / "share/zoneinfo", PACKAGE]
     python.append(base / "ssl/cert.pem")  # a host may be granted in the middle of a call
-    return _existing([*map(str, python), *installed(), *_SYSTEM.split()])
+    if sys.platform == "win32":  # where /lib would be a folder of the user's, on the current drive
+        system = [os.path.expandvars(r"%SYSTEMROOT%\Fonts")]
+    else:
+        system = (_SYSTEM + _ELSEWHERE).split()
+    return _existing([*map(str, python), *installed(), *system])
 
 
 @cache

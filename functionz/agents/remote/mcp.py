@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -64,7 +65,7 @@ class MCPServer:
         retry: int = 0,
     ) -> None:
         try:
-            words = tuple(shlex.split(command) if isinstance(command, str) else map(str, command))
+            words = tuple(_words_of(command) if isinstance(command, str) else map(str, command))
         except ValueError as error:
             raise ConfigError(f"The command of an MCP server cannot be read: {error}.") from None
         if bool(url) == bool(words) or (headers and words) or (url and (env or cwd)):
@@ -232,3 +233,12 @@ def _named(name: str, offered: Sequence[MCPTool], server: MCPServer) -> MCPTool:
         hint = did_you_mean(name, known) or f"It has: {', '.join(list(known)[:20]) or 'none'}."
         raise NotFound(f"The MCP server {server.name} has no tool {name!r}.", hint=hint, server=server.name)
     return known[name]
+
+
+def _words_of(command: str) -> list[str]:
+    """As a shell splits them. On Windows, and in a command for it, a backslash is part of a path."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32" or re.match(r"""\s*["']?[A-Za-z]:\\""", command):
+        words.escape = ""
+    return list(words)

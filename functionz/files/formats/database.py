@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from functionz.core import limits
 from functionz.core.errors import InputError
+from functionz.core.text import sqlite_uri
 from functionz.files.formats.kinds import SQLITE, first_bytes
 from functionz.files.formats.member import Cells, Member, scratch_file, stamp
 
@@ -68,11 +69,11 @@ def _address(member: Member) -> str:
             f"{member.name} is encrypted, damaged or not a SQLite database.", hint="Export its tables as CSV."
         )
     if not head.endswith(_WAL_MODE):
-        return f"{path.as_uri()}?mode=ro"
+        return sqlite_uri(path, "mode=ro")
     # Even to read in WAL mode, SQLite writes an index beside the file, unless told that nothing can change.
     if not (log := Path(f"{path}-wal")).exists() or not log.stat().st_size:
-        return f"{path.as_uri()}?immutable=1"
-    return f"{_copied(path, log, (stamp(path), stamp(log))).as_uri()}?mode=ro"
+        return sqlite_uri(path, "immutable=1")
+    return sqlite_uri(_copied(path, log, (stamp(path), stamp(log))), "mode=ro")
 
 
 @lru_cache(maxsize=16)

@@ -83,7 +83,10 @@ def _write(path: Path, token: str, arrays: Arrays) -> None:
 
 
 def _mapped(file: BinaryIO, listed: Mapping[str, Any]) -> Arrays:
-    whole, place, arrays = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), file.tell(), {}
+    place, arrays = file.tell(), {}
+    whole: bytes | mmap.mmap = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    if os.name == "nt":  # where a file that is mapped cannot be replaced
+        whole = whole[:]
     for name, (kind, shape) in listed.items():
         place += -place % _ALIGNMENT
         arrays[name] = np.frombuffer(whole, kind, int(np.prod(shape)), place).reshape(shape)

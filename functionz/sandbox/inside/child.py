@@ -21,6 +21,7 @@ from functionz.sandbox.inside.report import KnownFailure
 
 _THREAD_STACK = 2 * 2**20  # each thread's stack counts as memory, and the usual size is 8 MB
 _STANDARD_PATHS = len(sys.path)
+_OWN_FOLDERS = ("HOME", "TMPDIR", *(("USERPROFILE", "TEMP", "TMP") if sys.platform == "win32" else ()))
 
 
 class _Output(io.RawIOBase):
@@ -92,7 +93,7 @@ def rehearse() -> None:
 def live(link: Link, scratch: str, confine: Callable[[Confinement], None]) -> NoReturn:
     """Run one top-level job. If confining fails, no code runs."""
     os.chdir(scratch)
-    os.environ["HOME"] = os.environ["TMPDIR"] = scratch
+    os.environ.update(dict.fromkeys(_OWN_FOLDERS, scratch))
     fields, number, order = link.receive()
     confinement = Confinement(**fields)
     os.environ.update(confinement.environment)

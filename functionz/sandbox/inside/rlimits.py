@@ -11,7 +11,8 @@ def impose(limits: dict[str, int]) -> None:
     import resource
 
     for name, value in limits.items():
+        if sys.platform == "darwin" and name in ("RLIMIT_AS", "RLIMIT_DATA"):
+            continue  # it counts the gigabytes that every process maps, or refuses, by its version
         grace = name == "RLIMIT_CPU"  # so that SIGXCPU, which tells the cause, comes before SIGKILL
-        # Refused where the limit is lower already, and for memory on macOS.
-        with contextlib.suppress(ValueError, OSError):
+        with contextlib.suppress(ValueError, OSError):  # the limit is lower already
             resource.setrlimit(getattr(resource, name), (value, value + grace))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class Warden:
     def __init__(self, confinement: Confinement, readable: list[str], scratch: str) -> None:
-        writable = set(map(Path, [scratch, os.devnull, *confinement.write]))
+        writable = set(map(Path, [scratch, os.path.realpath(os.devnull), *confinement.write]))
         visible = writable.union(map(Path, [*readable, *confinement.read]))
         self._roots = {
             "write": writable,

@@ -57,4 +57,6 @@ def _database_at(address: str) -> tuple[str, tuple[str, ...]]:
     parts = urlsplit(address)
     options = set(parts.query.split("&"))
     path = ":memory:" if "mode=memory" in options else unquote(parts.path)
+    if os.name == "nt" and path[:1] + path[2:3] == "/:":  # file:///C:/sales.db
+        path = path[1:]
     return "read database" if options & {"mode=ro", "immutable=1"} else "database", (path,)
