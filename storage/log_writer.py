@@ -233,7 +233,9 @@ def _event_row(event: Event, data: str | None, large: LargeValues) -> Row:
 
 def run_row(root: Event, process: str = "") -> Row:
     data = root.data
-    status = {START: "running", END: "ok", ERROR: "cancelled" if data.get("cancelled") else "failed"}
+    # A term that reports on several tasks gives its report, and notes a `failure` if all of them failed.
+    ended = "failed" if "failure" in data else "ok"
+    status = {START: "running", END: ended, ERROR: "cancelled" if data.get("cancelled") else "failed"}
     return {
         "id": root.run_id,
         "op": str(data.get("op", "")),
@@ -242,12 +244,13 @@ def run_row(root: Event, process: str = "") -> Row:
         "started": root.time - data.get("seconds", 0),
         "seconds": data.get("seconds"),
         "summary": shorten(values.as_text(_beginning(data.get("input", ""))), _SUMMARY_CHARS),
-        "error": shorten(data.get("error", ""), _SUMMARY_CHARS),
+        "error": shorten(data.get("error") or data.get("failure", ""), _SUMMARY_CHARS),
         "model_calls": data.get("model_calls", 0),
         "tokens": data.get("tokens", 0),
         "outcome": data.get("outcome"),
         "record": data.get("record") or data.get("function"),
         "process": process,
+        "chat": data.get("chat"),
     }
 
 

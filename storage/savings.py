@@ -1,22 +1,22 @@
-"""What reuse has saved, counted from the log of requests."""
+"""What was spent and what reuse has saved, counted from the log."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from dataclasses import dataclass, field, fields
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from functionz.storage.database import Database
-from functionz.storage.tables import runs
+from functionz.storage.tables import SPENDING, runs
 
 _DAY = 86400
 
 
 @dataclass(frozen=True)
 class Use:
-    """Requests, by how they ended."""
+    """Requests, by how they ended, and what was spent."""
 
     built: int = 0
     reused: int = 0
@@ -26,6 +26,7 @@ class Use:
     """Of the reused, those that made no model call."""
     model_calls: int = 0
     tokens: int = 0
+    """For a function, by the requests that it answered. For a day or in total, by runs of every kind."""
     tokens_saved: int = 0
     """For each reuse, what building its function cost, less what the reuse cost. A function whose build is
     not in the log, such as a person's own, saves nothing here."""
@@ -50,6 +51,8 @@ class Savings:
     """Most reused first."""
     by_day: dict[str, Use] = field(default_factory=dict)
     """By ISO date in UTC, oldest first."""
+    spent: dict[str, Counter[str]] = field(default_factory=dict)
+    """Each day's tokens, by the `op` of the run that spent them."""
 
 
 def savings(database: Database) -> Savings:
@@ -63,7 +66,14 @@ def savings(database: Database) -> Savings:
     keys = (rows.c.day, rows.c.record, rows.c.outcome)
     free = sa.func.sum(sa.case((rows.c.model_calls == 0, 1), else_=0))
     totals = (sa.func.count(), free, sa.func.sum(rows.c.model_calls), sa.func.sum(rows.c.tokens))
+    paid = (
+        sa.select(day.label("day"), *runs.c["op", "model_calls", "tokens"])
+        .where(sa.text(SPENDING))
+        .subquery()
+    )
+    spending = sa.select(paid.c.day, paid.c.op, sa.func.sum(paid.c.model_calls), sa.func.sum(paid.c.tokens))
     with database.read() as connection:
+        bills = connection.execute(spending.group_by(paid.c.day, paid.c.op)).all()
         groups = connection.execute(sa.select(*keys, *totals).group_by(*keys).order_by(rows.c.day)).all()
     cost = {
         name: int(tokens) // count for _, name, outcome, count, _, _, tokens in groups if outcome == "built"
@@ -75,8 +85,16 @@ def savings(database: Database) -> Savings:
         if outcome == "reused":
             saved = cost[name] * count - use.tokens if name in cost else 0
             use += Use(reused_free=int(without_model), tokens_saved=saved)
-        by_day[datetime.fromtimestamp(int(number) * _DAY, UTC).date().isoformat()] += use
+        by_day[_date(number)] += replace(use, model_calls=0, tokens=0)  # which the bills count
         if name is not None:
             by_function[name] += use
+    spent: dict[str, Counter[str]] = defaultdict(Counter)
+    for number, op, calls, tokens in bills:
+        by_day[_date(number)] += Use(model_calls=int(calls), tokens=int(tokens))
+        spent[_date(number)][op] = int(tokens)
     ranked = sorted(by_function.items(), key=lambda item: (-item[1].reused, item[0]))
-    return Savings(sum(by_day.values(), Use()), dict(ranked), dict(by_day))
+    return Savings(sum(by_day.values(), Use()), dict(ranked), dict(sorted(by_day.items())), dict(spent))
+
+
+def _date(day: int) -> str:
+    return datetime.fromtimestamp(int(day) * _DAY, UTC).date().isoformat()

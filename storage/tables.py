@@ -18,11 +18,12 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0007"
+REVISION = "0008"
 
 metadata = MetaData()
 
@@ -34,6 +35,15 @@ def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
 def _record(**options: Any) -> Column[Any]:
     return Column("ref", AnyText, ForeignKey("records.ref"), nullable=False, **options)
 
+
+def _partial(name: str, *columns: str, rows: str) -> Index:
+    """An index that other rows, which are nearly all of the log, do not pay for."""
+    return Index(name, *columns, sqlite_where=text(rows), postgresql_where=text(rows))
+
+
+# A query has to say these as they are written here, or it cannot use their indexes.
+SPENDING = "model_calls > 0"
+INNER_CALL = "record IS NOT NULL AND path <> ''"
 
 # One row. Every change to a record or a secret first raises `generation`, which both serialises writers
 # and tells readers that their caches are stale.
@@ -220,8 +230,11 @@ runs = Table(
     Column("outcome", Text),  # of a request: built, reused or answered
     Column("record", AnyText),
     _required("process", Text, server_default=""),  # once that is gone, `running` reads as `interrupted`
+    Column("chat", Text),  # of any message but a chat's first: the run of that first one
     Index("ix_runs_name", "name", "started"),
     Index("ix_runs_status", "status", "started"),
+    _partial("ix_runs_chat", "chat", "started", rows="chat IS NOT NULL"),
+    _partial("ix_runs_spending", "started", "op", "model_calls", "tokens", rows=SPENDING),
 )
 
 # On a server: when each process that has a run was last heard from.
@@ -246,6 +259,7 @@ events = Table(
     _required("data", Text),  # tagged JSON
     UniqueConstraint("run_id", "span", name="uq_events_span"),
     Index("ix_events_record", "record", "id"),
+    _partial("ix_events_inner", "record", "kind", "run_id", rows=INNER_CALL),
 )
 
 # What is needed to start a run again. `owner` is the one process that may add to its entries.

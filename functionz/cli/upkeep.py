@@ -32,7 +32,7 @@ def stats(as_json: console.AsJson = False) -> None:
         functions = [{"function": name, **_figures(use)} for name, use in found.by_function.items()]
         console.result_json({**_figures(total), "functions": functions})
         return
-    if not total.requests:
+    if not (total.requests or total.tokens):
         console.result('No requests yet. Try: functionz ask "What is 15% of 80?"')
         return
     ended = ", ".join(
