@@ -9,6 +9,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any
 
+from functionz.core.advice import Advice
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import Denied
@@ -158,6 +159,9 @@ def activate_function_version_wrapper(ctx: Context, name: str, version: int) -> 
                 raise Denied(
                     f"{name} is not generated code, so only the library's owner can choose its version.",
                     hint=f"Run: functionz activate {record.name} {version}",
+                    advice=Advice.ACTIVATE,
+                    function=record.name,
+                    version=version,
                 )
     registry.activate(name, version)
 

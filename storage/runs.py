@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from functionz.core import values
+from functionz.core.advice import Advice
 from functionz.core.errors import NotFound
 from functionz.core.events import START, Event
 from functionz.storage.database import Database
@@ -66,7 +67,11 @@ class RunStore:
     def get(self, run_id: str) -> RunSummary:
         found = self.recent(id=run_id) if run_id.isprintable() else []
         if not found:
-            raise NotFound(f"There is no run {run_id!r}.", hint="See recent runs with: functionz logs")
+            raise NotFound(
+                f"There is no run {run_id!r}.",
+                hint="See recent runs with: functionz logs",
+                advice=Advice.SEE_RUNS,
+            )
         return found[0]
 
     def abandon(self, run_id: str) -> bool:
@@ -81,6 +86,13 @@ class RunStore:
     def events(self, run_id: str) -> list[Event]:
         """In the order that they began."""
         query = sa.select(events).where(events.c.run_id == run_id).order_by(events.c.id)
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+        return self._events(rows)
+
+    def spans(self, *filters: sa.ColumnElement[bool]) -> list[Event]:
+        """Of any runs, in the order that they began."""
+        query = sa.select(events).where(events.c.span.is_not(None), *filters).order_by(events.c.id)
         with self._database.read() as connection:
             rows = connection.execute(query).all()
         return self._events(rows)

@@ -19,6 +19,7 @@ from functionz.builder.reuse.valued import recall_values
 from functionz.builder.reuse.wordings import recall
 from functionz.builder.workshop import workshop
 from functionz.core import limits
+from functionz.core.advice import Advice
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import Denied, InputError
@@ -52,6 +53,7 @@ class Ask(Term):
             raise Denied(
                 "A request that arrives as data cannot bring files or grants.",
                 hint="Give them yourself, with --file and --grant, or to Functionz.ask.",
+                advice=Advice.ATTACH,
             )
         ctx, job = await begin(ctx, question)
         match = recall(workshop(ctx), job.reading) or await recall_values(ctx, job.reading)
@@ -93,6 +95,8 @@ async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
         raise InputError(
             "One of the request's values holds a stored secret, which no model or wording may be given.",
             hint="Name the secret instead, and allow it with --grant secret:NAME.",
+            advice=Advice.ASK_WITH_GRANT,
+            grant="secret:NAME",
         )
     return ctx.lending(question.grants), Job(question, read_request(question.text, files), function)
 

@@ -10,6 +10,7 @@ from functionz.builder.imagining import Imagination, check_order
 from functionz.builder.question import Answer, Effort, Question
 from functionz.builder.request.looking import looked_at
 from functionz.builder.workshop import announce
+from functionz.core.advice import Advice
 from functionz.core.context import Context
 from functionz.core.errors import BudgetSpent, Denied, FunctionzError, ModelError, StorageError
 from functionz.core.term import Term
@@ -71,7 +72,11 @@ class SelfBuild(Term):
         question = Question.of(x)
         check_order(question.text, self.n)
         if question is not x and ctx.callers and question.files:  # as in `Ask`
-            raise Denied("A persona that arrives as data cannot bring files.", hint="Give them with --file.")
+            raise Denied(
+                "A persona that arrives as data cannot bring files.",
+                hint="Give them with --file.",
+                advice=Advice.ATTACH,
+            )
         job = await looked_at(*await begin(ctx, Question(question.text, question.files)))
         imagination = Imagination(question.text, _FRUITLESS_LISTS, job.reading.files)
         asking = Question("", question.files, effort=self.effort, imagined=True)
@@ -88,6 +93,8 @@ class SelfBuild(Term):
                     requests = await imagination.more(ctx, missing)
         except (BudgetSpent, ModelError) as error:  # what was built is still reported
             attempts += [Attempt(left, error=error.message) for left in requests]
+        if attempts and not any(item.answer for item in attempts):
+            ctx.note(failure=f"Every request failed. The last: {attempts[-1].error}")
         if (made := len(_functions(attempts))) < self.n:
             ctx.emit("notice", message=f"{len(attempts)} requests gave {made} of the {self.n} functions.")
         return attempts

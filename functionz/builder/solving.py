@@ -26,10 +26,9 @@ from functionz.builder.workshop import announce, workshop
 from functionz.builder.write import planning
 from functionz.builder.write.building import build
 from functionz.builder.write.candidates import Candidate
-from functionz.builder.write.tasks import GIVING_UP
+from functionz.builder.write.tasks import giving_up
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
-from functionz.core.errors import BuildError
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence, Record
 from functionz.core.term import Args
@@ -79,7 +78,7 @@ async def make(ctx: Context, job: Job, found: Sequence[Acquaintance], warning: s
 
     twin = tried.record.name
     if warning:
-        raise BuildError(f"The model kept writing {twin}, which does something else.", hint=GIVING_UP)
+        raise giving_up(f"The model kept writing {twin}, which does something else.")
     announce(ctx, "repair", f"That is only {twin} again, which does something else")
     return await make(ctx, job, found, prompt("write_other_task", topic=job.reading.topic))
 

@@ -11,8 +11,9 @@ from shlex import quote
 from typing import Any, Literal, TypeVar
 
 from functionz.core import values
+from functionz.core.advice import Advice, advice_in
 from functionz.core.arguments import Args
-from functionz.core.errors import ConfigError, FunctionzError, explain
+from functionz.core.errors import ConfigError, Denied, FunctionzError, explain
 from functionz.core.events import END, ERROR, START, Event, Sink, Trace, format_tree
 from functionz.core.gate import Confirm, Decision, Gate, Rule, Verdict
 from functionz.core.grants import Grants, GrantsLike
@@ -246,7 +247,12 @@ class Context:
         remedy = caller.remedy.replace("{grant}", grant)
         hint = remedy or f"Allow it with: functionz grant {quote(caller.name)} {quote(grant)}"
         decision = Decision(Verdict.ASK, f"{caller.name} lacks the grant {grant}", hint, {"grant": grant})
-        await self.gate.enforce(ToolCall(self._span.name, {}), decision, self.emit)
+        try:
+            await self.gate.enforce(ToolCall(self._span.name, {}), decision, self.emit)
+        except Denied as error:
+            if not remedy:
+                error.context.update(advice=Advice.GRANT, function=caller.name)
+            raise
 
     # Reporting
 
@@ -350,7 +356,8 @@ class Context:
             if journal is not None:
                 await journal.close(None, error)
                 if journal.is_stored and any(item.status is Status.DONE for item in journal.entries.values()):
-                    self.emit("notice", message=f"To go on from here: functionz resume {self.run_id}")
+                    message = f"To go on from here: functionz resume {self.run_id}"
+                    self.emit("notice", message=message, advice=Advice.RESUME)
             raise
         if journal is not None:
             await journal.close(self._span.notes.get("result"), None)
@@ -389,6 +396,8 @@ class Context:
             self.run.mask.scrub(error)
             if isinstance(error, FunctionzError):
                 span.notes.update(code=error.code.value, details=error.context)
+            if advice := advice_in(error):
+                span.notes.update(advice=advice)
             close(ERROR, error=explain(error))
             raise
         close(END)

@@ -17,6 +17,7 @@ from itertools import accumulate
 from typing import Any
 
 from functionz.core import values
+from functionz.core.advice import Advice
 from functionz.core.blocking import in_thread
 from functionz.core.errors import ErrorCode, FunctionError, FunctionzError, InputError
 
@@ -222,6 +223,7 @@ def needs_word(entries: Sequence[Entry]) -> CannotResume:
         f"The run had started {steps}, which may have had side effects, and has no result to go on with.",
         hint="Check what happened. Then resume with --rerun (rerun=True) to run it again, or with"
         " --result JSON (results={step: value}) to take it as done.",
+        advice=Advice.RESUME,
         steps=[entry.step for entry in entries],
     )
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
+from functionz.core.advice import Advice
 from functionz.core.blocking import block, in_thread
 from functionz.core.context import Context
 from functionz.core.errors import NotAdmitted
@@ -106,8 +107,10 @@ class Unfit(NotAdmitted):
         super().__init__(
             f"{shorten(', '.join(names), 200)} was not saved: {str(result).rstrip('.')}.",
             hint="Fix the code, or save it anyway with --force (force=True).",
+            advice=Advice.SAVE_ANYWAY,
             function=result.name,
         )
+        self.__cause__ = result.error
         self.result = result
 
 

@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any
 
 from functionz.core import limits
+from functionz.core.advice import Advice
 from functionz.core.context import Caller, Context
 from functionz.core.errors import BudgetSpent, FunctionError, FunctionzError, SandboxViolation
 from functionz.core.grants import Grants
@@ -185,6 +186,7 @@ class RecordTerm(Term):
         except SandboxViolation as error:
             if record.builtin and (grant := error.context.get("grant")):  # a built-in cannot be granted it
                 error.hint = f"Lend the run that file with --file, or with Context(grants={grant!r})."
+                error.context["advice"] = Advice.ATTACH
             raise
         except FunctionError as error:
             if error.type_name == "NameError" and (meant := _meant(definition, error)):
@@ -193,6 +195,7 @@ class RecordTerm(Term):
                 name for name, value in secrets.items() if value is None and name in error.message
             ]:
                 error.hint = f"If {unset[0]} is a secret, store it with: functionz secret set {unset[0]}"
+                error.context.update(advice=Advice.STORE_SECRET, secret=unset[0])
             raise
 
     async def _run_program(self, program: Program, call: Args, ctx: Context) -> Any:

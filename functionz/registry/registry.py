@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from functionz.core import limits
+from functionz.core.advice import Advice
 from functionz.core.errors import Conflict, InputError, NotFound, did_you_mean
 from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.records import BUILTIN, BodyKind, Draft, Evidence, Example, Origin, Record
@@ -153,6 +154,8 @@ class Registry:
                     raise Conflict(
                         f"{record.name} is still called by {shorten(', '.join(callers), 200)}.",
                         hint="Archive those first, or use --force (force=True).",
+                        advice=Advice.ARCHIVE_CALLERS,
+                        function=record.name,
                     )
             change.mark(record.ref, archived=archived)
 
@@ -237,7 +240,12 @@ class Registry:
             hint = did_you_mean(name[: limits.NAME_CHARS], known)
             return NotFound(f"There is no function {shorten(name, 80)!r}.", hint=hint, name=name)
         if record.archived and self._look_up(reference, archived=True):
-            return NotFound(f"{name} is archived.", hint=f"Bring it back with: functionz restore {name}")
+            return NotFound(
+                f"{name} is archived.",
+                hint=f"Bring it back with: functionz restore {name}",
+                advice=Advice.RESTORE,
+                function=name,
+            )
         newest = self.store.versions(record.ref)[-1].version
         return NotFound(f"There is no {reference}: its versions are 1 to {newest}.", name=name)
 

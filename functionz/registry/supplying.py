@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from shlex import quote
 
+from functionz.core.advice import Advice
 from functionz.core.blocking import in_thread
 from functionz.core.context import Caller, Context
 from functionz.core.errors import Denied
@@ -39,13 +40,14 @@ class Supply:
     async def _ask(self, ctx: Context, remedy: str = "") -> None:
         """A yes lasts for the run, in which a build tries many scripts and versions."""
         lacking = self.wanted.grants - self.granted
+        advice = {} if remedy else {"advice": Advice.GRANT, "function": self.name}
         remedy = remedy or f"Allow it with: functionz grant {quote(self.name)} {' '.join(lacking)}"
         try:
             for grant in lacking - Grants(frozenset(ctx.run.packages)):
                 await ctx.acting_for(Caller(self.name, remedy=remedy)).require(grant)
                 ctx.run.packages.add(grant)
         except Denied as error:
-            error.context["grants"] = list(lacking)
+            error.context.update(advice, grants=list(lacking))
             raise
 
     async def _made(self, ctx: Context) -> tuple[Requirements, Path]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from functionz.core import limits
+from functionz.core.advice import Advice
 from functionz.core.errors import InputError, NotFound, SecretError, did_you_mean
 from functionz.core.masking import Masker, is_ordinary
 from functionz.core.settings import Settings
@@ -52,6 +53,8 @@ class Vault:
                 f"The secret {name} cannot be decrypted: its key is missing or is another one.",
                 hint=f"Restore {self.key_file} or set FUNCTIONZ_SECRET_KEY, or store it again with: "
                 f"functionz secret set {name}",
+                advice=Advice.STORE_SECRET,
+                secret=name,
             )
         return opened.get(name)
 
@@ -166,6 +169,7 @@ class Vault:
             raise SecretError(
                 "This shared library has a secret key already, and this machine lacks it.",
                 hint="Set FUNCTIONZ_SECRET_KEY to the team's key. If that is lost: functionz secret new-key",
+                advice=Advice.SHARE_KEY,
             )
         try:
             self.key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from shlex import quote
 from typing import Any
 
 from functionz.core import limits
+from functionz.core.advice import Advice
 from functionz.core.errors import (
     FunctionError,
     FunctionzError,
@@ -133,12 +134,18 @@ def _violation(program: Program, what: str, hint: str, **facts: str) -> SandboxV
 
 def _over_limit(program: Program, limit: str) -> SandboxViolation:
     what = _LIMITS[limit].format(getattr(program.policy, limit))
-    return _violation(program, what, f"If it needs more, raise {limit} in its sandbox policy.", limit=limit)
+    hint = f"If it needs more, raise {limit} in its sandbox policy."
+    return _violation(program, what, hint, limit=limit, **_if_stored(program, Advice.RAISE_LIMIT))
 
 
 def _needs_grant(program: Program, what: str, grant: str, advice: str = "Allow it with") -> SandboxViolation:
     how = f"functionz grant {quote(program.name)} {quote(grant)}" if program.stored else f"grants=[{grant!r}]"
-    return _violation(program, printable(what), printable(f"{advice}: {how}"), grant=grant)
+    facts = _if_stored(program, Advice.GRANT)
+    return _violation(program, printable(what), printable(f"{advice}: {how}"), grant=grant, **facts)
+
+
+def _if_stored(program: Program, advice: Advice) -> dict[str, str]:
+    return {"advice": advice} if program.stored else {}
 
 
 def _is_path(text: str) -> bool:

@@ -17,6 +17,7 @@ from functionz.builder.request.attachments import by_name
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write.candidates import Candidate, code_of
 from functionz.builder.write.replies import Objection
+from functionz.core.advice import Advice
 from functionz.core.context import Context
 from functionz.core.errors import (
     BudgetSpent,
@@ -151,7 +152,9 @@ def _for_the_user(ctx: Context, job: Job, error: FunctionzError) -> FunctionzErr
         flag = f"--file {quote(grant[5:])}" if grant.startswith("read:") else f"--grant {quote(grant)}"
         flag = " ".join(f"--grant {item}" for item in error.context.get("grants", ())) or flag
         hint = f"Nothing was stored. To allow it, ask again with {flag}"
-        return Denied(f"The new code needs the grant {grant}.", hint=hint, grant=grant)
+        return Denied(
+            f"The new code needs the grant {grant}.", hint=hint, advice=Advice.ASK_WITH_GRANT, grant=grant
+        )
     # Whether the day or the month comes first is nothing for a small model, or a blind one, to guess.
     if error.context.get("column") and (job.reading.is_private or models.maker_is_small(ctx)):
         return InputError(error.message, hint=error.hint)

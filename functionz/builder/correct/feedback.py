@@ -19,6 +19,7 @@ from functionz.builder.reuse.wordings import Match, learn
 from functionz.builder.solving import make
 from functionz.builder.workshop import announce, workshop
 from functionz.core import limits
+from functionz.core.advice import Advice
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import BuildError, InputError
@@ -41,7 +42,9 @@ class MarkRight(Term):
     async def apply(self, x: str | None, ctx: Context) -> Record:
         past = past_request(workshop(ctx), x)
         if not past.has_answer:
-            raise InputError(f"Run {past.run_id} gave no answer.", hint="Name another with --run.")
+            raise InputError(
+                f"Run {past.run_id} gave no answer.", hint="Name another with --run.", advice=Advice.ASK_AGAIN
+            )
         ctx, job, match = await _taken_up(ctx, past, Grants())
         registry, record = workshop(ctx).registry, match.record
         example = Example(Args(kwargs=past.arguments), past.value)
@@ -54,10 +57,14 @@ class MarkRight(Term):
             (now,) = await try_examples(ctx, record.ref, [example])
             if not (now.passed or past.wrote_files):
                 back = f"To go back to that answer: functionz activate {record.name} {past.version}"
+                is_same = record.version == past.version
                 raise InputError(
                     f"That is no longer the answer: {now}.",
-                    hint="Ask again, then mark it." if record.version == past.version else back,
-                )
+                    hint="Ask again, then mark it." if is_same else back,
+                    advice=Advice.ASK_AGAIN if is_same else Advice.ACTIVATE,
+                    function=record.name,
+                    version=past.version,
+                ) from now.error
         return await _vouch(ctx, job, record, None if past.wrote_files else example)
 
 
@@ -130,6 +137,8 @@ async def _by_words(ctx: Context, job: Job, match: Match, past: Past, rule: str)
         raise InputError(
             f"{record.name} is not the builder's code, so the builder does not change it.",
             hint="Edit it, or have another function made with: functionz ask --continue TEXT",
+            advice=Advice.EDIT,
+            function=record.name,
         )
     # Warnings quote the data.
     troubles = [] if job.reading.is_private else past.troubles
@@ -173,6 +182,7 @@ async def _by_value(ctx: Context, job: Job, match: Match, wrong: Result) -> Answ
         f"{record.name} is still used, with a warning. Say what is wrong with: functionz fix TEXT. "
         "Or try a stronger --model, or add your own version."
     )
+    failure.context.update(advice=Advice.SAY_WHAT_IS_WRONG, function=record.name)
     raise failure
 
 

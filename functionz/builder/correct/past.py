@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from functionz.builder.question import Question
+from functionz.core.advice import Advice
 from functionz.core.errors import InputError
 from functionz.core.events import END
 from functionz.registry.ports import Stores
@@ -38,7 +39,11 @@ def past_request(shop: Stores, run_id: str | None, *, by_function: bool = True) 
         ended = [run for run in runs if run.status == "ok" or (run.status == "failed" and run.op == "ask")]
         fit = [run for run in ended if run.record or (run.status == "ok" and not by_function)]
         if not fit:
-            raise InputError("No request has been answered by a function yet.", hint="Use: functionz ask")
+            raise InputError(
+                "No request has been answered by a function yet.",
+                hint="Use: functionz ask",
+                advice=Advice.ASK_AGAIN,
+            )
         run_id = max(fit, key=lambda run: run.started).id
     root = next((event for event in shop.runs.events(shop.runs.get(run_id).id) if not event.path), None)
     if root and root.get("op") == "correct" and "request" not in root:  # as release 0.1 logged one
@@ -60,6 +65,7 @@ def past_request(shop: Stores, run_id: str | None, *, by_function: bool = True) 
     raise InputError(
         f"Run {run_id} is not a request that a function answered.",
         hint='To get a function for it, ask again with --example "VALUES => ANSWER".',
+        advice=Advice.ASK_AGAIN,
     )
 
 

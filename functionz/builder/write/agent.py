@@ -12,10 +12,10 @@ from functionz.builder.question import Job
 from functionz.builder.request.describing import request_text
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write.replies import Objection
-from functionz.builder.write.tasks import GIVING_UP, T, Task
+from functionz.builder.write.tasks import T, Task, giving_up
 from functionz.builder.write.tools import Look, RunPython, Search, Submit
 from functionz.core.context import Context
-from functionz.core.errors import BuildError, FunctionzError
+from functionz.core.errors import FunctionzError
 from functionz.core.messages import Sampling, user
 from functionz.core.prompts import prompt
 from functionz.core.term import Term
@@ -42,7 +42,7 @@ async def write(ctx: Context, job: Job, task: Task[T]) -> T:
     while not review.verdict.done():
         outcome = await take_turn(ctx, history, profile)
         if outcome.ending is Ending.OUT_OF_ROUNDS:
-            raise BuildError(f"{model.name} submitted no working code in {ROUNDS} rounds.", hint=GIVING_UP)
+            raise giving_up(f"{model.name} submitted no working code in {ROUNDS} rounds.")
         if (
             outcome.ending is Ending.ANSWERED
         ):  # a reply counts as a submission, which saves an easy task a call

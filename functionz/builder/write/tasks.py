@@ -6,12 +6,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from functionz.core.advice import Advice
 from functionz.core.context import Context
 from functionz.core.errors import BuildError
 
 T = TypeVar("T")
-
-GIVING_UP = "Nothing was stored. Reword the request, give an --example, or use a stronger model."
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,17 @@ class Task(Generic[T]):
     seed: int = 0
 
     def failed(self, author: str, reason: str) -> BuildError:
-        return BuildError(
+        return giving_up(
             f"{author} wrote no working code in {self.attempts} tries. The last failure: {reason}",
-            hint=GIVING_UP,
             objection=reason,
         )
+
+
+def giving_up(message: str, **facts: str) -> BuildError:
+    error = BuildError(
+        message,
+        hint="Nothing was stored. Reword the request, give an --example, or use a stronger model.",
+        advice=Advice.REWORD,
+    )
+    error.context.update(facts)
+    return error

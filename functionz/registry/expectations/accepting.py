@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from functionz.core.advice import Advice
 from functionz.core.errors import InputError
 from functionz.core.records import Record
 from functionz.files.observations import observations_in
@@ -27,5 +28,9 @@ def accept_run(host: Stores, run_id: str | None = None) -> list[Record]:
                 forms = widened(expected(record), observations_in(event["inputs"]))
                 accepted[record.ref, record.version] = keep(host.registry, record, forms)
     if not accepted:
-        raise InputError(f"Run {run_id} found no change in its data.", hint="Name another with --run.")
+        raise InputError(
+            f"Run {run_id} found no change in its data.",
+            hint="Name another with --run.",
+            advice=Advice.SEE_RUNS,
+        )
     return list(accepted.values())

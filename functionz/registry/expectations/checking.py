@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from functionz.core.advice import Advice
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import DataChanged, FunctionError
@@ -112,6 +113,7 @@ def _stop(record: Record, changes: Sequence[Breach], run_id: str) -> DataChanged
         f"The data is not what {record.name} expects. {' '.join(change.message for change in changes)}",
         hint=f"If that is fine: functionz accept --run {run_id}\n"
         f"To have the function rewritten for it: functionz adapt --run {run_id}",
+        advice=Advice.ACCEPT_OR_ADAPT,
         function=record.name,
         run_id=run_id,
         changes=list(map(asdict, changes)),
