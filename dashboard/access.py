@@ -42,6 +42,10 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _READING = ("GET", "HEAD", "OPTIONS")
 
 
+class StaleForm(Forbidden):
+    """Someone who may come in sent a form without the CSRF field of today's pages."""
+
+
 @dataclass(frozen=True)
 class Door:
     token: str = field(repr=False)
@@ -108,7 +112,7 @@ class Door:
         if request.method in _READING or has_bearer or (self.authorize and request.is_json):
             return
         if not _same(request.headers.get("X-CSRF-Token") or request.form.get("csrf"), self.csrf):
-            raise Forbidden(
+            raise StaleForm(
                 "This did not come from one of the dashboard's pages. Reload the page and try again."
             )
 
@@ -136,7 +140,7 @@ class Door:
             token = CredentialStore(self.library.database).token(given)
         except StorageError as error:  # whose text says where the database is, and this may be a stranger
             raise ServiceUnavailable("The token cannot be checked, since the database is down.") from error
-        return token and TokenHolder(token, self.library)
+        return TokenHolder(token, self.library) if token else None
 
     def _by_cookie(self, request: Request) -> Visitor | None:
         secret = self._secret_in(request)

@@ -10,10 +10,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from functionz.core.errors import ConfigError, StorageError
-from functionz.dashboard import access, failures
+from functionz.dashboard import access, failures, resending
 from functionz.dashboard.api import functions as function_routes, runs as run_routes
 from functionz.dashboard.launching import Launcher
 from functionz.dashboard.pages import (
+    archiving,
     ask,
     chat,
     editing,
@@ -34,7 +35,10 @@ from functionz.library import Functionz, default_library
 _API_PREFIX = "/api"
 _API_ROUTES = (function_routes.routes, run_routes.routes)
 _PAGE_ROUTES = [
-    *(page.routes for page in (library, function, editing, graph, runs, overview, secrets, sign_in)),
+    *(
+        page.routes
+        for page in (library, function, editing, archiving, graph, runs, overview, secrets, sign_in)
+    ),
     *(page.routes for page in (ask, chat, uploads, results)),
 ]
 
@@ -91,6 +95,7 @@ def _guarded(root: Blueprint, parts: Iterable[Blueprint]) -> Blueprint:
     for part in parts:
         root.register_blueprint(part)
     root.before_request(sign_in.admit)
+    root.before_request(resending.unseal)
     root.after_request(access.harden)
     root.register_error_handler(Exception, failures.respond)
     for status in failures.HTTP_STATUSES:  # or the host app's handler for that status would come first

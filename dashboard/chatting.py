@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from functionz.agents.config.memory import ConversationId
+from functionz.builder.request.attachments import read_grants
 from functionz.core import limits
+from functionz.core.blocking import in_thread
 from functionz.core.briefing import brief
 from functionz.core.context import Context
 from functionz.core.events import END, Event
 from functionz.core.messages import Message, user
+from functionz.core.prompts import prompt
 from functionz.core.term import Args, Ref, Term, resolved
 from functionz.core.values import as_text
 from functionz.runtime.turn.loop import take_turn
@@ -28,22 +31,41 @@ class Chat(Term):
     functions: Sequence[str] = ()
     agent: str | None = None
     history: Sequence[Message] = ()
+    first: str | None = None
+    """The run of the chat's first message, unless this is that one."""
+    files: Sequence[str] = ()
+    """Those that come with this message."""
+    earlier_files: Sequence[str] = ()
     name = "chat"
 
     @classmethod
+    def of(cls, root: Event) -> Chat:
+        """As it was for a logged message."""
+        logged = {item.name: root[item.name] for item in fields(cls) if item.name in root}
+        return cls(**logged, first=root.get("chat"))
+
+    @classmethod
     def after(cls, root: Event) -> Chat:
-        """The chat that goes on from a logged one. A message that got no reply is left out."""
-        chat = cls(root.get("functions", ()), root.get("agent"), root.get("history", ()))
+        """The chat that goes on from a logged message. One that got no reply is left out."""
+        chat = cls.of(root)
         if root.kind != END:
-            return chat
+            return replace(chat, files=())
         reply = {"role": "assistant", "content": as_text(root.get("result"))}
-        return replace(chat, history=[*chat.history, user(root["input"]), reply][-_REMEMBERED:])
+        history = [*chat.history, user(chat.message(root["input"])), reply][-_REMEMBERED:]
+        return replace(chat, history=history, files=(), earlier_files=[*chat.earlier_files, *chat.files])
+
+    def message(self, text: str) -> str:
+        return prompt("chat_files", text=text, files="\n".join(self.files)) if self.files else text
 
     def span_data(self, x: Any) -> dict[str, Any]:
-        return {"op": "chat", "input": x, **vars(self)}
+        own = {key: value for key, value in vars(self).items() if key != "first"}
+        return {"op": "chat", "input": x, "chat": self.first, **own}
 
     async def apply(self, x: str, ctx: Context) -> Any:
         limits.check("The message", len(x), limits.REQUEST_CHARS, "characters")
+        x = self.message(x)
+        if files := [*self.earlier_files, *self.files]:
+            ctx = ctx.lending(await in_thread(read_grants, files))
         if self.agent:
             # Or an agent's memory would add other chats to it.
             ctx = ctx.providing(ConversationId(ctx.run_id))

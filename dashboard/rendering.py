@@ -16,11 +16,13 @@ from flask import Response, request, url_for
 from markupsafe import Markup, escape
 
 from functionz.core.errors import FunctionzError
-from functionz.dashboard import display
+from functionz.dashboard import display, resending
 from functionz.dashboard.access import POLICY
+from functionz.dashboard.markdown import markdown
 from functionz.dashboard.repeats import once
 from functionz.dashboard.site import API, PAGES, Site, masked_rows
 from functionz.dashboard.statuses import status_of
+from functionz.dashboard.troubles import Trouble
 
 
 def link(endpoint: str, /, **values: Any) -> str:
@@ -32,6 +34,7 @@ def render(template: str, /, status: int = 200, **context: Any) -> Response:
     problem: FunctionzError | None = request.environ.get("functionz.problem")
     site, context = Site.current(), {name: masked_rows(value) for name, value in context.items()}
     door, has_queue = site.door, not site.host.database.is_sqlite
+    context["seals"] = resending.seals(display.shown)
     text = (
         _environment()
         .get_template(f"{template}.html")
@@ -41,13 +44,16 @@ def render(template: str, /, status: int = 200, **context: Any) -> Response:
 
 
 def render_sign_in(*, refused: bool = False) -> Response:
-    """It carries its own style, since the stylesheet needs the token as everything does."""
+    # Only the form itself: any other body may be too large, and has not been read.
+    target = ("form" in vars(request) and request.form.get("next")) or request.script_root + request.path
+    return render_bare("sign_in", 401, target=target, refused=refused)
+
+
+def render_bare(template: str, status: int, /, **context: Any) -> Response:
+    """A page that reads nothing of the library. It has its own style: the stylesheet needs the token."""
     style = _static("sign_in.css").decode()
-    target = request.form.get("next") or request.script_root + request.path
-    template = _environment(masked=False).get_template("sign_in.html")
-    response = Response(
-        template.render(style=Markup(style), target=target, refused=refused), 401, mimetype="text/html"
-    )
+    text = _environment(masked=False).get_template(f"{template}.html").render(style=Markup(style), **context)
+    response = Response(text, status, mimetype="text/html")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = POLICY.replace("style-src 'self'", f"style-src 'sha256-{digest}'")
     response.headers["Content-Security-Policy"] = policy.replace("img-src 'self'", "img-src data:")
@@ -96,7 +102,7 @@ def _environment(*, masked: bool = True) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(display.FILTERS)
+    environment.filters.update(display.FILTERS, trouble=Trouble.of, markdown=markdown)
     environment.globals.update(
         link=lambda endpoint, **values: escape(link(endpoint, **values)),
         api=lambda endpoint, **values: escape(url_for(f"{API}.{endpoint}", **values)),

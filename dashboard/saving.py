@@ -16,17 +16,27 @@ PAGE = Provenance(Origin.USER, "the dashboard")
 CLIENT = Provenance(Origin.REMOTE, "a REST client")
 
 
-def create(library: Functionz, name: str, code: str, by: Provenance, **declared: Any) -> Record:
+def create(
+    library: Functionz, name: str, code: str, by: Provenance, *, force: bool = False, **declared: Any
+) -> Record:
     """Store a new function. A name that is taken is a `Conflict`."""
     registry = library.host.registry
     if by.origin is Origin.REMOTE and (taken := registry.find(name)) and taken.builtin:
         # Or the user's own code would call it in the built-in's place.
         raise Conflict(f"{name} is built in, and a REST client cannot shadow it.", hint="Use another name.")
-    return save_drafts(library, [code_draft(registry, name, code, provenance=by, parent=0, **declared)])[0]
+    draft = code_draft(registry, name, code, provenance=by, parent=0, **declared)
+    return save_drafts(library, [draft], force=force)[0]
 
 
 def revise(
-    library: Functionz, name: str, code: str | None, by: Provenance, parent: int | None, **declared: Any
+    library: Functionz,
+    name: str,
+    code: str | None,
+    by: Provenance,
+    parent: int | None,
+    *,
+    force: bool = False,
+    **declared: Any,
 ) -> Record:
     """Store the next version, keeping whatever is not given. `parent` is the version that was edited."""
     old = editable(library, name)
@@ -36,7 +46,8 @@ def revise(
         code = None
     parent = old.version if parent is None else parent
     draft = revised_draft(library.host.registry, old.name, code, provenance=by, parent=parent, **declared)
-    return save_drafts(library, [replace(draft, granted=draft.granted | _kept(library, old, draft))])[0]
+    draft = replace(draft, granted=draft.granted | _kept(library, old, draft))
+    return save_drafts(library, [draft], force=force)[0]
 
 
 def editable(library: Functionz, name: str) -> Record:

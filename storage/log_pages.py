@@ -86,10 +86,6 @@ class LogPages:
         found = RunStore(self._database).spans(events.c.run_id.in_(run_ids), events.c.span == span_key(""))
         return {span.run_id: span for span in found}
 
-    def inner_calls(self, run_ids: Collection[str]) -> list[Event]:
-        called = (events.c.record.is_not(None), events.c.path != "")
-        return RunStore(self._database).spans(events.c.run_id.in_(run_ids), *called)
-
     def chat(self, run_id: str) -> list[RunSummary]:
         """Every message of the chat that this one is in, oldest first."""
         with self._database.read() as connection:

@@ -1,19 +1,23 @@
-"""Creating, editing, rolling back, archiving and granting."""
+"""Creating, editing, rolling back, granting and setting limits."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
+from functionz.builder.request.literals import parse_value
 from functionz.core.errors import Conflict, InputError
 from functionz.core.grants import Grants
-from functionz.core.records import BodyKind, Record
+from functionz.core.records import Record
 from functionz.dashboard import display, queries, saving
-from functionz.dashboard.pages.function import about
+from functionz.dashboard.merging import Clash, Edit, merge
+from functionz.dashboard.pages.function import LIMITS, about
 from functionz.dashboard.rendering import keeping_the_form, link, render
+from functionz.dashboard.resending import unmasked
 from functionz.dashboard.site import Site, masker
 from functionz.registry.admission import settled
 
@@ -22,35 +26,47 @@ routes = Blueprint("editing", __name__)
 
 @routes.route("/new", methods=["GET", "POST"])
 def create() -> ResponseReturnValue:
+    sent = _sent(Edit())
     if request.method == "POST":
         with keeping_the_form():
-            name, code = queries.text("name") or "", _code()
-            record = saving.create(Site.current().library, name, code, saving.PAGE, **_declared())
+            name, declared = queries.text("name") or "", _declared(sent, Edit(), Edit())
+            record = saving.create(Site.current().library, name, _code(sent.code), saving.PAGE, **declared)
             return _back(record.ref, "created")
-    return render("new")
+    return render("new", edit=sent)
 
 
 @routes.route("/function/<name>/edit", methods=["GET", "POST"])
 def edit(name: str) -> ResponseReturnValue:
-    site = Site.current()
-    record = saving.editable(site.library, name)
+    site, is_post = Site.current(), request.method == "POST"
+    registry = site.host.registry
+    record = registry.get(name, archived=True)
+    if not (is_post and record.archived):  # then saving says so, above what was typed
+        record = saving.editable(site.library, name)
     if not record.active:
         raise Conflict("Only the active version can be edited.", hint="Activate this one first.")
-    is_code, based_on = record.kind is BodyKind.CODE, queries.number("version", record.version, 1)
-    if request.method == "POST":
+    based_on = registry.get(f"{record.ref}@{queries.number('version', record.version, 1)}", archived=True)
+    base, stored = _sent(Edit.of(based_on, display.shown), "_was."), Edit.of(record, display.shown)
+    merged, clashes = merge(base, _sent(base), stored)
+    if is_post:
         with keeping_the_form():
-            shown = display.shown(record.definition.body).rstrip()
-            code = _as_stored(_code(), record) if is_code and _code().rstrip() != shown else None
-            saving.revise(site.library, name, code, saving.PAGE, based_on, **_declared(record))
-            return _back(record.ref, "saved")
+            if clashes:
+                raise _clash(record, based_on, clashes)
+            real = Edit.of(record, str)
+            code = (
+                None if merged.code == stored.code else _code(unmasked(merged.code, stored.code, real.code))
+            )
+            declared = _declared(merged, stored, real)
+            saving.revise(site.library, name, code, saving.PAGE, record.version, **declared)
+            return _back(record.ref, "saved" if base == stored else "merged")
     # After a refusal the form is based on what the user is now shown, so saving again is a choice.
-    base = site.host.registry.get(f"{record.ref}@{based_on}")
     return render(
         "edit",
         **about(site, record),
-        is_code=is_code,
+        edit=merged,
+        stored=stored,
+        clashes=clashes,
         holds_secret=masker()(record.definition.body) != record.definition.body,
-        missed=display.changes(base, record) if based_on != record.version else None,
+        missed=display.changes(based_on, record) if base.code != stored.code else None,
     )
 
 
@@ -58,18 +74,6 @@ def edit(name: str) -> ResponseReturnValue:
 def activate(name: str, version: int) -> ResponseReturnValue:
     record = Site.current().library.activate_function_version(name, version)
     return redirect(link("function.versions", name=record.ref, done="activated"), 303)
-
-
-@routes.post("/function/<name>/archive")
-def archive(name: str) -> ResponseReturnValue:
-    Site.current().library.archive_function(name)
-    return _back(name, "archived")
-
-
-@routes.post("/function/<name>/restore")
-def restore(name: str) -> ResponseReturnValue:
-    Site.current().library.restore_function(name)
-    return _back(name, "restored")
 
 
 @routes.post("/function/<name>/<int:version>/grants")
@@ -84,37 +88,44 @@ def grant(name: str, version: int) -> ResponseReturnValue:
     return _back(name if record.active else pinned, "revoked" if revoked else "granted")
 
 
-def _code() -> str:
-    if not (code := request.form.get("code", "").replace("\r\n", "\n")).strip():
+@routes.post("/function/<name>/<int:version>/limits")
+def limit(name: str, version: int) -> ResponseReturnValue:
+    registry, pinned = Site.current().host.registry, f"{name}@{version}"
+    chosen = {key: parse_value(text) for key in LIMITS if (text := queries.text(key))}
+    record = registry.grant(pinned, Grants(), replace(registry.get(pinned).policy, **chosen))
+    return _back(name if record.active else pinned, "saved")
+
+
+def _sent(otherwise: Edit, prefix: str = "") -> Edit:
+    """The form's fields, or with `_was.` what they held when it was opened."""
+    sent = {key: request.form[prefix + key] for key in vars(otherwise) if prefix + key in request.form}
+    return otherwise.retyped(sent)
+
+
+def _code(text: str) -> str:
+    if not text.strip():
         raise InputError("There is no code.", hint="Write a Python function of this name.")
-    return code.rstrip() + "\n"
+    return text + "\n"
 
 
-def _as_stored(code: str, old: Record) -> str:
-    """`code` with each line that was shown masked, and left alone, as it really is."""
-    return "\n".join(_unmasked(code.split("\n"), old.definition.body.split("\n")))
-
-
-def _unmasked(sent: list[str], stored: Sequence[str]) -> list[str]:
-    real: dict[str, set[str]] = {}
-    for text in stored:
-        real.setdefault(masker()(text), set()).add(text)
-    return [min(real[text]) if len(real.get(text, ())) == 1 else text for text in sent]
-
-
-def _declared(old: Record | None = None) -> dict[str, Any]:
-    """Only the fields that were sent. A description that was left alone may go on following the docstring."""
-    declared: dict[str, Any] = {
-        key: _unmasked(
-            [item.strip() for item in request.form[key].split(",") if item.strip()], getattr(old, key, ())
-        )
-        for key in ("tags", "triggers")
-        if key in request.form
-    }
-    before, description = " ".join(old.description.split()) if old else "", queries.text("description") or ""
-    if "description" in request.form and description != display.shown(before):
-        declared["metadata"] = {"description": description}
+def _declared(edit: Edit, stored: Edit, real: Edit) -> dict[str, Any]:
+    """Only what differs from `stored`, so a description that was left alone still follows a docstring."""
+    declared: dict[str, Any] = {"force": "_force" in request.form}
+    for key in ("tags", "triggers"):
+        if (names := getattr(edit, key)) != getattr(stored, key):
+            as_stored = dict(zip(getattr(stored, key), getattr(real, key), strict=True))
+            declared[key] = [as_stored.get(item, item) for item in names]
+    if edit.description != stored.description:
+        declared["metadata"] = {"description": edit.description}
     return declared
+
+
+def _clash(record: Record, based_on: Record, clashes: Mapping[str, Clash]) -> Conflict:
+    moved = f", and is now at version {record.version}" if record.version != based_on.version else ""
+    return Conflict(
+        f"{record.name} was changed elsewhere while you were editing{moved}.",
+        hint=f"Both edits changed its {' and its '.join(clashes)}. Check below, and save again.",
+    )
 
 
 def _back(name: str, done: str) -> ResponseReturnValue:

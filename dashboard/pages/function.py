@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,17 +11,26 @@ from flask.typing import ResponseReturnValue
 
 from functionz.builder.workshop import workshop
 from functionz.core.context import Context
-from functionz.core.masking import MASK
-from functionz.core.records import BodyKind, Record
+from functionz.core.records import BodyKind, Example, Record
 from functionz.core.term import Args, Term
-from functionz.core.values import as_text
 from functionz.dashboard import display, forms, outlines, queries
 from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import keeping_the_form, link, render
-from functionz.dashboard.site import Site, masker
+from functionz.dashboard.site import Site
+from functionz.library.file_calls import as_built
+from functionz.registry.admission import SAVED
 from functionz.registry.examples import call_text, try_examples
+from functionz.registry.registry import split_reference
 
 routes = Blueprint("function", __name__)
+
+LIMITS = {
+    "timeout": "Seconds",
+    "memory_mb": "Memory, MB",
+    "file_mb": "Largest file, MB",
+    "open_files": "Open files",
+    "processes": "Processes",
+}
 
 _RECENT = 8
 _PATIENCE = 1.0  # seconds. A quick run's page comes with its result; a slower one is followed live
@@ -52,28 +62,27 @@ def show(name: str) -> ResponseReturnValue:
     site = Site.current()
     registry = site.host.registry
     record = registry.get(name, archived=True)
-    if request.method == "POST":
-        with keeping_the_form():
-            term = site.host.resolve(name)
-            x = term.accept(Args(kwargs=forms.arguments_from(request.form, record.signature())))
-            if "_queue" in request.form:
-                run_id = site.launcher.enqueue(term, x).id
-            else:
-                run_id = site.launcher.start(term, x, attended=True, patience=_PATIENCE)
-            return redirect(link("function.show", name=name, run=run_id, _anchor="run"), 303)
-    shown = queries.text("run") if request.method == "GET" else None
-    activity = Activity.of(site, shown) if shown else None
+    built = as_built(site.host, record) if record.provenance.run_id else None
+    fields = forms.fields_of(record.signature(), built.file_parameters if built else ())
     examples, trial = registry.examples(record.ref), _latest_trial(site, record)
     results = {item["example"]: item for item in trial.root.get("result", ())} if trial else {}
-    first = examples[0].call.named(record.definition.parameters) if examples else {}
-    given = activity.root.get("input") if activity else first
+    activity = None
+    if request.method == "POST":
+        with keeping_the_form():
+            run_id = _run(site, name, record, forms.sent(fields))
+            return redirect(link("function.show", name=name, run=run_id, _anchor="result"), 303)
+        fillings = forms.sent(fields)
+    else:
+        activity = Activity.of(site, shown) if (shown := queries.text("run")) else None
+        given = _given(record, activity, examples)
+        fillings = {field.name: field.filling(given[field.name]) for field in fields if field.name in given}
     calls = site.host.runs.calls(record.ref, limit=5 * _RECENT)  # some will be trials
     return render(
         "function",
         **about(site, record),
         outline=outlines.outline(record) if record.kind is BodyKind.TERM else None,
-        fields=forms.fields_of(record.signature()),
-        given=_unmasked_only(given if isinstance(given, dict) else {"input": given}),
+        fields=[(field, fillings.get(field.name, forms.Filling())) for field in fields],
+        limits=LIMITS,
         activity=activity,
         trial=trial,
         examples=[
@@ -82,7 +91,7 @@ def show(name: str) -> ResponseReturnValue:
         ],
         calls=[call.event for call in calls if not call.event.get("trial")][:_RECENT],
         tally=site.host.runs.tallies([record.ref]).get(record.ref),
-        missing=registry.missing(record),
+        absent=absent(site, [*record.definition.dependencies, *record.triggers]),
         dependents=registry.store.dependents(record.name),
         listeners=registry.store.triggered_by(record.name),
         has_run=bool(record.provenance.run_id and site.host.runs.recent(1, id=record.provenance.run_id)),
@@ -114,9 +123,34 @@ def about(site: Site, record: Record) -> dict[str, Any]:
     return {"record": record, "name": name, "versions": len(site.host.registry.versions(record.ref))}
 
 
-def _unmasked_only(given: dict[str, Any]) -> dict[str, Any]:
-    """What may fill the form. A mask would be sent back as the argument."""
-    return {name: value for name, value in given.items() if MASK not in as_text(masker()(value))}
+def absent(site: Site, names: Iterable[str]) -> dict[str, str]:
+    """Those of `names` that cannot run, each as `archived` or `missing`."""
+    registry, states = site.host.registry, {}
+    for name in names:
+        if name != SAVED and registry.find(name) is None:
+            stored = registry.store.get(split_reference(name)[0])
+            states[name] = "archived" if stored and stored.archived else "missing"
+    return states
+
+
+def _run(site: Site, name: str, record: Record, fillings: Mapping[str, forms.Filling]) -> str:
+    term = site.host.resolve(name)
+    x = term.accept(Args(kwargs=forms.arguments_from(fillings, record.signature())))
+    files = [file for filling in fillings.values() for file in filling.files]
+    if "_queue" in request.form:
+        return site.launcher.enqueue(term, x, files).id
+    return site.launcher.start(term, x, files=files, attended=True, patience=_PATIENCE)
+
+
+def _given(record: Record, activity: Activity | None, examples: Sequence[Example]) -> Mapping[str, Any]:
+    """The arguments of the run that is shown, or else of an example that needs no file."""
+    parameters = record.definition.parameters
+    if activity is None:
+        return next((item.call.named(parameters) for item in examples if not item.files), {})
+    if activity.root.get("record") != record.ref:  # then its input is only the run's summary, or another's
+        return {}
+    given = activity.root.get("input")
+    return given if isinstance(given, dict) else {"input": given}
 
 
 def _latest_trial(site: Site, record: Record) -> Activity | None:

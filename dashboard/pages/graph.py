@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from flask import Blueprint, Response
 
 from functionz.dashboard import layout, queries
+from functionz.dashboard.pages.function import absent
 from functionz.dashboard.rendering import render
 from functionz.dashboard.site import Site
 from functionz.storage.shelves import Edge
@@ -37,6 +38,7 @@ def show() -> Response:
         "graph",
         drawings=list(map(layout.draw, layout.groups(links))),
         records={name: registry.find(name) for name in _degrees(links)},
+        absent=absent(site, _degrees(links)),
         size=(layout.WIDTH, layout.HEIGHT),
         focus=focus,
         depth=depth,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -17,6 +18,7 @@ from functionz.storage.savings import Use, savings
 routes = Blueprint("overview", __name__)
 
 _TOP = 4
+_SPENDERS = {"ask": "Requests", "correct": "Corrections", "self_build": "Personas", "chat": "Chats"}
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,17 @@ def show() -> Response:
     days = [today - timedelta(back) for back in reversed(range(length))]
     saved, births = savings(site.host.database), site.shelves.birth_times()
     uses = [saved.by_day.get(day.date().isoformat(), Use()) for day in days]
+    spent = Counter[str]()
+    for day in days:
+        for op, tokens in saved.spent.get(day.date().isoformat(), {}).items():
+            spent[_SPENDERS.get(op, "Functions and agents")] += tokens
     return render(
         "overview",
         days=days,
         period=sum(uses, Use()),
+        spent=spent.most_common(),
+        ever=saved.total,
+        spending=Chart.of([use.tokens for use in uses]),
         size=len(births),
         added=len(births) - bisect_left(births, days[0].timestamp()),
         growth=Chart.of([bisect_left(births, (day + timedelta(1)).timestamp()) for day in days]),

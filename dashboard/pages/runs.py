@@ -16,6 +16,7 @@ from functionz.core.run import RunStatus
 from functionz.dashboard import queries
 from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import link, render
+from functionz.dashboard.run_lines import in_words
 from functionz.dashboard.site import Site
 
 routes = Blueprint("runs", __name__)
@@ -36,14 +37,18 @@ class TreeRow:
 
 @routes.get("/runs")
 def listed() -> Response:
-    found = Site.current().log.runs(
+    site, name = Site.current(), queries.text("name")
+    record = site.host.registry.find(name) if name else None
+    calling = record.ref if record else name  # one that is archived still has its calls in the log
+    found = site.log.runs(
         _PAGE + 1,
-        name=queries.text("name"),
+        name=name,
+        calling=calling,
         status=queries.choice("status", RunStatus),
         until=_end_of(queries.text("until")),
         before=queries.text("before"),
     )
-    return render("runs", runs=found[:_PAGE], more=len(found) > _PAGE)
+    return render("runs", runs=in_words(site, found[:_PAGE], calling), more=len(found) > _PAGE)
 
 
 @routes.get("/runs/<run_id>")
@@ -67,7 +72,14 @@ def one(run_id: str) -> Response:
         return TreeRow(span, round(left, 1), round(width, 1), notes[span.path], span.path not in parents)
 
     rows = list(map(row, spans[start : start + _SPANS]))
-    return render("run", activity=activity, rows=rows, start=start, total=len(spans))
+    return render(
+        "run",
+        activity=activity,
+        summary=in_words(Site.current(), [run])[0].summary,
+        rows=rows,
+        start=start,
+        total=len(spans),
+    )
 
 
 @routes.post("/runs/<run_id>/cancel")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
-from functionz.dashboard import queries
+from functionz.core.errors import Conflict
+from functionz.dashboard import queries, resending
 from functionz.dashboard.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 
@@ -21,7 +22,14 @@ def show() -> ResponseReturnValue:
             if name := queries.text("delete"):
                 vault.delete(name)
                 return redirect(link("secrets.show", done="deleted"), 303)
-            vault.set(queries.text("name") or "", request.form.get("value", "").strip())
+            name = queries.text("name") or ""
+            if name in vault.names() and name not in request.form.getlist("_replace"):
+                raise Conflict(
+                    f"There is a secret named {name} already.",
+                    hint="Replace it, which cannot be undone, or use another name.",
+                    taken=name,
+                )
+            vault.set(name, queries.text(resending.SECRET) or "")
             return redirect(link("secrets.show", done="stored"), 303)
     holders = site.host.registry.cached(show, site.shelves.secret_holders)
     return render("secrets", stored=vault.names(), unreadable=vault.unreadable(), holders=holders)

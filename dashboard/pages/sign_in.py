@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from urllib.parse import quote, urlencode
 
-from flask import Blueprint, Response, make_response, redirect, request
+from flask import Blueprint, Response, after_this_request, make_response, redirect, request
+from werkzeug.exceptions import Unauthorized
 
+from functionz.dashboard import resending
 from functionz.dashboard.rendering import link, render_sign_in
 from functionz.dashboard.site import PAGES, Site
+from functionz.dashboard.visitors import Visitor
 
 routes = Blueprint("sign_in", __name__)
 
@@ -20,9 +23,16 @@ def admit() -> Response | None:
     door = Site.current().door
     by_link = request.method == "GET" and "token" in request.args and PAGES in request.blueprints
     if door.authorize is not None or not (by_link or request.endpoint == f"{PAGES}.sign_in.enter"):
-        door.check(request)
+        try:
+            door.check(request)
+        except Unauthorized:
+            if not (resending.came_from_a_page() and door.is_token(request.form.get("_token", "").strip())):
+                raise
+            _enter_with_the_form()
         return None
     door.check_place(request)
+    if (request.content_length or 0) > _FORM_BYTES:
+        return render_sign_in(refused=True)
     request.max_content_length = _FORM_BYTES
     if not door.is_token(request.values.get("token", "").strip()):
         return render_sign_in(refused=True)
@@ -45,6 +55,16 @@ def leave() -> Response:
     response = make_response(redirect(link("library.show"), 303))
     Site.current().door.sign_out(request, response)
     return response
+
+
+def _enter_with_the_form() -> None:
+    """A form that was refused for want of a sign-in has come again with the token, and goes through."""
+    Visitor().enter(request)
+
+    @after_this_request
+    def signed_in(response: Response) -> Response:
+        Site.current().door.sign_in(request, response)
+        return response
 
 
 def _local(target: str) -> str:

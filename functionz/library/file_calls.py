@@ -20,7 +20,7 @@ from functionz.core.text import texts
 from functionz.files import split_options
 from functionz.library.host import LibraryHost
 
-_FILE_WORDS = re.compile(r"(?i)(?:^|_)(?:file|path|filename|filepath)s?(?:_|$)")
+FILE_WORDS = re.compile(r"(?i)(?:^|_)(?:file|path|filename|filepath)s?(?:_|$)")
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _file_parameter(record: Record, built: StandingCall, named: Mapping[str, Any
     needed = [name for name in free if name in parameters.get("required", ()) and name not in built.arguments]
     likely = had_one or needed or free
     if not had_one:
-        likely = [name for name in likely if _FILE_WORDS.search(name)] or likely
+        likely = [name for name in likely if FILE_WORDS.search(name)] or likely
     if not likely:
         raise InputError(f"{record.name} has no parameter left that could take a file.")
     if len(likely) > 1:

@@ -24,7 +24,7 @@ from functionz.registry.registry import save_draft
 from functionz.registry.supplying import with_lock
 from functionz.storage.changes import Change, changing
 
-_SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
+SAVED = "function_added_or_updated"  # BabyAGI's name for the trigger source whose result is the saved name
 _ENOUGH_EXAMPLES = 3
 _MASKED_PARTS = {"code": attrgetter("definition.body"), "description": attrgetter("description")}
 
@@ -119,7 +119,7 @@ async def enter(
 ) -> list[Record]:
     """Store in one transaction, by `save` if more belongs in it, and run whatever that triggers."""
     store = executor.registry.store
-    listeners = store.triggered_by(_SAVED)
+    listeners = store.triggered_by(SAVED)
     before = {draft.ref: store.get(draft.ref) for draft in vetted.drafts} if listeners else {}
 
     def commit() -> list[Record]:
@@ -130,8 +130,8 @@ async def enter(
     for new in saved if listeners else ():
         old = before.get(new.ref)
         if old is None or (old.version, old.description) != (new.version, new.description):
-            async with ctx.span(_SAVED, op="trigger", input=new.name) as step:
-                await fire(_SAVED, listeners, new.name, step)
+            async with ctx.span(SAVED, op="trigger", input=new.name) as step:
+                await fire(SAVED, listeners, new.name, step)
     return saved
 
 

@@ -177,7 +177,8 @@ def test_an_agent_is_shown_the_chat_so_far(client, model, agent, until):
         "Roses are red.",
         "Go on",
     ]
-    assert re.search("Begin ?Roses are red. ?Go on Violets are blue.", text(client.get(second)))
+    said = re.findall(r'class="said [^>]*>(?:<p>)?([^<]*)', client.get(second).text)
+    assert said == ["Begin", "Roses are red.", "Go on", "Violets are blue."]
 
 
 def test_a_host_function_waits_for_the_user_who_sees_its_arguments(client, model, until, tmp_path):
