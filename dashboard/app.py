@@ -88,7 +88,15 @@ def use_blueprints(
     app.extensions[EXTENSION] = Site(library, door, Launcher(library), route)
     pages = Blueprint(PAGES, __name__, static_folder="static", static_url_path="/assets")
     app.register_blueprint(Repeats().guard(_guarded(pages, _PAGE_ROUTES)), url_prefix=route or None)
-    app.register_blueprint(_guarded(Blueprint(API, __name__), _API_ROUTES), url_prefix=_API_PREFIX)
+    api = _guarded(Blueprint(API, __name__), _API_ROUTES)
+    api.before_request(_keep_body)
+    app.register_blueprint(api, url_prefix=_API_PREFIX)
+
+
+def _keep_body() -> None:
+    """`curl -d` labels its JSON as a form, and a look at a form's fields would use the body up."""
+    if request.mimetype == "application/x-www-form-urlencoded":
+        request.get_data()
 
 
 def _guarded(root: Blueprint, parts: Iterable[Blueprint]) -> Blueprint:

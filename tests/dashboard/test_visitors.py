@@ -44,7 +44,8 @@ def tell(client, text, conversation=None):
 def test_a_token_runs_its_records_until_it_is_removed_and_is_stored_nowhere(shop, holder, cli, stored_bytes):
     client = holder("till", "total", "discount@1")
     assert client.post("/api/execute/total", json={"prices": [10]}).json == 9
-    assert client.post("/api/execute/discount@1", json={"price": 10}).json == 9
+    as_curl_sends_it = {"data": '{"price": 10}', "content_type": "application/x-www-form-urlencoded"}
+    assert client.post("/api/execute/discount@1", **as_curl_sends_it).json == 9
     for name in ("audit", "discount", "total@1", "totl"):
         refusals = client.post(f"/api/execute/{name}"), client.post("/api/runs", json={"function": name})
         assert [refusal.status_code for refusal in refusals] == [403, 403]
@@ -140,6 +141,21 @@ def test_a_resumed_run_stays_in_its_conversation(fz, parrot, client, model):
     failed = client.post("/api/execute/parrot", json={"input": "card"}, headers={"X-Conversation": "alice"})
     assert fz.resume(failed.headers["X-Run-Id"]) == "card"
     assert (tell(client, "next"), tell(client, "next", "alice")) == ("next", "card+next")
+
+
+def test_the_dashboard_asks_for_an_agents_approval_and_rest_refuses_it(fz, app, client, until):
+    fz.add_function("pay", code="def pay(amount: str): return f'paid {amount}'")
+    config = {"type": "chain", "chain": {"steps": ["pay"]}, "guard": {"requireApproval": "pay"}}
+    fz.save_term("clerk", functionz.from_config(config))
+    refused = client.post("/api/execute/clerk", json={"input": "17 euros"})
+    assert refused.status_code == 403 and "needs approval" in refused.json["error"]
+    launcher = app.extensions["functionz"].launcher
+    run = launcher.launch(fz.host.resolve("clerk"), "17 euros", attended=True)
+    [number] = until(lambda: list(run.approvals))
+    fz.host.log.drain()
+    assert "needs approval" in client.get(f"/dashboard/runs/{run.id}").text and not fz.get_logs("pay")
+    launcher.answer(run.id, number, True)
+    assert run.result() == "paid 17 euros"
 
 
 def test_the_rows_of_a_map_do_not_hear_of_each_other(fz, parrot):
