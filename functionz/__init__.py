@@ -38,7 +38,7 @@ _EXPORTS = {
         "FunctionzError InputError InvalidArguments MissingArgument MissingExtra ModelError NotAdmitted "
         "NotFound PeerError SandboxViolation SecretError StorageError TimedOut TooLarge ToolError"
     ),
-    "core.events": "Event",
+    "core.events": "Event TraceEntry",
     "sandbox.allowances": "Strict",
     "library.transfer.skill_export": "export_skill",
     "agents.kernel": "Kernel Kind Node Permission State",

@@ -2,12 +2,21 @@
 
 from typing import Any
 
-from functionz.agents.config.agents import describe_config as describe_config, from_config as from_config
+from functionz.agents.config.agents import (
+    build_agent as build_agent,
+    describe_config as describe_config,
+    from_config as from_config,
+    validate_schema as validate_schema,
+)
 from functionz.agents.config.commands.rules import Risk as Risk
 from functionz.agents.config.findings import Finding as Finding, SchemaError as SchemaError
-from functionz.agents.config.gateway import ToolGateway as ToolGateway
+from functionz.agents.config.gateway import (
+    GatedTool as GatedTool,
+    GatewayPolicy as GatewayPolicy,
+    ToolGateway as ToolGateway,
+)
 from functionz.agents.config.linting import lint as lint
-from functionz.agents.config.memory import ChatMemory as ChatMemory, ConversationId as ConversationId
+from functionz.agents.config.memory import ChatMemory as ChatMemory
 from functionz.agents.kernel import (
     Kernel as Kernel,
     Kind as Kind,
@@ -37,6 +46,7 @@ from functionz.agents.skills import (
     skill as skill,
 )
 from functionz.builder.question import Answer as Answer
+from functionz.core.briefing import ConversationId as ConversationId
 from functionz.core.context import Context as Context
 from functionz.core.errors import (
     BudgetSpent as BudgetSpent,
@@ -63,7 +73,7 @@ from functionz.core.errors import (
     TooLarge as TooLarge,
     ToolError as ToolError,
 )
-from functionz.core.events import Event as Event
+from functionz.core.events import Event as Event, TraceEntry as TraceEntry
 from functionz.core.gate import Decision as Decision, Verdict as Verdict
 from functionz.core.grants import Grants as Grants, SandboxPolicy as SandboxPolicy
 from functionz.core.journal import CannotResume as CannotResume
@@ -89,6 +99,7 @@ from functionz.library.checkpoints import (
     save_context as save_context,
 )
 from functionz.library.transfer.connecting import import_mcp_tools as import_mcp_tools
+from functionz.library.transfer.dispatching import ToolDispatcher as ToolDispatcher
 from functionz.library.transfer.frameworks import as_function as as_function, openai_tool as openai_tool
 from functionz.library.transfer.skill_export import export_skill as export_skill
 from functionz.model.scripted import ScriptedModel as ScriptedModel

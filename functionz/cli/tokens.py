@@ -18,10 +18,12 @@ def add_token(
     run: Annotated[
         list[str],
         typer.Option(
-            metavar="RECORD...", help="What it may run: NAME, or NAME@3.", autocompletion=console.names
+            metavar="RECORD", help="What it may run: NAME, or NAME@3.", autocompletion=console.names
         ),
     ],
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[
+        list[str] | None, typer.Argument(metavar="[RECORD]...", help="More that it may run.")
+    ] = None,
     as_json: console.AsJson = False,
 ) -> None:
     """Make a REST token that can run these records and nothing else. It is shown once.

@@ -72,6 +72,9 @@ class Event:
         return {**{field: getattr(self, field) for field in _FIELDS}, **plain(self.data)}
 
 
+TraceEntry = Event
+"""Another name for it, as an item of `ctx.trace`."""
+
 Sink = Callable[[Event], None]
 """Receives events as they happen, possibly on another thread.
 

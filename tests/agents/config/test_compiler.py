@@ -100,7 +100,7 @@ def test_the_steps_of_compiling_can_be_taken_one_by_one(fz, model):
     model.add("hello")
     assert functionz.build_agent(simple(), {"temperature": 0.5})("x", ctx := functionz.Context()) == "hello"
     assert model.requests[0].sampling.temperature == 0.5
-    assert {type(entry) for entry in ctx.trace} == {functionz.Event}
+    assert {type(entry) for entry in ctx.trace} == {functionz.TraceEntry}
 
 
 def test_an_inner_agent_inherits_the_model_but_not_another_providers_key():
