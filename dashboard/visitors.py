@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any, TypeVar
 
 from flask import Request, current_app, request
@@ -14,7 +16,8 @@ from werkzeug.exceptions import Forbidden
 from functionz.core.briefing import ConversationId
 from functionz.core.errors import InputError, NotFound
 from functionz.core.grants import Grants
-from functionz.core.text import shorten, texts
+from functionz.core.schemas import conform
+from functionz.core.text import shorten
 from functionz.library.host import LibraryHost
 from functionz.storage.credentials import CredentialStore, RunToken
 
@@ -88,12 +91,13 @@ class TokenHolder(Visitor):
     def check_call(self, name: str, arguments: Mapping[str, Any]) -> None:
         if name not in self.token.records:
             raise self._refusal()
-        held = Grants()
-        for record in self.host.registry.with_callees(name):
-            held |= record.granted
+        reached = list(self.host.registry.with_callees(name))
+        held = reduce(or_, (record.granted for record in reached), Grants())
         if held.targets("read") or held.targets("write"):
-            for text in dict.fromkeys(texts(dict(arguments))):
-                if _names_a_file(text.partition("::")[0], held):
+            # As the record will get them: a list may come as its JSON.
+            given = conform(dict(arguments), reached[0].definition.parameters)
+            for text in dict.fromkeys(_texts(list(given.values()))):
+                if _names_a_file(text.partition("::")[0].strip(), held):
                     raise Forbidden(f"This token cannot name a path on the server: {shorten(text, 80)!r}.")
 
     def owns(self, run_id: str) -> None:
@@ -111,9 +115,21 @@ class TokenHolder(Visitor):
         return Forbidden(f"This token may only run {', '.join(self.token.records)}, and follow its own runs.")
 
 
+def _texts(value: Any) -> Iterator[str]:
+    """Every one, keys and those that do not print included."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (dict, list, tuple)):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
 def _names_a_file(text: str, held: Grants) -> bool:
     """Whether it leads to something that these grants open. The sandbox refuses any other path."""
-    if not (0 < len(text) <= _PATH_CHARS and held.covers(f"read:{text}")):
+    try:
+        if len(text) > _PATH_CHARS or not held.covers(f"read:{text}"):
+            return False
+    except InputError:  # no file can have that name
         return False
     path = os.path.expanduser(text)  # noqa: PTH111 - Path raises on ~nobody
     return os.path.lexists(path) or any(glob.iglob(path, recursive=True))  # noqa: PTH207 - it may be absolute

@@ -115,14 +115,18 @@ def test_a_token_cannot_name_a_path_on_the_server(fz, client, holder, tmp_path):
     for name in ("data/pay.txt", "private.txt"):
         (tmp_path / name).write_text("confidential")
     fz.add_function("peek", code="def peek(path):\n    return open(path).read()\n", grants=["read:data"])
-    fz.add_function("outer", code="def outer(paths, note=''):\n    return [peek(p) for p in paths]\n")
+    fz.add_function(
+        "outer", code="def outer(paths: list | dict, note=''):\n    return [peek(p) for p in paths]\n"
+    )
     till = holder("till", "outer", "read_text")
     assert client.post("/api/execute/outer", json={"paths": ["data/pay.txt"]}).json == ["confidential"]
-    for path in ("data/pay.txt", f"{tmp_path}/data/../data/pay.txt::encoding=utf-8", "data/*.txt", "data"):
-        assert "cannot name a path" in till.post("/api/execute/outer", json={"paths": [path]}).json["error"]
+    spellings = ("data/pay.txt", f"{tmp_path}/data/../data/pay.txt::sheet=\t", "data/*.txt", "data")
+    for paths in (*([path] for path in spellings), '["data/pay.txt"]', {"data/pay.txt": 1}):
+        assert "cannot name a path" in till.post("/api/execute/outer", json={"paths": paths}).json["error"]
     refused = till.post("/api/execute/read_text", json={"path": str(tmp_path / "private.txt")})
     assert refused.status_code != 200 and "confidential" not in refused.text
-    assert till.post("/api/execute/outer", json={"paths": [], "note": "data/ is 2*3?"}).json == []
+    for note in ("data/ is 2*3?", "", "a\0b"):
+        assert till.post("/api/execute/outer", json={"paths": [], "note": note}).json == []
 
 
 def test_each_conversation_has_its_own_memory_and_a_token_cannot_enter_anothers(parrot, client, holder):

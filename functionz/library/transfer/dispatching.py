@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from functionz.core.context import Context
 from functionz.core.errors import InputError
@@ -50,7 +50,7 @@ class ToolDispatcher(Term):
         ]
 
     def _profile(self) -> TurnProfile:
-        host: Any = Context(self.own_library).host
+        host = cast("Functionz", self.own_library).host
         return TurnProfile(tools=[host.resolve(name) for name in self.names])
 
 
