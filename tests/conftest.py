@@ -25,6 +25,7 @@ from tests.postgres import PostgresServer, programs
 from tests.wheels import local_index
 
 _SETTINGS = ("FUNCTIONZ_", "OPENAI_", "ANTHROPIC_", "DASHSCOPE_", "DEEPSEEK_", "OLLAMA_")
+_SETTINGS += ("GEMINI_", "OPENROUTER_", "AZURE_OPENAI_", "GROQ_", "MISTRAL_", "LMSTUDIO_", "LM_API_", "VLLM_")
 _ON_BOTH_DATABASES = (
     "tests/library/test_resuming.py",
     "tests/registry/test_",

@@ -48,12 +48,14 @@ class ModelServer(ThreadingHTTPServer):
 
     request_queue_size = 128
 
+    routes = ("/v1/chat/completions",)
+
     def __init__(self, *replies, default=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies = deque(replies)
         self.default = Status(400, "The test's script has run out.") if default is None else default
-        self.requests, self.headers, self.peers = [], [], set()
+        self.requests, self.headers, self.paths, self.peers = [], [], [], set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *error):
@@ -93,9 +95,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path.partition("?")[0] != "/v1/chat/completions":
-            return self._plain(Status(404, "Not found."))
         server = self.server
+        server.paths.append(self.path)
+        if self.path.partition("?")[0] not in server.routes:
+            return self._plain(Status(404, "Not found."))
         server.requests.append(body)
         server.headers.append(self.headers)
         server.peers.add(self.client_address)

@@ -64,7 +64,7 @@ class Imagination:
         messages = self._messages(n, small)
         sampling = models.sampling(model, _TOKENS_A_LINE * n, 0.7 if self.lists else 0, seed=self.lists)
         self.lists += 1
-        reply = await ask_model(ctx, Request(messages, sampling=sampling), model)
+        reply = await ask_model(ctx, Request(messages, sampling=sampling), model, partial=True)
         lines = _read(reply.text)[: -1 if reply.finish_reason == "length" else None]
         examples = [line["request"] for turn in messages[2::2] for line in _read(turn["content"])]
         for line in lines:

@@ -37,7 +37,7 @@ def is_small(model: Model, settings: Settings) -> bool:
     if size := _SIZE.search(name):
         experts, count, unit = size.groups()
         return int(experts or 1) * float(count) * {"b": 1e9, "m": 1e6}[unit] < _CAPABLE_FROM
-    return name.startswith(("local/", "ollama/")) and not _LARGE_UNLESS_TAGGED.search(name)
+    return name.startswith(("local/", "ollama/", "lmstudio/")) and not _LARGE_UNLESS_TAGGED.search(name)
 
 
 def maker_is_small(ctx: Context) -> bool:

@@ -41,6 +41,9 @@ MESSAGE_BYTES = 16 * 2**20
 SUBMITTED_EXAMPLES = 100
 SKILL_FILES = 1000
 PACKAGES = 100
+PICTURES = 10
+PICTURE_BYTES = 32 * 2**20
+PICTURE_PIXELS = 64_000_000
 
 
 def check(what: str, size: int, limit: int, unit: str) -> None:

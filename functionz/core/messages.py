@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +12,9 @@ from functionz.core.grants import Grants, reach_of
 
 Message = dict[str, Any]
 """One message in the OpenAI chat format, which is also how users read and seed a history."""
+
+PICTURES, OPAQUE = ASIDES = "pictures", "opaque"
+"""Keys of our own in a message: its `Picture`s and a reply's `Opaque`, as dicts. The client places them."""
 
 Schema = Mapping[str, Any]
 """A JSON Schema."""
@@ -111,17 +114,40 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Picture:
+    name: str
+    url: str = field(repr=False)
+    """A `data:` URL, or one that the provider fetches."""
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """What a server attached to a reply and we do not interpret. It goes back to that server alone."""
+
+    maker: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """Of the message."""
+    calls: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Of each tool call, by its id."""
+    items: Sequence[Mapping[str, Any]] = ()
+    """The whole output of the Responses API, with its encrypted reasoning."""
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     reasoning: str = ""
     usage: Usage = Usage()
     finish_reason: str = "stop"
+    """Or "tool_calls". A reply that ends in "length" or "content_filter" is not whole."""
+    opaque: Opaque | None = field(default=None, repr=False)
 
     def message(self) -> Message:
         """The reply as the next message of a history."""
+        opaque = {OPAQUE: asdict(self.opaque)} if self.opaque else {}
         if not self.tool_calls:
-            return {"role": "assistant", "content": self.text}
+            return {"role": "assistant", "content": self.text, **opaque}
         calls = [
             {
                 "id": call.id,
@@ -132,25 +158,46 @@ class Reply:
         ]
         # DeepSeek refuses a history whose tool calls come back without the reasoning that led to them.
         reasoning = {"reasoning_content": self.reasoning} if self.reasoning else {}
-        return {"role": "assistant", "content": self.text or None, "tool_calls": calls, **reasoning}
+        return {"role": "assistant", "content": self.text or None, "tool_calls": calls, **reasoning, **opaque}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Reply:
         """The inverse of `dataclasses.asdict`, for a reply that comes back from a journal."""
         calls = tuple(ToolCall(**call) for call in data["tool_calls"])
-        return cls(**{**data, "tool_calls": calls, "usage": Usage(**data["usage"])})
+        opaque = Opaque(**data["opaque"]) if data.get("opaque") else None
+        return cls(**{**data, "tool_calls": calls, "usage": Usage(**data["usage"]), "opaque": opaque})
 
 
 def system(text: str) -> Message:
     return {"role": "system", "content": text}
 
 
-def user(text: str) -> Message:
-    return {"role": "user", "content": text}
+def user(text: str, pictures: Sequence[Picture] = ()) -> Message:
+    return showing({"role": "user", "content": text}, pictures)
 
 
 def assistant(text: str) -> Message:
     return {"role": "assistant", "content": text}
+
+
+def showing(message: Message, pictures: Sequence[Picture]) -> Message:
+    return {**message, PICTURES: list(map(asdict, pictures))} if pictures else message
+
+
+def without(message: Message, *keys: str) -> Message:
+    """`message` itself, where it has none of `keys`."""
+    if message.keys().isdisjoint(keys):
+        return message
+    return {key: value for key, value in message.items() if key not in keys}
+
+
+def masked(messages: Sequence[Message], mask: Callable[[Any], Any]) -> tuple[list[Message], list[Message]]:
+    """The messages without their asides, and with them. Those are large, and a mask would corrupt them."""
+    bare = mask([without(message, *ASIDES) for message in messages])
+    return bare, [
+        new if len(new) == len(old) else {**new, **{key: old[key] for key in ASIDES if key in old}}
+        for new, old in zip(bare, messages, strict=True)
+    ]
 
 
 @dataclass(frozen=True)

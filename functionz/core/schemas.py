@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import datetime as dt
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,8 @@ _FORMATS: dict[str, Callable[[str], Any]] = {
     "decimal": Decimal,
     "path": Path,
 }
+
+COMBINERS = ("anyOf", "oneOf", "allOf")
 
 
 def json_or(text: str, otherwise: Any) -> Any:
@@ -56,7 +58,7 @@ def checked_arguments(arguments: Mapping[str, Any], signature: Signature) -> dic
     mended: dict[str, Any] = conform(dict(arguments), schema)
     problems = []
     if "properties" in schema and not schema.get("additionalProperties"):
-        known = schema["properties"]
+        known = properties_of(schema)
         problems = [
             f"there is no parameter {name!r}. {did_you_mean(name, known)}".strip().rstrip(".")
             for name in mended
@@ -65,10 +67,42 @@ def checked_arguments(arguments: Mapping[str, Any], signature: Signature) -> dic
     if problems := problems or objections(mended, schema):
         raise InvalidArguments(
             f"The arguments for {signature.name} are wrong: {'; '.join(problems)}.",
-            hint=f"It takes: {', '.join(schema.get('properties', ())) or 'nothing'}.",
+            hint=f"It takes: {', '.join(properties_of(schema)) or 'nothing'}.",
             tool=signature.name,
         )
     return mended
+
+
+def referred(reference: object, whole: Schema) -> Schema:
+    """The part of `whole` that a `$ref` points to. Empty for any other place."""
+    part: Any = whole
+    for step in str(reference).split("/")[1:] if str(reference).startswith("#") else [None]:
+        part = part.get(step) if isinstance(part, Mapping) else None
+    return part if isinstance(part, Mapping) else {}
+
+
+def branches_of(schema: Schema, through: Sequence[str] = (*COMBINERS, "then", "else")) -> list[Schema]:
+    """`schema` and those that it is made of, all of which speak of the same value."""
+    found = [schema]
+    for branch in found:
+        parts = [referred(branch["$ref"], schema)] if "$ref" in branch else []
+        for keyword in through:
+            parts += part if isinstance(part := branch.get(keyword), list) else [part]
+        found += [
+            part for part in parts if isinstance(part, Mapping) and not any(part is old for old in found)
+        ]
+    return found
+
+
+def properties_of(schema: Schema) -> dict[str, Any]:
+    """An object's properties, with those that only one branch of a union has."""
+    options: dict[str, list[Any]] = {}
+    for branch in branches_of(schema):
+        for name, part in branch.get("properties", {}).items():
+            if part not in options.setdefault(name, []):
+                options[name].append(part)
+    merged = {name: parts[0] if len(parts) == 1 else {"anyOf": parts} for name, parts in options.items()}
+    return merged | dict(schema.get("properties", {}))
 
 
 def types_of(schema: Any) -> set[str]:
@@ -91,7 +125,7 @@ def conform(value: Any, schema: Any) -> Any:
     if isinstance(value, list):
         return [conform(item, _part(schema, "items")) for item in value]
     if isinstance(value, dict):
-        properties = _part(schema, "properties") or {}
+        properties = properties_of(schema) if isinstance(schema, Mapping) else {}
         return {key: conform(item, properties.get(key)) for key, item in value.items()}
     return value
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from functionz.core.errors import ConfigError
+from functionz.core.errors import ConfigError, InputError
 from functionz.core.text import read_text
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -33,7 +33,11 @@ class Settings:
             return cls(given)
         for folder in (here, *here.parents):
             if os.path.isfile(path := folder / ".env"):  # noqa: PTH113 - never raises, unlike Path.is_file
-                return cls(given, read_dotenv(path), path)
+                try:
+                    return cls(given, read_dotenv(path), path)
+                except InputError as error:  # one further up that we may not read is somebody else's
+                    if folder == here or not isinstance(error.__cause__, PermissionError):
+                        raise
         return cls(given)
 
     def get(self, name: str) -> str | None:

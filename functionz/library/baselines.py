@@ -40,7 +40,9 @@ async def answer_directly(ctx: Context, question: Question, kind: type) -> Any:
         shown = [f"{file.name}:\n{await examine(run, 'look', file.location)}" for file in files]
         request = "\n\n".join([*shown, question.text])
         messages = conversation("baseline_direct", request=request, kind=_TYPE_NAMES.get(kind, "plain text"))
-        reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 100)))
+        reply = await ask_model(
+            run, Request(messages, sampling=models.sampling(run.model(), 100)), partial=True
+        )
     text = reply.text.strip().removesuffix(".")
     if kind is str:
         return text.strip("'\"")
@@ -61,7 +63,9 @@ async def run_throwaway_code(ctx: Context, question: Question) -> Any:
                 "baseline_files", request=request_text(reading, brief=models.maker_is_small(run))
             )
         messages = conversation("baseline_code", request=request)
-        reply = await ask_model(run, Request(messages, sampling=models.sampling(run.model(), 600)))
+        reply = await ask_model(
+            run, Request(messages, sampling=models.sampling(run.model(), 600)), partial=True
+        )
         script = code_in(reply.text)
         with contextlib.suppress(SyntaxError, ValueError, RecursionError):  # for the sandbox to report
             script = _with_result(with_files_located(ast.parse(script), reading.files))

@@ -19,7 +19,7 @@ from functionz.core.values import as_text
 from functionz.model.answer_types import in_words, mended, object_of
 from functionz.model.calls import ask_model
 from functionz.model.choice import is_embedded
-from functionz.model.json_text import values_in
+from functionz.model.json_text import values_of
 
 Items = Mapping[str, Any]
 """Plain data, by a key that the model never sees."""
@@ -101,9 +101,9 @@ class Questioning:
         # The embedded model may otherwise go on until its context is full.
         sampling = Sampling(0, 300 * len(batch) if is_embedded(ctx.model()) else None)
         schema = object_of(dict.fromkeys(keys, self.schema))
-        reply = await ask_model(ctx, Request(messages, schema=schema, sampling=sampling))
+        reply = await ask_model(ctx, Request(messages, schema=schema, sampling=sampling), partial=True)
         given: dict[str, Any] = {}
         with contextlib.suppress(ValueError):
-            given = next((value for value in values_in(reply.text) if isinstance(value, dict)), {})
+            given = next((value for value in values_of(reply) if isinstance(value, dict)), {})
         answers = {key: mended(given[number], self.schema) for number, key in keys.items() if number in given}
         return {key: answer for key, answer in answers.items() if not objections(answer, self.schema)}

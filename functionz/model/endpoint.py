@@ -13,10 +13,12 @@ from urllib.parse import urlsplit
 from functionz.core.errors import ConfigError, ErrorCode
 from functionz.core.messages import ModelConfig
 from functionz.core.settings import Settings
-from functionz.model.providers import Provider
+from functionz.model.providers import AZURE, OPENAI, PROVIDERS, Provider, is_azure_style
 
 StoredSecret = Callable[[str], str | None]
 """Looks a name up among the library's secrets."""
+
+_ROUTE = re.compile(r"/(chat/completions|responses|embeddings)$")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,19 @@ class Address:
     key_variable: str = "FUNCTIONZ_API_KEY"
     """What to set, should the server want a key."""
     is_openai: bool = False
+    spare_key: Key | None = None
+    """A key that goes out only if the server refuses a request without one."""
+    advice: str = ""
+    """What to type, should the server refuse the key or the model because the name was misread."""
+
+    def route(self, path: str) -> str:
+        base, mark, query = self.url.partition("?")
+        return f"{base}/{path}{mark}{query}"
+
+    def key_headers(self) -> dict[str, str]:
+        """Azure's dated API takes its keys under another name, and only Entra's tokens as a bearer's."""
+        is_key = self.key and is_azure_style(self.url) and not self.key.value.startswith("eyJ")
+        return {"api-key": self.key.value} if self.key and is_key else {}
 
 
 @dataclass(frozen=True)
@@ -46,10 +61,24 @@ class Endpoint:
     config: ModelConfig
     settings: Settings
     stored_secret: StoredSecret
+    other_id: str = ""
+    """The name read the other way, with or without its first part, for a server that has no `model`."""
+    namesake: Provider | None = None
+    """The provider whose name `model` merely begins with."""
+    notice: str = ""
+    """What the user should know of why this model serves."""
 
     @property
     def name(self) -> str:
         return f"{self.provider.name}/{self.model}"
+
+    @property
+    def is_users_own(self) -> bool:
+        """Whether the user chose the server, which may then have a model of any name."""
+        variable = self.provider.url_variable
+        return bool(
+            self.config.base_url or self.provider.self_hosted or (variable and self.settings.get(variable))
+        )
 
     def address(self) -> Address:
         """Raises `ConfigError` where a request could not succeed, or is not allowed."""
@@ -58,15 +87,21 @@ class Endpoint:
         if not is_loopback(url):
             require_online(self.settings, f"The model {self.name}")
         variable = self.provider.key_variable or "FUNCTIONZ_API_KEY, or the model's api_key"
-        return Address(url, key, variable, self.provider.name == "openai")
+        spare = None if key else self._spare_key()
+        return Address(url, key, variable, self.provider is OPENAI, spare, self._advice())
 
     def dialect(self) -> Provider:
         """The provider's row, as this config changes it."""
-        provider, wish = self.provider, self.config.tool_calls
+        provider, wish, url = self.provider, self.config.tool_calls, self.url()
         if wish not in (None, "native", "text"):
             raise ConfigError(f"tool_calls is {wish!r}, but must be 'native' or 'text'.")
-        if provider.url and self.url() != provider.url:  # others may misread these without a word
+        at_home = url == provider.url or (provider is AZURE and url.endswith("/openai/v1"))
+        if not at_home:  # others may misread these without a word
             provider = replace(provider, max_tokens_field="max_tokens", needs_items=False)
+        if self._given_url().partition("?")[0].rstrip("/").endswith("/responses"):
+            provider = replace(provider, responses="always")
+        elif at_home and provider.responses_for and re.match(provider.responses_for, self.model):
+            provider = replace(provider, responses="with tools")
         return replace(provider, native_tools=wish == "native") if wish else provider
 
     def timeout(self) -> float:
@@ -90,7 +125,8 @@ class Endpoint:
         return dict(expanded(self.config.extra_body))
 
     def url(self) -> str:
-        url = self.settings.expand(self.config.base_url or "") or self._usual_url()
+        """The part that every route begins with, and the query."""
+        url = self._given_url()
         try:
             parts = urlsplit(url)
             valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -101,7 +137,31 @@ class Endpoint:
                 f"The URL of {self.name} is {shown(url)!r}, which is not an http or https URL.",
                 hint="Set FUNCTIONZ_BASE_URL, or the model's base_url, like http://localhost:8000/v1.",
             )
-        return url.rstrip("/").removesuffix("/chat/completions")
+        base, mark, query = url.partition("?")
+        base = _ROUTE.sub("", base.rstrip("/"))
+        if self.provider is AZURE and not parts.path.strip("/"):  # the endpoint as the portal shows it
+            return f"{base}/openai/v1"
+        return base + mark + query
+
+    def _advice(self) -> str:
+        if not (self.other_id and self.config.base_url):
+            return ""
+        whole = max(self.model, self.other_id, key=len)
+        provider = PROVIDERS[whole.partition("/")[0].lower()]
+        advice = (
+            f"If {whole} is this server's id, name it compatible/{whole}, with its key in FUNCTIONZ_API_KEY."
+        )
+        if provider.opt_in and provider is not self.provider:
+            advice += f" For {provider.name} itself, give no base URL."
+        return advice
+
+    def _spare_key(self) -> Key | None:
+        """People keep a gateway's key in OPENAI_API_KEY. One that OpenAI issued stays here."""
+        owner = self.namesake
+        if owner is None or owner.opt_in:
+            return None
+        key = provider_key(owner, self.settings, self.stored_secret)
+        return _sendable(key) if key and not re.match(owner.key_shape, key.value) else None
 
     def _key(self) -> Key | None:
         if given := self.config.api_key:
@@ -112,30 +172,47 @@ class Endpoint:
         return provider_key(self.provider, self.settings, self.stored_secret)
 
     def _required_key(self, url: str) -> Key | None:
-        key, variable = self._key(), self.provider.key_variable
-        if key is None and variable and url == self.provider.url:
+        key, provider = self._key(), self.provider
+        variable = provider.key_variable
+        if key is None and variable and url == provider.url and not provider.self_hosted:
+            hint = "Set it in the environment or in .env, or use the model `local`, which needs none."
+            if self.settings.get("FUNCTIONZ_BASE_URL"):
+                hint += " For a model of the server at FUNCTIONZ_BASE_URL, put compatible/ before its id."
             raise ConfigError(
                 f"{self.name} needs a key, and {variable} is not set.",
-                hint="Set it in the environment or in .env, or use the model `local`, which needs none.",
+                hint=hint,
                 code=ErrorCode.MISSING_API_KEY,
                 variable=variable,
             )
-        if key and not (key.value.isascii() and key.value.isprintable()):
-            raise ConfigError(
-                f"The key in {key.source} holds a line break or a character that no key has.",
-                hint="Copy it again.",
-            )
-        return key
+        return key and _sendable(key)
+
+    def _given_url(self) -> str:
+        return self.settings.expand(self.config.base_url or "") or self._usual_url()
 
     def _usual_url(self) -> str:
-        url = self.provider.url_variable and self.settings.get(self.provider.url_variable)
-        if not url:
+        variable = self.provider.url_variable
+        if not (url := variable and self.settings.get(variable)):
+            if variable and not self.provider.url:
+                raise ConfigError(
+                    f"{self.name} needs the address of its server, and {variable} is not set.",
+                    hint="Set it in the environment or in .env.",
+                    code=ErrorCode.MISSING_MODEL_CONFIG,
+                )
             return self.provider.url
-        if self.provider.url_variable.endswith("_HOST"):  # `host`, `host:port` or a URL without the path
+        if variable.endswith("_HOST"):  # `host`, `host:port` or a URL without the path
             if "://" not in url:
                 url = f"http://{url}" if ":" in url else f"http://{url}:{urlsplit(self.provider.url).port}"
             return url.rstrip("/").removesuffix("/v1").replace("//0.0.0.0", "//127.0.0.1") + "/v1"
         return url
+
+
+def _sendable(key: Key) -> Key:
+    if not (key.value.isascii() and key.value.isprintable()):
+        raise ConfigError(
+            f"The key in {key.source} holds a line break or a character that no key has.",
+            hint="Copy it again.",
+        )
+    return key
 
 
 def provider_key(provider: Provider, settings: Settings, stored_secret: StoredSecret) -> Key | None:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from functionz.core import limits
+from functionz.core.messages import Reply
+from functionz.core.schemas import json_or
 
 _OPENING = re.compile(r"[{\[]")
 _LOOKS_LIKE_JSON = re.compile(r"""[{\[]\s*["'{\[\d]""")
@@ -80,6 +82,15 @@ def values_in(text: str) -> list[Any]:
     if not found:
         raise ValueError(f"it is not valid JSON ({problem})" if pieces else "it holds no JSON")
     return found
+
+
+def values_of(reply: Reply) -> list[Any]:
+    """As `values_in`. Of a reply that was cut short, a part is never taken for the whole."""
+    if reply.finish_reason != "length":
+        return values_in(reply.text)
+    if isinstance(whole := json_or(reply.text, None), dict | list):  # under a grammar, it may go on in blanks
+        return [whole]
+    raise ValueError("it was cut off at the token limit, so it must be shorter")
 
 
 def _closing(text: str, start: int) -> int | None:

@@ -13,7 +13,7 @@ from functionz.core.prompts import prompt
 from functionz.core.schemas import objections
 from functionz.core.text import shorten
 from functionz.model.calls import ask_model
-from functionz.model.json_text import values_in
+from functionz.model.json_text import values_of
 from functionz.model.request_body import schema_in_words
 
 _SHOWN_AGAIN = 2000  # characters of a bad reply, which may be one phrase repeated up to the token limit
@@ -38,7 +38,8 @@ async def ask_json(
         raise ConfigError(f"attempts is {attempts}, but must be 1 or more.")
     repair: list[Message] = []
     for _ in range(attempts):
-        reply = await ask_model(ctx, Request([*messages, *repair], schema=schema, sampling=sampling), model)
+        request = Request([*messages, *repair], schema=schema, sampling=sampling)
+        reply = await ask_model(ctx, request, model, partial=True)
         try:
             value = _fitting(reply, schema)
         except ValueError as error:
@@ -59,12 +60,7 @@ async def ask_json(
 
 
 def _fitting(reply: Reply, schema: Schema) -> Any:
-    try:
-        found = values_in(reply.text)
-    except ValueError:
-        if reply.finish_reason == "length":
-            raise ValueError("it was cut off at the token limit, so it must be shorter") from None
-        raise
+    found = values_of(reply)
     for value in found:
         if not objections(value, schema):
             return value

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,10 +10,17 @@ from typing import Any
 
 from functionz.core.messages import Message, Reply, Request, Signature, ToolCall, assistant, user
 from functionz.core.prompts import prompt
-from functionz.model.json_text import bracketed, expression, literal, parse
-
-Tools = Mapping[str, Signature]
-Found = tuple[int, int, list[ToolCall]]
+from functionz.model.json_text import bracketed, parse
+from functionz.model.markup_calls import (
+    OPENS_A_CALL,
+    WRAPPING,
+    Found,
+    Tools,
+    call_with,
+    markup_calls,
+    python_call,
+)
+from functionz.model.thinking import mentions
 
 LABELS = ("Action", "Observation", "Final Answer")
 CALL_MAY_BEGIN = re.compile(rf"[{{\[<`]|^[ \t*]*(?:{'|'.join(LABELS)})", re.MULTILINE)
@@ -22,7 +28,7 @@ CALL_MAY_BEGIN = re.compile(rf"[{{\[<`]|^[ \t*]*(?:{'|'.join(LABELS)})", re.MULT
 
 _NAME_KEYS = ("name", "tool", "action", "function", "tool_name")
 _ARGUMENT_KEYS = ("arguments", "args", "parameters", "input", "action_input", "tool_input")
-_WRAPPING = r"</?(?:tool|function)_calls?>|```(?:json|tool_call)?|\[TOOL_CALLS\]|<\|python_tag\|>|Action:"
+_WRAPPING = rf"{WRAPPING}|```(?:json|tool_call|tool_code|xml)?|Action:"
 _BETWEEN_CALLS = re.compile(rf"(?:[\s,;]|{_WRAPPING})*")
 _LEAD_IN = re.compile(rf"(?:{_WRAPPING})\Z")
 _ACTION = re.compile(r"^[ \t*]*Action[ \d*]*:[ \t*`]*([\w.-]+)[`*]*[ \t]*", re.MULTILINE)
@@ -59,7 +65,7 @@ def history_as_text(messages: Sequence[Message]) -> list[Message]:
             turns.append(user(f"{turns.pop()['content']}\n{result}" if after_result else result))
         elif calls := message.get("tool_calls"):
             names.update({call["id"]: call["function"]["name"] for call in calls})
-            lines = [message.get("content"), *(_written(call["function"]) for call in calls)]
+            lines = [_said(message.get("content")), *(_written(call["function"]) for call in calls)]
             turns.append(assistant("\n".join(filter(None, lines))))
         else:
             turns.append(message)
@@ -67,23 +73,13 @@ def history_as_text(messages: Sequence[Message]) -> list[Message]:
     return turns
 
 
+def _said(content: Any) -> str | None:
+    return "".join(part.get("text", "") for part in content) if isinstance(content, list) else content
+
+
 def _written(function: Mapping[str, str]) -> str:
     name = json.dumps(function["name"], ensure_ascii=False)
     return f'<tool_call>{{"name": {name}, "arguments": {function["arguments"]}}}</tool_call>'
-
-
-def call_with(name: str, arguments: Any, id: str = "") -> ToolCall:
-    """A call from arguments as models give them: an object, its JSON (even twice over), or nothing."""
-    value = arguments
-    try:
-        for _ in range(2):
-            if isinstance(value, str):
-                value = parse(value) if value.strip() else None
-    except ValueError:
-        value = arguments
-    if value is None or isinstance(value, dict):
-        return ToolCall(name, value or {}, id)
-    return ToolCall(name, {}, id, arguments if isinstance(arguments, str) else json.dumps(arguments))
 
 
 def recognise(
@@ -96,7 +92,13 @@ def recognise(
     word for word in a tool's result in `history` is data that the model quotes, and never counts.
     """
     text, tools = reply.text, {tool.name: tool for tool in offered}
-    found = sorted([*_actions(text, tools), *_json_calls(text, tools, expected)], key=lambda item: item[0])
+    in_markup = [item for item in markup_calls(text, tools) if expected or not _is_quoted(text, item[0])]
+    found = [
+        *in_markup,
+        *_actions(text, tools, reply.finish_reason == "length"),
+        *_json_calls(text, tools, expected),
+    ]
+    found = sorted(found, key=lambda item: item[0]) or list(_unreadable(text, tools))
     results = [str(message.get("content")) for message in history if message["role"] == "tool"]
     found = [item for item in found if not any(text[item[0] : item[1]] in result for result in results)]
     if not found and not reply.tool_calls:
@@ -112,9 +114,29 @@ def recognise(
     return replace(reply, text=said, tool_calls=reply.tool_calls or tuple(calls))
 
 
+def is_only_a_call(reply: Reply, request: Request) -> bool:
+    """Whether a model that has no tools tried to call one, in a markup that nobody asked it for."""
+    opening = None if request.tools else OPENS_A_CALL.match(reply.text.lstrip())
+    return opening is not None and not mentions(request.messages, opening[0].strip("<>[]=|"))
+
+
+def _is_quoted(text: str, at: int) -> bool:
+    """Whether what begins here is in a span of code within a sentence."""
+    line = text[max(text.rfind("\n", max(0, at - 200), at), at - 200, 0) : at]
+    return line.count("`") % 2 == 1 and "```" not in line
+
+
+def _unreadable(text: str, tools: Tools) -> Iterator[Found]:
+    """A call in no form that we know is still not an answer. The model is told, and tries again."""
+    if (opening := OPENS_A_CALL.search(text)) and text.count("```", 0, opening.start()) % 2 == 0:
+        markup = text[opening.start() :].strip()
+        name = next((word for word in re.findall(r"[\w-]+", markup) if word in tools), "unnamed")
+        yield opening.start(), len(text.rstrip()), [ToolCall(name, {}, malformed=markup)]
+
+
 def _without_lead_in(text: str) -> str:
     text = text.rstrip(" \t")
-    while lead_in := _LEAD_IN.search(bare := text.rstrip(), max(0, len(bare) - 20)):
+    while lead_in := _LEAD_IN.search(bare := text.rstrip(), max(0, len(bare) - 40)):
         text = bare[: lead_in.start()] + "\n"
     return text
 
@@ -157,7 +179,7 @@ def _from_json(data: Any, tools: Tools, tagged: bool) -> ToolCall | None:
     return ToolCall(name, rest) if tagged or "name" not in data else None
 
 
-def _actions(text: str, tools: Tools) -> Iterator[Found]:
+def _actions(text: str, tools: Tools, cut: bool) -> Iterator[Found]:
     """The ReAct forms: `Action: f` then `Action Input: ...`, `Action: f[...]` and `Action: f(a=1)`."""
     for action in _ACTION.finditer(text):
         name, labelled = action[1], _ACTION_INPUT.match(text, action.end())
@@ -169,30 +191,15 @@ def _actions(text: str, tools: Tools) -> Iterator[Found]:
             end = next(bracketed(text, start), (start, end))[1]
         given = text[start:end].strip()
         if not labelled and given.startswith("("):
-            call = _python_call(name, given, tools[name])
+            call = python_call(name, given, tools[name])
         elif labelled or given[:1] in ("", "[", "{"):
             bare = given[1:-1] if not labelled and given.startswith("[") else given
             call = _loosely(name, bare, tools)
         else:
             continue
+        if cut and end == len(text) and not given.endswith(("}", ")", "]")):
+            call = ToolCall(name, {}, malformed=given)
         yield action.start(), end, [call]
-
-
-def _python_call(name: str, given: str, tool: Signature) -> ToolCall:
-    try:
-        match expression(f"f{given}"):
-            case ast.Call(args=[ast.Dict() as whole], keywords=[]):
-                return ToolCall(name, literal(whole))
-            case ast.Call(args=values, keywords=named):
-                parameters = list(tool.parameters.get("properties", ()))[: len(values)]
-                pairs = [
-                    *zip(parameters, values, strict=True),
-                    *((str(item.arg), item.value) for item in named),
-                ]
-                return ToolCall(name, {key: literal(value) for key, value in pairs})
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        pass
-    return ToolCall(name, {}, malformed=given)
 
 
 def _loosely(name: str, arguments: Any, tools: Tools) -> ToolCall:

@@ -14,12 +14,13 @@ import httpx2
 import openai
 
 from functionz.core import limits
-from functionz.core.text import printable, shorten
 from functionz.model.endpoint import Address, is_loopback
+from functionz.model.error_bodies import one_line
 from functionz.model.failures import Failure
 
 _CONNECT_SECONDS = 10
 _DRAIN_SECONDS = 0.5
+_EVENTS = (b"data:", b"error:")  # the second is llama.cpp's
 
 
 class _Client(openai.AsyncOpenAI):
@@ -33,15 +34,13 @@ class _Client(openai.AsyncOpenAI):
             timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
             http_client=http,
         )
-        base, mark, query = address.url.partition("?")
-        self.chat_url = f"{base.rstrip('/')}/chat/completions{mark}{query}"
         # The SDK also takes an organisation and further headers from the environment, for OpenAI alone.
         self._sent = {
             name: value
             for name, value in super().default_headers.items()
             if name in ("Content-Type", "User-Agent")
             or (address.is_openai and value and not name.startswith(("X-Stainless", "Authorization")))
-        }
+        } | address.key_headers()
 
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
@@ -68,7 +67,7 @@ async def exchange(
     try:
         async with asyncio.timeout(timeout) as silence:
             stream = await client.post(
-                client.chat_url,
+                address.route("responses" if "input" in body else "chat/completions"),
                 cast_to=object,
                 content=content,
                 options={} if address.key else {"headers": {"Authorization": openai.omit}},
@@ -82,10 +81,10 @@ async def exchange(
                 if len(pending) > limits.VALUE_BYTES:
                     raise Failure("garbled", "a reply with no end")
                 if is_stream is None and len(opening := pending.lstrip()) >= 6:
-                    is_stream = opening.startswith((b"data:", b"event:", b"id:", b"retry:", b":"))
+                    is_stream = opening.startswith((*_EVENTS, b"event:", b"id:", b"retry:", b":"))
                 if is_stream:
                     *lines, pending = pending.split(b"\n")
-                    if events := [line[5:].strip() for line in lines if line.startswith(b"data:")]:
+                    if events := [line for line in lines if line.startswith(_EVENTS)]:
                         ended = ended or _take_events(events, take)
                         # Reading on to the end of the body frees the connection for the next request.
                         deadline = clock() + (_DRAIN_SECONDS if ended else timeout)
@@ -98,9 +97,7 @@ async def exchange(
             return ended or pending.replace(b" ", b"").strip() == b"data:[DONE]" or _take_last(pending, take)
     except openai.APIStatusError as error:
         reply = error.response
-        raise Failure(
-            "refused", _complaint(reply.text), reply.status_code, _retry_after(reply.headers)
-        ) from None
+        raise Failure.refusal(reply.text, reply.status_code, _retry_after(reply.headers)) from None
     except (TimeoutError, openai.APIConnectionError, httpx2.HTTPError, OSError) as error:
         if ended:
             return True
@@ -110,11 +107,15 @@ async def exchange(
             await response.aclose()
 
 
-def _take_events(events: list[bytes], take: Callable[[Mapping[str, Any]], None]) -> bool:
-    for event in filter(None, events):
-        if event == b"[DONE]":
+def _take_events(lines: list[bytes], take: Callable[[Mapping[str, Any]], None]) -> bool:
+    for line in lines:
+        kind, _, event = line.partition(b":")
+        if kind == b"error":
+            raise Failure.refusal(event.decode(errors="replace"))
+        if (event := event.strip()) == b"[DONE]":
             return True
-        _take(event, take)
+        if event:
+            _take(event, take)
     return False
 
 
@@ -133,14 +134,13 @@ def _take(data: bytes, take: Callable[[Mapping[str, Any]], None], *, whole: bool
     text = data.decode(errors="replace")
     try:
         chunk = json.loads(text)
-        if error := chunk.get("error"):
-            code = error.get("code") if isinstance(error, dict) else None
-            raise Failure("refused", _complaint(text), code if isinstance(code, int) and code >= 400 else 500)
-        if whole and "choices" not in chunk:
+        if chunk.get("error") or "error" in (chunk.get("object"), chunk.get("type")):
+            raise Failure.refusal(chunk)
+        if whole and "choices" not in chunk and "output" not in chunk:
             raise ValueError("no choices")
         take(chunk)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
-        raise Failure("garbled", _one_line(text, 80) or "nothing") from None
+        raise Failure("garbled", one_line(text, 80) or "nothing") from None
 
 
 def _lost(error: BaseException, timeout: float) -> Failure:
@@ -148,26 +148,7 @@ def _lost(error: BaseException, timeout: float) -> Failure:
     if isinstance(cause, TimeoutError):
         return Failure("silent", f"{timeout:g}")
     unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
-    return Failure(
-        "unreachable" if unreachable else "cut", _one_line(str(cause) or type(cause).__name__, 160)
-    )
-
-
-def _complaint(text: str) -> str:
-    """The server's own words, from any of the shapes that error bodies take."""
-    try:
-        found = json.loads(text)
-    except (ValueError, RecursionError):
-        found = "" if text.lstrip().startswith("<") else text
-    found = found[0] if isinstance(found, list) and found else found
-    for key in ("error", "detail", "message"):
-        if isinstance(found, dict) and found.get(key):
-            found = found[key]
-    return _one_line(str(found), 2000)
-
-
-def _one_line(text: str, limit: int) -> str:
-    return printable(shorten(" ".join(text[: limit * 4].split()), limit))
+    return Failure("unreachable" if unreachable else "cut", one_line(str(cause) or type(cause).__name__, 160))
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from functionz.core.messages import Schema
-from functionz.core.schemas import types_of
+from functionz.core.schemas import COMBINERS, branches_of, properties_of, referred, types_of
 
 _ANY_TYPE = ["string", "number", "boolean", "array", "object", "null"]
 _ANNOTATIONS = {"title", "description", "default", "examples"}
+_NOT_OUTERMOST = frozenset({*COMBINERS, "$ref", "not", "enum", "const", "if", "then", "else"})
+_PLAIN = frozenset({"type", "description", "properties", "required", "items", "enum", "anyOf"})
+_REFERENCES_FOLLOWED = 200
 
 _Node = dict[str, Any]
 
@@ -31,6 +35,63 @@ def with_types(schema: Schema) -> Schema:
     )
 
 
+def as_object(schema: Schema) -> Schema:
+    """A tool's parameters as one object: most providers refuse, or silently drop, a union at the top.
+
+    The result allows more, so its description keeps the rule. Calls are checked against the original.
+    """
+    if schema.get("type") == "object" and _NOT_OUTERMOST.isdisjoint(schema):
+        return schema
+    rule = {key: value for key, value in schema.items() if key in _NOT_OUTERMOST - {"$ref"}}
+    whole = {key: value for key, value in schema.items() if key not in _NOT_OUTERMOST}
+    whole |= {"type": "object", "properties": properties_of(schema)}
+    certain = branches_of(schema, ("allOf",))
+    if required := list(dict.fromkeys(name for part in certain for name in part.get("required", ()))):
+        whole["required"] = required
+    if rule:
+        told = f"The arguments must also fit: {json.dumps(rule, ensure_ascii=False, default=dict)}"
+        whole["description"] = f"{schema.get('description', '')} {told}".strip()
+    return whole
+
+
+def plain(schema: Schema) -> Schema:
+    """In the few keywords that every server takes, without references. It allows more than `schema`."""
+    followed = 0
+
+    def simplified(node: Any, above: tuple[str, ...]) -> _Node:
+        nonlocal followed
+        node = dict(node) if isinstance(node, Mapping) else {}
+        if reference := node.pop("$ref", None):
+            if reference in above or (followed := followed + 1) > _REFERENCES_FOLLOWED:
+                return {"type": "object"}
+            return simplified({**referred(reference, schema), **node}, (*above, reference))
+        if parts := node.pop("allOf", None):
+            return simplified({key: item for part in (*parts, node) for key, item in part.items()}, above)
+        if isinstance(value := node.get("const"), str):
+            node |= {"type": "string", "enum": [value]}
+        kinds = node.get("type")
+        options = node.pop("anyOf", None) or node.pop("oneOf", None)
+        if isinstance(kinds, list):
+            options = [{**node, "type": kind} for kind in node.pop("type")]
+            node = {key: item for key, item in node.items() if key == "description"}
+        elif kinds is None and not options:
+            implied = "object" if "properties" in node else None
+            options = [{"type": kind} for kind in ([implied] if implied else _ANY_TYPE[:3])]
+        kept = {key: item for key, item in node.items() if key in _PLAIN}
+        if not all(isinstance(item, str) for item in kept.get("enum", ())):
+            del kept["enum"]
+        if "properties" in kept:
+            kept["properties"] = {name: simplified(part, above) for name, part in kept["properties"].items()}
+        if kept.get("type") == "array":
+            kept["items"] = simplified(kept.get("items"), above)
+        if "type" in kept or not (options := [part for part in options or () if types_of(part) != {"null"}]):
+            return kept
+        options = [simplified(part, above) for part in options]
+        return {**options[0], **kept} if len(options) == 1 else {**kept, "anyOf": options}
+
+    return simplified(schema, ())
+
+
 def _everywhere(schema: Any, change: Callable[[_Node], _Node]) -> Any:
     if isinstance(schema, list | tuple):
         return [_everywhere(part, change) for part in schema]
@@ -40,6 +101,6 @@ def _everywhere(schema: Any, change: Callable[[_Node], _Node]) -> Any:
     for key, value in schema.items():
         if key in ("properties", "$defs", "definitions") and isinstance(value, Mapping):
             node[key] = {name: _everywhere(part, change) for name, part in value.items()}
-        elif key in ("anyOf", "oneOf", "prefixItems", "items", "additionalProperties"):
+        elif key in (*COMBINERS, "prefixItems", "items", "additionalProperties"):
             node[key] = _everywhere(value, change)
     return change(node)

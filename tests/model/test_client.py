@@ -190,7 +190,7 @@ def test_reasoning_that_uses_up_the_tokens_is_named(server, ask):
             r"refused the key .*\[secret\].*Check the model's api_key",
             1,
         ),
-        (Status(404, "model not found"), "Check the model's name", 1),
+        (Status(404, "model not found"), "Check the model's name", 2),  # once by its whole name
         (Status(400, "maximum context length is 8192 tokens"), "too long", 1),
         (Status(429, "You exceeded your current quota"), "out of credit", 1),
         (Status(429, headers={"Retry-After": "3600"}), "Try again in 3600 s", 1),

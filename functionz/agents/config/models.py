@@ -27,7 +27,10 @@ class ModelChoice:
         provider = own.provider if "${" in own.provider else own.provider.lower()
         head, slash, rest = own.name.partition("/")
         # Behind a URL of its own, a name such as openai/gpt-6-luna may be the server's own spelling.
-        if slash and head in PROVIDERS and (not provider or (provider == head and not own.base_url)):
+        is_named = head in PROVIDERS and not (
+            PROVIDERS[head].opt_in and (own.base_url or self.settings.base_url)
+        )
+        if slash and is_named and (not provider or (provider == head and not own.base_url)):
             provider, changes["name"] = head, rest
         moved = "" if provider or own.base_url else self._other_provider(own.name)
         if provider or (moved and self.settings.provider):
@@ -44,7 +47,8 @@ class ModelChoice:
         maker = provider_of(name)
         if settings.base_url or not (maker and present and present.prefixes) or maker is present:
             return ""
-        return "" if (present.name, maker.name) in _RESOLD else maker.name
+        may_have_it = (present.name, maker.name) in _RESOLD or (maker.opt_in and present.url_variable)
+        return "" if may_have_it else maker.name
 
     def overridden(self, model: ModelLike, temperature: float | None) -> ModelChoice:
         choice = (
@@ -60,7 +64,9 @@ class ModelChoice:
         if self.given is not None:
             return self.given
         settings, provider = self.settings, self.settings.provider
-        if provider and provider not in PROVIDERS and "${" not in provider:
+        row = PROVIDERS.get(provider)
+        # Beside a URL, the name of a provider that is `opt_in` would pass for a part of the model's id.
+        if (row.opt_in and settings.base_url) if row else (provider and "${" not in provider):
             provider = COMPATIBLE.name
         config = ModelConfig(
             f"{provider}/{settings.name}" if provider else settings.name or None,

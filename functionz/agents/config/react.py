@@ -12,7 +12,7 @@ from typing import Any
 from functionz.core.context import Context
 from functionz.core.errors import ErrorCode, ModelError, UnusableReply
 from functionz.core.events import END, Event
-from functionz.core.messages import Message, Sampling, Signature, ToolCall, user
+from functionz.core.messages import PICTURES, Message, Sampling, Signature, ToolCall, user, without
 from functionz.core.ports import ModelLike
 from functionz.core.prompts import prompt
 from functionz.core.term import Term, resolved
@@ -206,7 +206,7 @@ def _poor_matches(tools: Sequence[Term], task: str, ctx: Context) -> list[Term]:
 
 def _gist(message: Message) -> Message:
     if message["role"] == "tool":
-        return {**message, "content": shorten(message["content"], _OLD_CHARS)}
+        return {**without(message, PICTURES), "content": shorten(message["content"], _OLD_CHARS)}
     if not message.get("tool_calls"):
         return message
     calls = [
@@ -227,7 +227,7 @@ def _short_json(arguments: str) -> str:
 
 def _unobserved(message: Message, failed: set[str]) -> Message:
     hidden = message["role"] == "tool" and message["tool_call_id"] not in failed
-    return {**message, "content": prompt("react_unobserved")} if hidden else message
+    return {**without(message, PICTURES), "content": prompt("react_unobserved")} if hidden else message
 
 
 class _Narrator:

@@ -10,7 +10,14 @@ from dataclasses import replace
 from typing import Any
 
 from functionz.agents.sessions.instructions import evaluating
-from functionz.agents.sessions.runnable import Inherited, Response, Runnable, elapsed_ms, error_facts
+from functionz.agents.sessions.runnable import (
+    Inherited,
+    Outermost,
+    Response,
+    Runnable,
+    elapsed_ms,
+    error_facts,
+)
 from functionz.agents.sessions.runtime import Handler, Runtime, use_runtime
 from functionz.agents.sessions.scope import calling_context, entered, run_scope
 from functionz.agents.sessions.streams import Deltas, Feed
@@ -140,7 +147,7 @@ class _Call:
     async def _answer(self, body: Term, ctx: Context) -> Any:
         async with ctx.span(body.label, **body.span_data(self._input)) as step:
             sinks = [Deltas(step.path, self._say)] if self._live else []
-            output = await body.apply(self._input, step.watched_by(*sinks))
+            output = await body.apply(self._input, step.watched_by(*sinks).providing(Outermost(step.path)))
             step.note(result=output)
             return output
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from functionz.agents.sessions import transcript
+from functionz.agents.sessions.attachments import as_message
 from functionz.agents.sessions.instructions import BestMatches, Declared
 from functionz.agents.sessions.llm_config import serving
 from functionz.agents.sessions.profiles import DynamicProfile, Parameters, Profile, active_profile, name_of
-from functionz.agents.sessions.runnable import Inherited, Prompt, Response, elapsed_ms
+from functionz.agents.sessions.runnable import Inherited, Outermost, Prompt, Response, elapsed_ms
 from functionz.agents.sessions.streams import Deltas, Feed
 from functionz.core import limits
 from functionz.core.blocking import settle
@@ -22,6 +24,7 @@ from functionz.core.messages import Message, ToolCall, assistant, user
 from functionz.core.ports import Callee, ModelLike
 from functionz.core.term import Ref, Term
 from functionz.core.values import as_text, plain
+from functionz.model.calls import cut_short
 from functionz.runtime.turn.growth import find_functions
 from functionz.runtime.turn.loop import take_turn
 from functionz.runtime.turn.profile import Observation, TurnProfile, TurnResult
@@ -94,6 +97,8 @@ class Exchange:
         ctx, began = self._ctx, time.perf_counter()
         await self._activate()
         await self._fire("prompt", self._prompt)
+        if self._prompt.attachments:
+            self._messages[0] = await as_message(self._prompt, ctx.emit)
         try:
             async with aclosing(self._deltas.during(self._take_turn())) as deltas:
                 async for moment, delta in deltas:
@@ -104,6 +109,10 @@ class Exchange:
         finally:
             self._keep()
         text, reason = as_text(self._outcome.answer()), self._outcome.reply.finish_reason
+        if reason == "length" and not self._outcome.reply.tool_calls:
+            logging.getLogger("functionz").warning(
+                ctx.run.mask(cut_short(self._session.label, text).explain())
+            )
         response = Response(text, usage=ctx.usage, finish_reason=reason, run_id=ctx.run_id)
         await self._fire("response", response)
         response.usage = ctx.usage  # a hook may have asked a model too
@@ -149,6 +158,7 @@ class Exchange:
             view=lambda current: [*earlier, *current],
             can_search=declared.can_search,
             can_build=declared.can_build,
+            partial=ctx.path == (ctx.find(Outermost) or Outermost()).path,
         )
 
     async def _activate(self) -> None:

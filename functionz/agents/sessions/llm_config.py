@@ -10,7 +10,7 @@ from functionz.core.errors import ConfigError, ErrorCode, did_you_mean
 from functionz.core.messages import ModelConfig
 from functionz.core.ports import ModelLike
 from functionz.core.settings import Settings
-from functionz.model.providers import COMPATIBLE, PROVIDERS
+from functionz.model.providers import COMPATIBLE, PROVIDERS, Provider, split_name
 from functionz.runtime.terms.fields import check_seconds, check_type
 
 
@@ -62,7 +62,15 @@ class LLMConfig:
                 code=ErrorCode.MISSING_API_KEY,
                 variable=variable,
             )
-        name = f"{provider}/{self.model_name}" if provider else self.model_name
+        model = self.model_name
+        # Beside a URL, this provider's name would pass for a part of the model's id.
+        if self.api_base_url and provider and (row := PROVIDERS[provider]).opt_in:
+            provider, model, key = (
+                COMPATIBLE.name,
+                model or row.default_model,
+                key or settings.get(row.key_variable),
+            )
+        name = f"{provider}/{model}" if provider else model
         return ModelConfig(name or None, self.api_base_url, key, self.timeout, self.extra_body)
 
 
@@ -79,12 +87,14 @@ def serving(config: AnyConfig, wanted: AnyConfig, settings: Settings) -> ModelLi
     if not isinstance(base, (str, ModelConfig)):  # a model object answers to every name
         return base
     base = ModelConfig(base) if isinstance(base, str) else base
-    ours, theirs = _provider(base.name or ""), _provider(wanted)
-    if theirs and theirs != ours and not base.base_url:
+    ours, theirs = (_provider(name, base) for name in (base.name or "", wanted))
+    is_resold = ours and ours.gateway and theirs and theirs.prefixes and "/" in wanted
+    if theirs and theirs is not ours and not (base.base_url or is_resold):
         return wanted  # another provider, which must not be sent this one's key
-    return replace(base, name=f"{ours}/{wanted}" if ours and theirs != ours else wanted)
+    return replace(base, name=f"{ours.name}/{wanted}" if ours and theirs is not ours else wanted)
 
 
-def _provider(name: str) -> str:
-    head = name.partition("/")[0].lower()
-    return head if head in PROVIDERS else ""
+def _provider(name: str, server: ModelConfig) -> Provider | None:
+    """Alone, or at a URL of the user's, a word such as `mistral` is a model or a part of its id."""
+    provider = split_name(name)[0]
+    return None if provider and provider.opt_in and (server.base_url or "/" not in name) else provider

@@ -20,7 +20,7 @@ from functionz.core.term import Term
 
 
 class Prompt(str):
-    """Text with `metadata` for hooks to read. `attachments` is reserved: hooks see it, the model does not."""
+    """Text with `metadata` for hooks to read. Pictures among the `attachments` go to the model."""
 
     metadata: dict[str, Any]
     attachments: tuple[Any, ...]
@@ -56,6 +56,13 @@ class Inherited:
     trace: Trace | None = None
     detailed: bool = False
     """Whether anyone will read a snapshot of each request, which takes time to make."""
+
+
+@dataclass(frozen=True)
+class Outermost:
+    """In the environment: the span whose `Response` the program itself gets, with its `finish_reason`."""
+
+    path: str | None = ""
 
 
 class Runnable(Term):

@@ -8,11 +8,10 @@ from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
-from functionz.agents.sessions import transcript
 from functionz.core import limits, values
 from functionz.core.context import Context
 from functionz.core.errors import InputError, NotFound, did_you_mean
-from functionz.core.messages import Message
+from functionz.core.messages import Message, masked
 from functionz.core.ports import Library
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def save(ctx: Context, name: str, history: list[Message], state: Any, based_on: 
             f"The state's {changed[0]} would not come back as it is, so nothing was saved.",
             hint="Make the state a dataclass that gives this field's type, or keep only plain data in it.",
         )
-    messages = ctx.mask(transcript.checked(history, "The session's history"))
+    _, messages = masked(history, ctx.mask)
     with _store(ctx, writing=True) as store:
         return store.save(_checked(name), messages, data, based_on)
 

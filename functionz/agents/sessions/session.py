@@ -14,7 +14,7 @@ from functionz.agents.sessions.exchange import Activation, Exchange, snapshot
 from functionz.agents.sessions.instructions import Declared, DynamicInstructions
 from functionz.agents.sessions.llm_config import AnyConfig, serving
 from functionz.agents.sessions.profiles import DynamicProfile, Parameters, Profile, active_profile, name_of
-from functionz.agents.sessions.runnable import Inherited, Prompt, Response, Runnable, checked_trace
+from functionz.agents.sessions.runnable import Inherited, Outermost, Prompt, Response, Runnable, checked_trace
 from functionz.agents.sessions.runtime import Runtime, current_runtime
 from functionz.agents.sessions.scope import entered, scopes
 from functionz.agents.sessions.streams import Deltas, Feed
@@ -90,7 +90,9 @@ class LanguageModelSession(Runnable):
         async def work() -> None:
             with self.using(**parameters):
                 async with self._caller().span(self.label, **self.span_data(prompt)) as ctx:
-                    ctx.note(result=await self.apply(prompt, ctx.watched_by(Deltas(ctx.path, heard))))
+                    # Pieces of text have no finish reason, so a reply that is cut must end in an error.
+                    inner = ctx.watched_by(Deltas(ctx.path, heard)).providing(Outermost(None))
+                    ctx.note(result=await self.apply(prompt, inner))
 
         async with aclosing(pieces.during(work())) as stream:
             async for piece in stream:
@@ -124,12 +126,15 @@ class LanguageModelSession(Runnable):
         Raises `Conflict` if `name` holds something that this session has not loaded or saved itself.
         """
         based_on = None if overwrite else self._revisions.get(name, 0)
-        self._revisions[name] = saving.save(self._caller(), name, self.history, self.state, based_on)
+        history = transcript.checked(self.history, "The session's history")
+        self._thoughts.restore_to(history)
+        self._revisions[name] = saving.save(self._caller(), name, history, self.state, based_on)
 
     def load(self, name: str, *, missing_ok: bool = False) -> Self:
         """Go on from a saved conversation. The state comes back in the type that this session's has."""
         if found := saving.load(self._caller(), name, self.state, missing_ok=missing_ok):
             self.history, self.state, self._revisions[name] = found
+            self._thoughts.take_from(self.history)
         return self
 
     @property
@@ -142,8 +147,6 @@ class LanguageModelSession(Runnable):
     async def _answer(self, x: Any, ctx: Context) -> Response:
         prompt = x if isinstance(x, Prompt) else Prompt(as_text(x))
         limits.check("The prompt", len(prompt), limits.PROMPT_CHARS, "characters")
-        if prompt.attachments:
-            ctx.emit("notice", message="The prompt's attachments are not sent to the model.")
         async with self._its_turn():
             with entered(ctx, self):
                 return await Exchange(self, prompt, ctx).answer()

@@ -12,7 +12,7 @@ from functionz.builder.write import small_tables
 from functionz.builder.write.replies import Objection
 from functionz.builder.write.tasks import T, Task
 from functionz.core.context import Context
-from functionz.core.messages import Message, Request, assistant, user
+from functionz.core.messages import Message, Reply, Request, assistant, user
 from functionz.core.prompts import conversation, prompt
 from functionz.core.text import shorten
 from functionz.model.calls import ask_model
@@ -34,12 +34,11 @@ async def write(ctx: Context, job: Job, task: Task[T]) -> T:
     tried: set[str] = set()
     for attempt in count(1):
         sampling = models.sampling(model, _REPLY_TOKENS, temperature, seed=task.seed + attempt)
-        reply = await ask_model(ctx, Request([*shown, *latest], sampling=sampling), model)
+        reply = await ask_model(ctx, Request([*shown, *latest], sampling=sampling), model, partial=True)
         try:
             async with ctx.span("check", op="check", input=f"attempt {attempt}") as step:
-                return await task.judge(
-                    step, small_tables.as_code(reply.text, reading) if in_sql else reply.text
-                )
+                text = _finished_part(reply)
+                return await task.judge(step, small_tables.as_code(text, reading) if in_sql else text)
         except Objection as objection:
             reason = shorten(str(objection), _OBJECTION_CHARS)
         if attempt >= task.attempts:
@@ -54,3 +53,13 @@ async def write(ctx: Context, job: Job, task: Task[T]) -> T:
             latest = [latest[0], assistant(reply.text), user(fix)]
         tried.add(reply.text)
     raise task.failed(model.name, reason)
+
+
+def _finished_part(reply: Reply) -> str:
+    """A small model may ramble on after its code. But half a query can run, and give a wrong result."""
+    if reply.finish_reason != "length":
+        return reply.text
+    fences = reply.text.count("```")
+    if fences < 2 or fences % 2:
+        raise Objection("The reply was cut off at the token limit, before the code was complete.")
+    return reply.text[: reply.text.rindex("```") + 3]

@@ -64,7 +64,7 @@ async def needs_code(ctx: Context, reading: Reading) -> bool:
     if has_data and _ABOUT_MEANING.isdisjoint(map(str.lower, reading.words)):
         return True
     request = Request(conversation("triage", request=reading.text[:2000]), sampling=models.sampling(model, 4))
-    said = re.findall(r"\b(code|chat)\b", (await ask_model(ctx, request, model)).text.lower())
+    said = re.findall(r"\b(code|chat)\b", (await ask_model(ctx, request, model, partial=True)).text.lower())
     return said[-1:] != ["chat"]
 
 

@@ -11,8 +11,9 @@ from functionz.core.errors import ConfigError, FunctionzError, ModelError
 from functionz.core.messages import ModelConfig
 from functionz.core.ports import Emit
 from functionz.core.settings import Settings
+from functionz.model.choice import at_own_url
 from functionz.model.endpoint import Endpoint, StoredSecret
-from functionz.model.providers import COMPATIBLE, LOCAL, PROVIDERS
+from functionz.model.providers import LOCAL, split_name
 from functionz.registry.search.checkpoints import obtain
 from functionz.registry.search.encoders import Embedder, LocalEmbedder, Reranker
 from functionz.registry.search.hosted import HostedEmbedder
@@ -42,18 +43,18 @@ def reranker_name(settings: Settings) -> str | None:
 def load_embedder(settings: Settings, stored_secret: StoredSecret, emit: Emit) -> Embedder | None:
     if (name := embedder_name(settings)) is None:
         return None
-    head, _, model = name.partition("/")
-    provider, url = PROVIDERS.get(head.lower()), settings.get("FUNCTIONZ_EMBEDDER_URL")
+    (provider, model), url = split_name(name), settings.get("FUNCTIONZ_EMBEDDER_URL")
     if provider is LOCAL or not (provider or url):
-        name = model if provider else name
-        return LocalEmbedder(name, obtain(name, settings, emit))
-    if not (model := model if provider else name) or name == DEFAULT_EMBEDDER:
+        return LocalEmbedder(model, obtain(model, settings, emit))
+    if not model or name == DEFAULT_EMBEDDER:
         raise ConfigError(
             "FUNCTIONZ_EMBEDDER must name the server's model, as openai/text-embedding-3-small does."
         )
     key = "${FUNCTIONZ_EMBEDDER_KEY}" if settings.get("FUNCTIONZ_EMBEDDER_KEY") else None
     config = ModelConfig(base_url=url, api_key=key)
-    return HostedEmbedder(Endpoint(provider or COMPATIBLE, model, config, settings, stored_secret))
+    if provider and not url:
+        return HostedEmbedder(Endpoint(provider, model, config, settings, stored_secret))
+    return HostedEmbedder(at_own_url(name, config, settings, stored_secret))
 
 
 def load_reranker(settings: Settings, emit: Emit) -> Reranker | None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import parse_qsl
 
 import numpy as np
 
@@ -25,18 +27,22 @@ class HostedEmbedder:
         from functionz.model.transport import withheld_headers
 
         self._endpoint, address = endpoint, endpoint.address()
+        address = replace(address, key=address.key or address.spare_key)
         key = address.key.value if address.key else "none"  # unset, the client would send OPENAI_API_KEY
+        base, _, query = address.url.partition("?")
         self._client = openai.OpenAI(
-            base_url=address.url,
+            base_url=base,
+            default_query=dict(parse_qsl(query, keep_blank_values=True)),
             api_key=key,
             timeout=_TIMEOUT_SECONDS,
             max_retries=1,
-            default_headers=withheld_headers(address),
+            default_headers=withheld_headers(address) | address.key_headers(),
             http_client=openai.DefaultHttpxClient(
                 trust_env=not is_loopback(address.url), follow_redirects=False
             ),
         )
         self._width = 0
+        self._ids = list(filter(None, (endpoint.model, endpoint.other_id)))
         self.identity = f"{endpoint.model}@{shown(address.url)}"
 
     def reads(self, text: str) -> bool:
@@ -54,13 +60,16 @@ class HostedEmbedder:
 
         try:
             reply = self._client.embeddings.create(
-                model=self._endpoint.model,
+                model=self._ids[0],
                 input=[text[:_TEXT_CHARS].encode(errors="replace").decode() for text in texts],
                 encoding_format="float",
             )
             items = sorted(reply.data, key=lambda item: item.index or 0)
             vectors = np.array([item.embedding for item in items], np.float32)
         except openai.APIStatusError as error:  # its text is left out, since servers quote keys in it
+            if error.status_code in (400, 404) and len(self._ids) > 1 and not self._width:
+                del self._ids[0]
+                return self._request(texts)
             raise self._failure(f"it answered HTTP {error.status_code}") from None
         except openai.OpenAIError as error:
             raise self._failure(cause_of(error).lower()) from error

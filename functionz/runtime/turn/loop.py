@@ -9,7 +9,7 @@ from itertools import count
 from functionz.core.blocking import settle, together
 from functionz.core.briefing import Briefing
 from functionz.core.context import Context
-from functionz.core.messages import Message, Reply, Request, system
+from functionz.core.messages import Message, Reply, Request, showing, system
 from functionz.model.calls import ask_model
 from functionz.runtime.turn.profile import Ending, Observation, TurnProfile, TurnResult
 from functionz.runtime.turn.toolbox import Toolbox
@@ -37,7 +37,7 @@ async def take_turn(
             current.tool_choice,
             sampling=current.sampling,
         )
-        reply = await ask_model(ctx, request, current.model)
+        reply = await ask_model(ctx, request, current.model, partial=current.partial)
         history.append(reply.message())
         if not reply.tool_calls:
             return TurnResult(Ending.ANSWERED, reply.text, reply, number)
@@ -59,12 +59,16 @@ async def _messages(profile: TurnProfile, briefing: Briefing, history: list[Mess
 
 async def _act(toolbox: Toolbox, reply: Reply, number: int, history: list[Message]) -> list[Observation]:
     """Run one reply's calls side by side."""
-    results = [{"role": "tool", "tool_call_id": call.id, "content": UNFINISHED} for call in reply.tool_calls]
+    results: list[Message] = [
+        {"role": "tool", "tool_call_id": call.id, "content": UNFINISHED} for call in reply.tool_calls
+    ]
     history.extend(results)
 
     async def one(index: int) -> Observation:
-        seen = await toolbox.use(reply.tool_calls[index], key=f"{number}.{index}")
-        results[index]["content"] = seen.text
+        seen = await toolbox.use(
+            reply.tool_calls[index], f"{number}.{index}", cut=reply.finish_reason == "length"
+        )
+        results[index].update(showing({"content": seen.text}, seen.pictures))
         return seen
 
     return await together(*map(one, range(len(results))))

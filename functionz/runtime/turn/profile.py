@@ -10,7 +10,7 @@ from typing import Any, Literal
 from functionz.core.context import Context
 from functionz.core.errors import ErrorCode, ModelError
 from functionz.core.gate import Rule
-from functionz.core.messages import Message, Reply, Sampling, Schema, Signature, ToolCall
+from functionz.core.messages import Message, Picture, Reply, Sampling, Schema, Signature, ToolCall
 from functionz.core.ports import ModelLike
 from functionz.core.term import Args, Term
 
@@ -25,6 +25,7 @@ class Observation:
     final: bool = False
     failed: bool = False
     """The call has no `value`, and `text` says why."""
+    pictures: tuple[Picture, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class TurnProfile:
     """Offer a tool that finds stored functions, which then become tools of this turn."""
     can_build: bool = False
     """Offer a tool that builds a function, which then becomes a tool of this turn."""
+    partial: bool = False
+    """End on a reply that was cut at the token limit, for a caller that passes its `finish_reason` on."""
 
 
 class Ending(StrEnum):

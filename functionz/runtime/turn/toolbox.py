@@ -21,12 +21,14 @@ from functionz.core.errors import (
     did_you_mean,
     explain,
 )
+from functionz.core.events import Event
 from functionz.core.messages import Signature, ToolCall, wire_name
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Ref, Term, resolved
 from functionz.core.text import shorten
 from functionz.runtime.turn.growth import BuildFunction, FindFunctions
 from functionz.runtime.turn.profile import Observation, Terminate, TurnProfile
+from functionz.runtime.turn.results import as_shown
 
 
 class Toolbox:
@@ -52,27 +54,42 @@ class Toolbox:
                 self._tools[offered[signature.name].name] = tool
         return list(offered.values())
 
-    async def use(self, call: ToolCall, key: str) -> Observation:
-        """Never raises for the model's own mistakes: it is told of those, and may try again."""
+    async def use(self, call: ToolCall, key: str, *, cut: bool = False) -> Observation:
+        """Never raises for the model's own mistakes: it is told of those, and may try again.
+
+        `cut` says that the reply ended at the token limit.
+        """
         self._ctx.emit("tool_call", id=call.id, tool=call.name, arguments=call.arguments)
         try:
-            tool, call = self._checked(call)
+            tool, call = self._checked(call, cut)
         except ToolError as mistake:
             self._ctx.emit("notice", message=mistake.explain(), code=mistake.code.value)
             return await self._observed(call, _failure(mistake))
+        written: list[str] = []
+
+        def note_file(event: Event) -> None:
+            if event.kind == "file" and not event.get("trial"):
+                written.append(event["path"])
+
         try:
-            value = await self._call(tool, call, key)
+            value = await self._call(self._ctx.watched_by(note_file), tool, call, key)
         except Exception as error:
             if self._ends_the_turn(error):
                 if isinstance(error, (ToolError, BudgetSpent, ConfigError)) or _cannot_resume(error):
                     raise
                 raise ToolError(f"The tool {call.name} failed: {explain(error)}", tool=call.name) from error
             return await self._observed(call, _failure(error))
-        return await self._observed(
-            call, Observation(values.as_text(value), value, isinstance(tool, Terminate))
-        )
+        if isinstance(tool, Terminate):
+            return await self._observed(call, Observation(values.as_text(value), value, final=True))
+        text, pictures = await as_shown(value, written, self._ctx.host.settings)
+        return await self._observed(call, Observation(text, value, pictures=pictures))
 
-    def _checked(self, call: ToolCall) -> tuple[Term, ToolCall]:
+    def _checked(self, call: ToolCall, cut: bool) -> tuple[Term, ToolCall]:
+        if cut and call.malformed is not None:
+            raise InvalidArguments(
+                f"The call of {shorten(call.name, 80)} was cut off at the token limit, and did not run.",
+                hint="Make it shorter.",
+            )
         if (tool := self._tools.get(call.name)) is None:
             raise ToolError(
                 f"There is no tool {shorten(call.name, 80)!r}.",
@@ -87,21 +104,21 @@ class Toolbox:
         signature = tool.signature()
         return tool, ToolCall(signature.name, checked_arguments(call.arguments, signature), call.id)
 
-    async def _call(self, tool: Term, call: ToolCall, key: str) -> Any:
+    async def _call(self, ctx: Context, tool: Term, call: ToolCall, key: str) -> Any:
         profile, arguments = self._profile, Args(kwargs=call.arguments)
-        gated = self._ctx.narrowed(profile.rule) if profile.rule else self._ctx
+        gated = ctx.narrowed(profile.rule) if profile.rule else ctx
         await gated.pass_gate(tool, arguments, call.id)
         if not tool.signature().pure:
-            return await self._attempt(tool, arguments, key, profile.tool_retries)
+            return await self._attempt(ctx, tool, arguments, key, profile.tool_retries)
         same = (call.name, values.dumps(sorted(call.arguments.items()), lenient=True))
         if same not in self._cache:
-            self._cache[same] = await self._attempt(tool, arguments, key, profile.tool_retries)
+            self._cache[same] = await self._attempt(ctx, tool, arguments, key, profile.tool_retries)
         return self._cache[same]
 
-    async def _attempt(self, tool: Term, arguments: Args, key: str, retries: int) -> Any:
+    async def _attempt(self, ctx: Context, tool: Term, arguments: Args, key: str, retries: int) -> Any:
         for _ in range(retries):
             try:
-                return await self._attempt(tool, arguments, key, 0)
+                return await self._attempt(ctx, tool, arguments, key, 0)
             except Exception as error:
                 if isinstance(error, (Denied, InvalidArguments, BudgetSpent)) or _cannot_resume(error):
                     raise
@@ -109,7 +126,7 @@ class Toolbox:
         seconds = None if isinstance(tool, BuildFunction) else self._profile.tool_timeout
         try:
             async with asyncio.timeout(seconds) as limit:
-                return await self._ctx.call(tool, tool.accept(arguments), key)
+                return await ctx.call(tool, tool.accept(arguments), key)
         except TimeoutError:
             if limit.expired():
                 raise TimedOut(f"{tool.label} did not finish within {seconds:g} s.") from None
