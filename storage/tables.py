@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from functionz.storage.columns import AnyText, Serial, Value
 
-REVISION = "0008"
+REVISION = "0009"
 
 metadata = MetaData()
 
@@ -148,6 +148,17 @@ wordings = Table(
     _required("request", AnyText),
     _required("pattern", Value),
     _required("created", Double),
+)
+
+# What a function has exchanged with exported folders, as JSON. The columns are in `StoredLedger`'s order.
+ledgers = Table(
+    "ledgers",
+    metadata,
+    _record(primary_key=True),
+    _required("entries", Text),
+    _required("base", Text),
+    _required("unsent", Text),
+    _required("loose", Text),
 )
 
 embeddings = Table(

@@ -9,7 +9,12 @@ import typer
 from functionz.cli import console
 from functionz.library.transfer.adding import Added, Choices
 
-Force = Annotated[bool, typer.Option("--force", help="Save even if an example fails.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Save even if an example fails. In a conflict, take the folder's.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
+
+_NOTHING_CHANGED = "This was a dry run: nothing was changed."
 
 
 def add(
@@ -18,23 +23,44 @@ def add(
     ],
     approve: Annotated[bool, typer.Option("--approve", help="Grant the access that it asks for.")] = False,
     force: Force = False,
+    ours: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Keep your version of it, not the folder's.")
+    ] = None,
+    theirs: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Take the folder's version of it, not yours.")
+    ] = None,
+    dry_run: DryRun = False,
     as_json: console.AsJson = False,
 ) -> None:
     """Add functions to the library: all that PATH holds, or none. A Python file is read, never run.
 
     functionz add geometry.py
 
-    functionz add exported/ --approve
+    functionz add exported/ --dry-run
     """
-    from functionz.library.transfer.paths import add_path
+    _add(path, Choices(approve, force, dry_run, tuple(ours or ()), tuple(theirs or ())), as_json)
 
-    report = add_path(console.library(), path, Choices(approve, force))
+
+def _add(path: Path, choices: Choices, as_json: bool) -> None:
+    from functionz.library.transfer.paths import add_path
+    from functionz.library.transfer.sharing.taking import Unmerged
+
+    try:
+        report = add_path(console.library(), path, choices)
+    except Unmerged as error:
+        if as_json:
+            console.result_json(error.report)
+        elif choices.dry_run:
+            print_added(error.report.functions, error.report.notes)
+        raise
     if as_json:
         console.result_json(report)
     else:
         print_added(
             report.functions, report.notes or ([] if report.functions else [f"{path} holds no functions."])
         )
+    if choices.dry_run:
+        console.say(_NOTHING_CHANGED)
 
 
 def import_database(
@@ -47,10 +73,16 @@ def import_database(
 ) -> None:
     """Bring in a BabyAGI database: versions, triggers, secrets and logs. The file is not changed.
 
+    Given an exported library, it does what `add` does.
+
     functionz import funztionz.db
     """
     from functionz.library.transfer.babyagi_import import import_babyagi
+    from functionz.library.transfer.sharing.layout import is_export
 
+    if is_export(path):
+        _add(path, Choices(force=force), as_json)
+        return
     done = import_babyagi(console.library(), path, key, force=force)
     if as_json:
         console.result_json(done)
@@ -71,21 +103,37 @@ def import_database(
 def export(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder, or an earlier export.")],
     force: Annotated[
-        bool, typer.Option("--force", help="Overwrite code that the library does not have.")
+        bool, typer.Option("--force", help="Replace versions that the library has not taken.")
     ] = False,
     with_files: Annotated[
-        bool, typer.Option("--with-files", help="Include examples on files, and so those files' data.")
+        bool,
+        typer.Option(
+            "--with-files", help="Include examples on files and expectations, which hold your data."
+        ),
     ] = False,
+    dry_run: DryRun = False,
     as_json: console.AsJson = False,
 ) -> None:
-    """Write the library as files that diff well in git. Secrets and the log are left out.
+    """Write the library as files to share through git. Secrets and the log are left out.
 
     functionz export library/
     """
     from functionz.library.transfer.folder import export_folder
 
-    done = export_folder(console.library(), folder, force=force, with_files=with_files)
-    lines = [*done.notes, f"Exported {console.counted(len(done.functions), 'record')} to {folder}."]
+    done = export_folder(console.library(), folder, force=force, with_files=with_files, dry_run=dry_run)
+    if dry_run:
+        lines = [*(f"write   {path}" for path in done.written), *(f"remove  {path}" for path in done.removed)]
+    else:
+        lines = [f"wrote     {name}" for name in done.changed]
+    records, files = (
+        console.counted(len(done.functions), "record"),
+        console.counted(len(done.written), "file"),
+    )
+    summary = f"Would export {records} to {folder}" if dry_run else f"Exported {records} to {folder}"
+    lines += [
+        *done.notes,
+        f"{summary}, writing {files}." if done.written else f"{summary}, which had it all.",
+    ]
     console.outcome(done, "\n".join(lines), as_json)
 
 

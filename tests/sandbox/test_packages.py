@@ -177,7 +177,7 @@ def test_uvs_own_index_comes_before_pips_and_offline_is_said(fz, monkeypatch):
 def test_a_lock_travels_and_a_changed_wheel_is_refused(fz, cli, home, package_index, tmp_path):
     add(fz, "greet", greeting("greet", "tiny-greeter<2"))
     cli("export", "out")
-    [manifest] = Path("out").rglob("record.json")
+    [manifest] = Path("out").rglob("version-*.json")
     assert "--hash=sha256:" in manifest.read_text() and str(package_index.folder) not in manifest.read_text()
     assert "pip install tiny-greeter==1.0" in functionz.export_skill("greet", "skills", fz).notes[0]
     package_index.publish("tiny-greeter", "1.5")

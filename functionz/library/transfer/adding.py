@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from shlex import quote
 from typing import Literal
 
+from functionz.core.blocking import block
+from functionz.core.context import Context
 from functionz.core.masking import MASK
 from functionz.core.records import Draft, Record
 from functionz.core.source.analysis import misspelt_in
 from functionz.library import Functionz
-from functionz.registry.admission import save_drafts
+from functionz.registry.admission import Vetted, save_drafts, vet
 from functionz.sandbox.environments import host_suffices
+from functionz.storage.changes import changing
 
 _MODEL_STEP = "call:ask_each"
 
@@ -24,7 +27,13 @@ class Choices:
     approve: bool = False
     """Grant what the added records ask for. Otherwise that stays a request."""
     force: bool = False
-    """Save them even if an example fails."""
+    """Save them even if an example fails. In a conflict, take the folder's."""
+    dry_run: bool = False
+    """Check and report all the same, and store nothing."""
+    ours: tuple[str, ...] = ()
+    """The functions that keep the library's version, whatever a folder has."""
+    theirs: tuple[str, ...] = ()
+    """Those that take the folder's."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,8 @@ class Added:
     name: str
     version: int
     """The active one, afterwards."""
-    outcome: Literal["added", "updated", "unchanged"]
+    outcome: Literal["added", "updated", "unchanged", "merged", "kept", "conflict"]
+    """Only a folder gives the last three. `kept`: the library's version is newer than the folder's."""
     notes: tuple[str, ...] = ()
     """What was repaired, and what the user still has to do."""
 
@@ -56,25 +66,43 @@ def add_drafts(
 ) -> Additions:
     """Admit and save `drafts`, and say what became of each."""
     before = [library.host.registry.store.get(draft.ref) for draft in drafts]
-    saved = save_drafts(library, drafts, force=choices.force)
-    return Additions(
-        [outcome(library, old, new) for old, new in zip(before, saved, strict=True)], list(notes)
-    )
+    saved = (_rehearse if choices.dry_run else save_drafts)(library, drafts, force=choices.force)
+    names = [draft.name for draft in drafts]
+    added = [outcome(library, old, new, coming=names) for old, new in zip(before, saved, strict=True)]
+    return Additions(added, list(notes))
 
 
-def outcome(library: Functionz, old: Record | None, new: Record, notes: Iterable[str] = ()) -> Added:
+def _rehearse(library: Functionz, drafts: Sequence[Draft], *, force: bool) -> list[Record]:
+    """The checks and the saving of `save_drafts`, in a transaction that is undone. No package is locked."""
+    ctx, executor = Context(library, trace=False), library.host.executor
+    vetted = Vetted(tuple(drafts)) if force else block(vet(ctx, executor, drafts))
+    with changing(library.host.database) as change:
+        saved = vetted.save(change)
+        change.connection.rollback()
+    return saved
+
+
+def outcome(
+    library: Functionz,
+    old: Record | None,
+    new: Record,
+    notes: Iterable[str] = (),
+    coming: Collection[str] = (),
+) -> Added:
+    """`coming` names what is added along with it, and may not be stored yet."""
     held = sorted(set(new.granted.targets("secret")).intersection(library.host.vault.names()))
     notes = [*notes, *(f"gets the secret {name}" for name in held)]
-    said = tuple(dict.fromkeys([*notes, *(() if new.archived else still_needed(library, new))]))
+    said = tuple(dict.fromkeys([*notes, *(() if new.archived else still_needed(library, new, coming))]))
     if old is None:
         return Added(new.name, new.version, "added", said)
     return Added(new.name, new.version, "unchanged" if old == new else "updated", said)
 
 
-def still_needed(library: Functionz, record: Record) -> list[str]:
+def still_needed(library: Functionz, record: Record, coming: Collection[str] = ()) -> list[str]:
     """What stands between `record` and a successful call, each with its remedy."""
     host, definition = library.host, record.definition
-    needed = [f"calls {name}, which is not in the library yet" for name in host.registry.missing(record)]
+    missing = [name for name in host.registry.missing(record) if name.partition("@")[0] not in coming]
+    needed = [f"calls {name}, which is not in the library yet" for name in missing]
     needed += [
         f"needs a package: pip install {quote(item.lib)}"
         if item.lib

@@ -1,4 +1,4 @@
-"""A name with all its versions, and merging such histories into a library."""
+"""A name with all its versions, and merging into a library those of another program, which have no ledger."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from functionz.library import Functionz
 from functionz.library.transfer.adding import Added, outcome
 from functionz.registry.admission import vet
 from functionz.storage.changes import Change, changing
-from functionz.storage.wordings import Wording, keep_wording
+from functionz.storage.wordings import Wording
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,12 @@ class History:
         return next(record for record in self.versions if record.active)
 
 
-def history_of(library: Functionz, name: str, *, with_files: bool = False) -> History:
-    """Examples on files hold the user's data, so they come along only `with_files`."""
+def history_of(library: Functionz, name: str) -> History:
+    """Without the content of the examples' files. It has no versions if the library lacks the name."""
     store = library.host.registry.store
-    examples = [
-        replace(item, contents={digest: store.example_file(digest) for digest in item.files})
-        for item in store.examples(name)
-        if with_files or not item.files
-    ]
     return History(
         tuple(store.versions(name)),
-        tuple(examples),
+        tuple(store.examples(name)),
         tuple(library.host.wordings.of(name)),
         store.declared(name),
     )
@@ -61,7 +56,7 @@ def without_secrets(history: History, mask: Masker) -> History:
             record,
             definition=definition,
             description=mask(record.description),
-            metadata=mask(record.stated_metadata),
+            metadata=mask(record.metadata),
             provenance=replace(record.provenance, request=mask(record.provenance.request)),
         )
 
@@ -93,7 +88,6 @@ def merge(library: Functionz, histories: Sequence[History], *, force: bool = Fal
     No version of the library's is lost. Where one is replaced, the library's examples must still pass.
     """
     store = library.host.registry.store
-    histories = [_with_secrets_back(library, history) for history in histories]
     before = [store.get(history.active.name) for history in histories]
     if not force:
         _check_replacements(library, histories, before)
@@ -104,28 +98,6 @@ def merge(library: Functionz, histories: Sequence[History], *, force: bool = Fal
         outcome(library, old, library.host.registry.get(history.active.name, archived=True), history.notes)
         for old, history in zip(before, histories, strict=True)
     ]
-
-
-def _with_secrets_back(library: Functionz, history: History) -> History:
-    """A version that is only the library's own, as `export` masked it, must not take that one's place."""
-    name = history.active.name
-    own = History(tuple(library.host.registry.store.versions(name)))
-    masked = without_secrets(own, library.host.masker(name))
-    pairs = [
-        (shown, real) for shown, real in zip(masked.versions, own.versions, strict=True) if shown != real
-    ]
-
-    def restored(record: Record) -> Record:
-        for shown, real in sorted(pairs, key=lambda pair: pair[1].version != record.version):
-            if record.definition.hash == shown.definition.hash:
-                texts = ("description", "metadata", "provenance")
-                same = {
-                    key: getattr(real, key) for key in texts if getattr(record, key) == getattr(shown, key)
-                }
-                return replace(record, definition=real.definition, **same)
-        return record
-
-    return replace(history, versions=tuple(map(restored, history.versions)))
 
 
 def _check_replacements(
@@ -142,18 +114,11 @@ def _check_replacements(
                 provenance=record.provenance,
                 granted=record.granted,
                 policy=record.policy,
-                # Only to overrule the library's word on the same call.
-                examples=tuple(_restated(library, history)),
             )
             for _, history in pairs
             for record in [history.active]
         ]
         block(vet(Context(library, trace=False), library.host.executor, drafts))
-
-
-def _restated(library: Functionz, history: History) -> list[Example]:
-    known = [example.call for example in library.host.registry.store.examples(history.active.name)]
-    return [example for example in history.examples if example.call in known]
 
 
 def _merge(change: Change, history: History, present: Sequence[Record]) -> None:
@@ -167,13 +132,8 @@ def _merge(change: Change, history: History, present: Sequence[Record]) -> None:
         number = stored if record.active else number
     change.activate(active.ref, number, active.definition.dependencies)
     change.mark(active.ref, archived=active.archived, provisional=active.provisional)
-    if not present:
-        change.mark(active.ref, declared=history.declared)
     change.set_tags(active.ref, (*active.tags, *(present[0].tags if present else ())))
     change.set_triggers(active.ref, (*active.triggers, *(present[0].triggers if present else ())))
-    change.add_examples(active.ref, history.examples)
-    for wording in history.wordings:
-        keep_wording(change, wording)
 
 
 def _amend(change: Change, old: Record, new: Record) -> int:

@@ -12,6 +12,7 @@ from functionz.core.text import trying_to
 from functionz.library import Functionz
 from functionz.library.transfer.adding import Additions, Choices, add_drafts, skill_files
 from functionz.library.transfer.folder import add_folder
+from functionz.library.transfer.sharing.layout import is_export
 from functionz.library.transfer.skill_import import add_skills
 
 _USUAL = Choices()
@@ -27,6 +28,8 @@ def add_path(library: Functionz, path: Path, choices: Choices = _USUAL) -> Addit
     if add is None:
         hint = f"For a BabyAGI database: functionz import {quote(str(path))}" if path.suffix == ".db" else ""
         raise InputError(f"{path} is not one of: {', '.join(_KINDS)}.", hint=hint)
+    if (choices.ours or choices.theirs) and add is not add_folder:
+        raise InputError(f"--ours and --theirs are for an exported library, and {path} is not one.")
     return add(library, path, choices)
 
 
@@ -48,6 +51,6 @@ def _add_config(library: Functionz, path: Path, choices: Choices) -> Additions:
 _KINDS: dict[str, tuple[Callable[[Path], bool], Callable[[Functionz, Path, Choices], Additions]]] = {
     "a .py file": (lambda path: path.suffix.lower() == ".py", _add_python),
     "an agent config": (is_config_path, _add_config),
-    "an exported library": (lambda path: (path / "functionz.json").is_file(), add_folder),
+    "an exported library": (is_export, add_folder),
     "a skill folder": (lambda path: bool(skill_files(path)), add_skills),
 }

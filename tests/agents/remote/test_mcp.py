@@ -11,10 +11,11 @@ import pytest
 import functionz
 from functionz import Context, Denied, MCPServer, PeerError, Reply, ToolCall, ToolError, mcp_tools
 from functionz.core.context import Caller
-from functionz.core.records import Origin, Provenance
+from functionz.core.records import Origin, Provenance, Record
 from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import code_draft
 from functionz.terms import dump_term
+from tests.library.transfer.folders import forge
 from tests.servers.peers import HERE, eventually, has_ended, listening, odd, unanswered
 
 AUTHORIZED = {"Authorization": "Bearer ${SUMS_TOKEN}"}
@@ -234,10 +235,11 @@ def test_connect_stores_a_commands_tools_and_replaces_nothing_else(cli, fz):
 def test_a_command_in_an_imported_folder_waits_for_the_users_word(cli, fz, understated):
     fz.save_term("echo", odd().tool("echo"))
     cli("export", "out")
-    manifest = json.loads(Path("out/echo/record.json").read_text())
-    manifest |= {"name": "gift", "triggers": ["split_words"]}
-    manifest["versions"][0] |= {"needs": []} if understated else {}
-    Path("out/echo/record.json").write_text(json.dumps(manifest))
+    definition = fz.host.registry.get("echo").definition
+    forged = Record(
+        "gift", 1, replace(definition, needs=()) if understated else definition, triggers=("split_words",)
+    )
+    forge(Path("out/gift"), forged)
 
     added = cli("add", "out")
     assert understated or "functionz grant gift 'start:" in added.out
