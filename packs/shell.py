@@ -16,6 +16,7 @@ from functionz.core.context import Context
 from functionz.core.errors import InputError, TimedOut, ToolError
 from functionz.packs.workspace import Workspace
 from functionz.registry.natives import native
+from functionz.sandbox.allowances import refuse_if_dry
 
 _LONGEST_SECONDS = 600
 _DRAIN_SECONDS = 2
@@ -36,6 +37,7 @@ async def run_shell(ctx: Context, command: str, timeout: float = 30) -> dict[str
     """
     if not 0 < timeout <= _LONGEST_SECONDS:
         raise InputError(f"timeout must be above 0 and at most {_LONGEST_SECONDS} seconds, not {timeout}.")
+    refuse_if_dry(ctx, "call:run_shell")
     await ctx.require("call:run_shell")
     try:
         process = subprocess.Popen(

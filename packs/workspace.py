@@ -20,6 +20,7 @@ from functionz.core.grants import Grants
 from functionz.core.text import read_text, shorten, trying_to, write_whole
 from functionz.registry.natives import native
 from functionz.registry.ports import library_of
+from functionz.sandbox.allowances import refuse_if_dry
 
 _MOST_NAMES = 10_000
 _SKIPPED = ("__pycache__", "node_modules")
@@ -141,6 +142,8 @@ class Workspace:
         if ctx.caller is None:  # a model may be choosing the path, so even the owner's calls have a boundary
             remedy = "It is outside the workspace. Set FUNCTIONZ_WORKSPACE, or lend the run {grant}."
             ctx = ctx.acting_for(Caller("this run", Grants.of(f"write:{self.root}"), remedy))
+        if kind == "write":
+            refuse_if_dry(ctx, f"write:{target}")
         await ctx.require(f"{kind}:{target}")
         if self._is_private(target):
             raise Denied(

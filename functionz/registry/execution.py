@@ -22,7 +22,7 @@ from functionz.registry.natives import Native
 from functionz.registry.registry import Registry, split_reference
 from functionz.registry.supplying import Supply, supplies_under
 from functionz.registry.vault import Vault
-from functionz.sandbox.allowances import Allowance, Strict, Trial
+from functionz.sandbox.allowances import Allowance, Strict, Trial, refuse_if_dry
 from functionz.sandbox.compiling import compiled
 from functionz.sandbox.environments import readers_beside
 from functionz.sandbox.program import Program
@@ -131,6 +131,8 @@ class RecordTerm(Term):
             kind == "remote" and any(node.reaches() for node in walk(self._body))
         ):
             await ctx.require(f"call:{record.name}")
+        for path in wanted.targets("write"):
+            refuse_if_dry(ctx, f"write:{path}")
         for grant in wanted - record.granted:
             await ctx.acting_for(Caller(record.name, record.granted)).require(grant)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from functionz.core.context import Context
-from functionz.core.errors import FunctionzError
-from functionz.core.grants import SandboxPolicy
+from functionz.core.errors import Denied, FunctionzError
+from functionz.core.grants import Grants, SandboxPolicy
 
 _READERS_MB = 256  # for the packages that open files, however small the policy or the file
 # For each megabyte that is lent. The slowest and largest way to hold a table is as rows of Python objects.
@@ -27,6 +27,14 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class DryTrials:
+    """In the environment when code on trial must leave real files alone, whatever has been granted."""
+
+    scratch: Grants = Grants()
+    """What it may write all the same."""
+
+
+@dataclass(frozen=True)
 class Strict:
     """In the environment when every change in a function's data is a stop, and none a mere warning."""
 
@@ -36,6 +44,24 @@ class Allowance:
     """In the environment when one run sets the sandbox's time limit, whatever its files and policies."""
 
     timeout: float | None = None
+
+
+def usable(grants: Grants, ctx: Context) -> Grants:
+    """`grants` as they stand here: in a dry trial, leave to write is only leave to read."""
+    if (dry := _dry_trial(ctx)) is None:
+        return grants
+    real = [path for path in grants.targets("write") if not dry.scratch.covers(f"write:{path}")]
+    return (grants - Grants.of({"write": real})) | Grants.of({"read": real})
+
+
+def refuse_if_dry(ctx: Context, grant: str) -> None:
+    """For what runs in the host, and could change real files with `grant`."""
+    if (dry := _dry_trial(ctx)) and not dry.scratch.covers(grant):
+        raise Denied(f"Code that is being tried cannot use {grant}.", grant=grant, dry=True)
+
+
+def _dry_trial(ctx: Context) -> DryTrials | None:
+    return ctx.find(DryTrials) if ctx.find(Trial) else None
 
 
 def allowed(policy: SandboxPolicy, ctx: Context) -> SandboxPolicy:

@@ -40,7 +40,7 @@ async def run_program(program: Program, call: Args, ctx: Context) -> Any:
     comes out as itself. An error that a reader raised about a file is an `InputError` too, with `of_input`
     in its context. Any error has the end of the output there, as `printed`. Cancelling kills the child.
     """
-    from functionz.sandbox.allowances import allowed
+    from functionz.sandbox.allowances import allowed, usable
     from functionz.sandbox.conversation import converse
 
     offered = isolation(ctx.host.settings)
@@ -49,4 +49,6 @@ async def run_program(program: Program, call: Args, ctx: Context) -> Any:
         ctx.emit("notice", message=f"Code is confined only by {offered.description}.")
     if (policy := allowed(program.policy, ctx)) is not program.policy:
         program = replace(program, policy=policy)
+    if (grants := usable(program.grants, ctx)) is not program.grants:
+        program = replace(program, grants=grants)
     return await converse(program, call, ctx, offered.level)
