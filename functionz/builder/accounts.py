@@ -48,11 +48,15 @@ class Account:
         }
 
     def added_to(self, answer: Answer, record: Record) -> Answer:
-        assumed = [f"Assumes: {item}" for item in record.metadata.get("assumptions", ())]
-        rules = [f"Your rule: {item}" for item in record.metadata.get("rules", ())]
-        notes = [*answer.notes, *self.said("note", "assumption"), *assumed, *rules]
+        notes = [*answer.notes, *self.said("note", "assumption"), *standing_notes(record)]
         # A version's evidence was earned on other data, and says little of an answer that is in doubt.
         in_doubt = (self.said("change") or answer.caveat) and record.evidence.rank > Evidence.CHECKED.rank
         evidence = Evidence.CHECKED if in_doubt else answer.evidence
         warnings = self.said("warning", "change")
         return replace(answer, evidence=evidence, files=self.files, notes=notes, warnings=warnings)
+
+
+def standing_notes(record: Record) -> list[str]:
+    """What goes with each of its answers."""
+    assumed = [f"Assumes: {item}" for item in record.metadata.get("assumptions", ())]
+    return [*assumed, *(f"Your rule: {item}" for item in record.metadata.get("rules", ()))]

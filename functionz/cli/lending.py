@@ -7,17 +7,16 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from functionz.cli import console
 from functionz.core import limits
+from functionz.core.arguments import with_files
 from functionz.core.errors import InputError
 from functionz.core.grants import Grants
-from functionz.core.messages import Schema
 from functionz.core.term import Args
-from functionz.core.text import texts
 
 if TYPE_CHECKING:
     from functionz.core.records import Record
@@ -64,22 +63,6 @@ def read_grants(locations: Sequence[str]) -> Grants:
     from functionz.files.formats import lent_grants
 
     return lent_grants(paths(locations))
-
-
-def with_files(call: Args, parameters: Schema, locations: Sequence[str]) -> Args:
-    """`call` with the files that it does not name in the required parameters that it lacks, in order."""
-    given, schemas = call.named(parameters), parameters.get("properties", {})
-    named = {os.path.realpath(text.partition("::")[0]) for text in texts(given)}
-    spare = [item for item in locations if os.path.realpath(item.partition("::")[0]) not in named]
-    filled: dict[str, Any] = {}
-    for name in parameters.get("required", ()):
-        if not spare or name in given:
-            continue
-        if (kind := schemas.get(name, {}).get("type", "string")) == "array":
-            filled[name], spare = spare, []
-        elif kind == "string":
-            filled[name] = spare.pop(0)
-    return Args(call.args, {**call.kwargs, **filled})
 
 
 def standing(

@@ -16,6 +16,7 @@ from functionz.cli import console, lending
 from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
+from functionz.core.arguments import with_files
 from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.events import TRANSIENT, Event
@@ -71,7 +72,7 @@ def run(
         raise typer.BadParameter("a chat or a detached run gives no result to save.", param_hint="--out")
     files, arguments = lending.locations(file, text), arguments_for(term, text, args)
     if not is_agent:
-        arguments = lending.with_files(arguments, term.signature().parameters, files)
+        arguments = with_files(arguments, term.signature().parameters, files)
     destination = None if out is None else Destination.of(out, _inputs(term, files, arguments), force=force)
     environment: list[object] = [Allowance(timeout), *[Strict()] * strict]
     if conversation is not None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from functionz.core.messages import Schema
+from functionz.core.text import texts
 
 
 @dataclass(frozen=True)
@@ -39,3 +41,19 @@ class Args:
         names = [name for name in parameters.get("properties", {}) if name not in self.kwargs]
         rest = {"*args": self.args[len(names) :]} if len(self.args) > len(names) else {}
         return {**dict(zip(names, self.args, strict=False)), **rest, **self.kwargs}
+
+
+def with_files(call: Args, parameters: Schema, locations: Sequence[str]) -> Args:
+    """`call` with the files that it does not name in the required parameters that it lacks, in order."""
+    given, schemas = call.named(parameters), parameters.get("properties", {})
+    named = {os.path.realpath(text.partition("::")[0]) for text in texts(given)}
+    spare = [item for item in locations if os.path.realpath(item.partition("::")[0]) not in named]
+    filled: dict[str, Any] = {}
+    for name in parameters.get("required", ()):
+        if not spare or name in given:
+            continue
+        if (kind := schemas.get(name, {}).get("type", "string")) == "array":
+            filled[name], spare = spare, []
+        elif kind == "string":
+            filled[name] = spare.pop(0)
+    return Args(call.args, {**call.kwargs, **filled})

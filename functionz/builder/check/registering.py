@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
+from functionz.builder.accounts import Account
 from functionz.builder.check.comparing import reaches_outside, varies
 from functionz.builder.question import Job
 from functionz.builder.request.cases import kept
@@ -56,12 +59,17 @@ async def register(ctx: Context, job: Job, candidate: Candidate, *, known: Match
 
 async def first_answer(ctx: Context, job: Job, candidate: Candidate) -> list[Example]:
     """What it gave for the request, as a model's example, if that is small and would be given again."""
-    text = dumps([candidate.arguments, candidate.value])
-    if len(text) > _EXAMPLE_BYTES or any(dumps(path)[1:-1] in text for path in candidate.account.files):
+    if not is_worth_keeping(candidate.arguments, candidate.value, candidate.account):
         return []
     if _varies(ctx, candidate) or reaches_outside(ctx, candidate.drafts):
         return []
     return await kept(job, [Example(Args(kwargs=candidate.arguments), candidate.value, binding=False)])
+
+
+def is_worth_keeping(arguments: Mapping[str, Any], value: Any, account: Account) -> bool:
+    """Whether an answer is small, and names no file that its run wrote."""
+    text = dumps([arguments, value])
+    return len(text) <= _EXAMPLE_BYTES and not any(dumps(path)[1:-1] in text for path in account.files)
 
 
 def _varies(ctx: Context, candidate: Candidate) -> bool:

@@ -19,9 +19,13 @@ _FEW = 4
 
 def request_text(reading: Reading, *, brief: bool = True) -> str:
     """The request, after the profile of each file. A small model reads slowly, so it gets a `brief` one."""
-    room = (_BRIEF_CHARS if brief else _FULL_CHARS) // max(1, len(reading.files))
-    files = [shorten(printable("\n".join(_lines(file, brief))), room) for file in reading.files]
+    files = profile_texts(reading.files, brief=brief)
     return ("\n" if brief else "\n\n").join([*files, f"Request: {reading.text}"])
+
+
+def profile_texts(files: Sequence[Attachment], *, brief: bool) -> list[str]:
+    room = (_BRIEF_CHARS if brief else _FULL_CHARS) // max(1, len(files))
+    return [shorten(printable("\n".join(_lines(file, brief))), room) for file in files]
 
 
 def form_of(value: Any, *, keys: bool) -> str:

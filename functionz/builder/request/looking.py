@@ -19,11 +19,11 @@ _ADDRESS = re.compile(r"\b[A-Z]{1,2}\d+:[A-Z]{1,2}\d+\b")
 async def looked_at(ctx: Context, job: Job) -> Job:
     """The job, with a profile of each file."""
     by_address = bool(_ADDRESS.search(job.reading.text))
-    files = [file if file.profile else await _profiled(ctx, file, by_address) for file in job.reading.files]
+    files = [file if file.profile else await profiled(ctx, file, by_address) for file in job.reading.files]
     return replace(job, reading=replace(job.reading, files=tuple(files)))
 
 
-async def _profiled(ctx: Context, file: Attachment, by_address: bool) -> Attachment:
+async def profiled(ctx: Context, file: Attachment, by_address: bool = False) -> Attachment:
     announce(ctx, "look", f"Looking at {file.name}")
     profile = TypeAdapter(FileProfile).validate_python(await examine(ctx, "profile", file.location))
     if file.is_private:

@@ -81,7 +81,7 @@ class _Review(Generic[T]):
 def _tools(job: Job) -> list[Term]:
     if job.reading.is_private:
         return [Search()]
-    return [*([Look(job.reading.files)] if job.reading.files else []), RunPython(job), Search()]
+    return [*([Look(job.reading.files)] if job.reading.files else []), RunPython.for_job(job), Search()]
 
 
 def _instructions(ctx: Context, job: Job) -> str:

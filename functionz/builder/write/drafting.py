@@ -12,7 +12,7 @@ from itertools import count
 from functionz.builder import models
 from functionz.builder.check.checks import check_code, check_names
 from functionz.builder.question import Job
-from functionz.builder.request.attachments import columns_used
+from functionz.builder.request.attachments import Attachment, columns_used
 from functionz.builder.workshop import workshop
 from functionz.builder.write.replies import Objection, Written, without_imports_of
 from functionz.core import limits
@@ -45,7 +45,7 @@ def draft(
         for part in split_module(written.code, "The code"):
             if part.name in written.functions:
                 known[part.name] = _described(
-                    generated(ctx, job, part.name, part.code, part.dependencies), job
+                    _generated(ctx, job, part.name, part.code, part.dependencies), job
                 )
     except (NotAdmitted, InputError) as error:
         raise Objection(error.message) from None
@@ -58,9 +58,10 @@ def draft(
     return drafts
 
 
-def generated(ctx: Context, job: Job, name: str, code: str, dependencies: Sequence[str] = ()) -> Draft:
-    provenance = Provenance(Origin.GENERATED, models.maker(ctx).name, job.question.text, ctx.run_id)
-    return code_draft(workshop(ctx).registry, name, code, dependencies=dependencies, provenance=provenance)
+def facts_in(code: str, files: Sequence[Attachment]) -> dict[str, list[str]]:
+    """For a function's metadata: the columns of `files` that it reads, and what its docstring assumes."""
+    facts = {"columns": columns_used(code, files), "assumptions": _ASSUMES.findall(code)}
+    return {name: items for name, items in facts.items() if items}
 
 
 def free_name(ctx: Context, wish: str, taken: set[str]) -> str:
@@ -71,13 +72,16 @@ def free_name(ctx: Context, wish: str, taken: set[str]) -> str:
     return next(name for name in names if name not in reserved and registry.is_free(name))
 
 
+def _generated(ctx: Context, job: Job, name: str, code: str, dependencies: Sequence[str]) -> Draft:
+    provenance = Provenance(Origin.GENERATED, models.maker(ctx).name, job.question.text, ctx.run_id)
+    return code_draft(workshop(ctx).registry, name, code, dependencies=dependencies, provenance=provenance)
+
+
 def _described(made: Draft, job: Job) -> Draft:
-    code = made.definition.body
-    facts = {"columns": columns_used(code, job.reading.files), "assumptions": _ASSUMES.findall(code)}
     return replace(
         made,
         description=made.description or shorten(job.question.text, 200),
-        metadata={name: items for name, items in facts.items() if items},
+        metadata=facts_in(made.definition.body, job.reading.files),
         evidence=Evidence.CHECKED,
         provisional=job.question.imagined,
         parent=0,

@@ -1,4 +1,7 @@
-"""What the agent can do before it answers: look at a file, run Python, search the library, and submit."""
+"""What the agent can do before it answers: look at a file, run Python, search the library, and submit.
+
+The MCP server offers the first two to an assistant.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +16,17 @@ from functionz.builder.question import Job
 from functionz.builder.request.attachments import Attachment, examine, located, with_files_located
 from functionz.builder.reuse.offering import as_offered, search
 from functionz.builder.workshop import announce, workshop
-from functionz.builder.write.drafting import free_name, generated
+from functionz.builder.write.drafting import free_name
 from functionz.builder.write.replies import Objection, fenced, parsed, without_imports_of
 from functionz.core.context import Context
 from functionz.core.errors import InputError, did_you_mean
 from functionz.core.events import END, ERROR, Event
 from functionz.core.messages import Schema, Signature
 from functionz.core.prompts import prompt
+from functionz.core.records import Draft, Origin, Provenance
 from functionz.core.source.declarations import block_in
 from functionz.core.term import Args, Term
+from functionz.registry.drafts import code_draft
 from functionz.runtime.turn.profile import Terminate
 
 
@@ -59,11 +64,25 @@ class Look(_BuilderTool):
 
 @dataclass(frozen=True)
 class RunPython(_BuilderTool):
-    """A script runs as generated code does, with just the request's grants, and nothing of it is kept."""
+    """A script runs as generated code does, with just the run's grants, and nothing of it is stored."""
 
-    job: Job
+    files: Sequence[Attachment]
+    run: Callable[[Context, Draft], Awaitable[object]]
+    """Puts the script on trial. An `Objection` goes after what it printed; any other error is raised."""
+    review: Callable[[Context, Draft], Awaitable[object]] | None = None
+    """Comes first, and may refuse it."""
+    repeatable: bool = False
     name = "run_python"
     parameters = _texts("code")
+
+    @classmethod
+    def for_job(cls, job: Job) -> RunPython:
+        return cls(
+            job.reading.files,
+            lambda ctx, script: run_drafts(ctx, job, [script], script.name, {}),
+            lambda ctx, script: review_if_it_acts(ctx, job, [script]),
+            repeatable=not job.question.grants.access,
+        )
 
     async def apply(self, x: dict[str, str], ctx: Context) -> str:
         shop, name, printed = workshop(ctx), free_name(ctx, "script", set()), list[str]()
@@ -77,26 +96,27 @@ class RunPython(_BuilderTool):
 
         async def run() -> str:
             try:
-                await run_drafts(ctx.watched_by(keep_output), self.job, [script], name, {})
+                await self.run(ctx.watched_by(keep_output), script)
             except Objection as failure:
                 printed.append(f"\nError: {failure}")
             return "".join(printed).strip() or "(It printed nothing.)"
 
         code = self._as_a_module(without_imports_of(x["code"], exists), name)
-        script = generated(ctx, self.job, name, code)
+        script = code_draft(shop.registry, name, code, provenance=Provenance(Origin.GENERATED))
         check_names(script, exists, shop.vault.names())
-        await review_if_it_acts(ctx, self.job, [script])
+        if self.review:
+            await self.review(ctx, script)
         announce(ctx, "look", "Running some code in the sandbox", code=x["code"])
         # What was printed is journalled, or a resumed run would show the model something else.
-        return await ctx.effect(run, x, repeatable=not self.job.question.grants.access)
+        return await ctx.effect(run, x, repeatable=self.repeatable)
 
     def _as_a_module(self, code: str, entry: str) -> str:
         """With paths for the files' names, its last expression printed, and an entry that does nothing."""
-        tree = with_files_located(parsed(code), self.job.reading.files)
+        tree = with_files_located(parsed(code), self.files)
         match tree.body[-1:]:
-            case [ast.Expr(value) as last]:
-                shown = f"print(*[item for item in [{ast.unparse(value)}] if item is not None])"
-                last.value = ast.parse(shown, mode="eval").body
+            case [ast.Expr(value)]:
+                shown = f"last_value = ({ast.unparse(value)})\nif last_value is not None: print(last_value)"
+                tree.body[-1:] = ast.parse(shown).body
         return f"{block_in(code)}{ast.unparse(tree)}\n\n\ndef {entry}():\n    pass\n"
 
 
