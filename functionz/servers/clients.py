@@ -11,6 +11,7 @@ from functionz.agents.remote.addresses import sendable
 from functionz.core.context import Caller, Context
 from functionz.core.errors import ConfigError, FunctionzError, explain
 from functionz.core.events import Sink
+from functionz.core.gate import Confirm
 from functionz.core.grants import Grants
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import ONE_INPUT, Args, Term
@@ -21,7 +22,7 @@ REMEDY = "The library's owner can allow it by starting the server with --grant {
 
 @dataclass(frozen=True)
 class Clients:
-    """The clients of one server. Nobody is there to ask, so whatever is not granted is refused.
+    """The clients of one server. Where nobody is there to ask, whatever is not granted is refused.
 
     Args:
         grants: What the owner lends to every request, and so also to any code that a client sends.
@@ -39,13 +40,23 @@ class Clients:
             )
 
     def context(
-        self, conversation: str, published: Iterable[str] = (), sinks: Iterable[Sink] = ()
+        self,
+        conversation: str,
+        published: Iterable[str] = (),
+        sinks: Iterable[Sink] = (),
+        confirm: Confirm | None = None,
     ) -> Context:
         """For one request. To publish a record is to allow calling it."""
         caller = Caller(self.name, Grants.of({"call": published}), REMEDY, kind="remote")
         memory = [ConversationId(f"{self.name}:{conversation}")]
         return Context(
-            self.library, caller=caller, grants=self.grants, sinks=sinks, environment=memory, trace=False
+            self.library,
+            caller=caller,
+            grants=self.grants,
+            confirm=confirm,
+            sinks=sinks,
+            environment=memory,
+            trace=False,
         )
 
     def shown(self, value: Any) -> Any:

@@ -1,7 +1,6 @@
 """Our server, as the SDK's own client sees it: in this process for its rules, in another for transports."""
 
 import asyncio
-import json
 import os
 import sys
 
@@ -10,48 +9,21 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 
 import functionz
-from functionz import Grants
 from functionz.core import limits
-from functionz.servers.clients import Clients
-from functionz.servers.mcp_server import LibraryServer
-from functionz.servers.mcp_tools import LibraryTools
+from functionz.core.advice import Advice
+from functionz.registry.drafts import as_example
+from functionz.servers.mcp_access import Access
+from tests.servers.assistants import Assistant, function
 from tests.servers.peers import ROOT, listening, odd
 
 FIXED = ["search_functions", "run_function", "show_function", "save_function", "ask"]
+FIXED += ["look", "run_python", "roll_back"]
 AREA = '''
 def area(width: float, height: float) -> float:
     """The area of a rectangle."""
     return width * height
 '''
 SIX = [{"arguments": {"width": 2, "height": 3}, "expected": 6}]
-
-
-def function(name, body, parameters="x"):
-    return f'def {name}({parameters}):\n    """Does it."""\n    {body}\n'
-
-
-class Assistant:
-    def __init__(self, fz, grants=None, **options):
-        self.server = LibraryServer(
-            LibraryTools(fz, **options), Clients(fz, "an MCP client", Grants.of(grants))
-        )
-
-    def call(self, tool, /, **arguments):
-        async def called():
-            async with Client(self.server) as client:
-                return await client.call_tool(tool, arguments)
-
-        return asyncio.run(called())
-
-    def gets(self, tool, /, **arguments):
-        result = self.call(tool, **arguments)
-        assert not result.is_error, result.content[0].text
-        return json.loads(result.content[0].text)
-
-    def is_refused(self, tool, /, **arguments):
-        result = self.call(tool, **arguments)
-        assert result.is_error, result
-        return result.content[0].text
 
 
 @pytest.fixture
@@ -69,22 +41,52 @@ def test_a_saved_function_is_found_shown_and_run(assistant, fz):
     assert [log["output"] for log in fz.get_logs("area")] == [20]
 
 
-def test_a_clients_examples_do_not_bind(assistant, fz):
+def test_a_new_version_passes_the_earlier_examples_or_drops_them_and_can_be_rolled_back(assistant, fz):
+    flat = {"arguments": {"width": 0, "height": 9}, "expected": 0}
+    assistant.gets("save_function", name="area", code=AREA, examples=[flat, *SIX])
+    halved = {
+        "name": "area",
+        "code": AREA.replace("* height", "* height / 2"),
+        "examples": [{"arguments": SIX[0]["arguments"]}],
+    }
+    refusal = assistant.is_refused("save_function", **halved)
+    assert "2. area(height=3, width=2) gave 3.0, but should give 6" in refusal and "drops=[2]" in refusal
+    assert "no example 3" in assistant.is_refused("save_function", **halved, drops=[3])
+    assert "first version" in assistant.is_refused("roll_back", name="area")
+
+    saved = assistant.gets("save_function", **halved, drops=[2])
+    assert (saved["version"], saved["evidence"], saved["gave"]) == (2, "checked", ["3.0"])
+    assert saved["dropped"] == ["area(height=3, width=2) gave 3.0, but should give 6"]
+    assert assistant.gets("show_function", name="area")["examples"] == [flat]
+
+    assert assistant.gets("roll_back", name="area")["version"] == 1
+    assert fz.execute_function("area", 2, 3) == 6
+    assert "versions are 1 to 2" in assistant.is_refused("roll_back", name="area", version=7)
+
+
+def test_to_state_an_example_anew_is_to_drop_it(assistant):
     assistant.gets("save_function", name="area", code=AREA, examples=SIX)
-    halved = AREA.replace("* height", "* height / 2")
-    saved = assistant.gets(
-        "save_function", name="area", code=halved, examples=[{"arguments": {"width": 1, "height": 1}}]
-    )
-    assert (saved["version"], saved["evidence"], fz.host.registry.examples("area")) == (2, "checked", [])
+    five = [{**SIX[0], "expected": 5}]
+    assert assistant.gets("save_function", name="area", code=AREA.replace("*", "+"), examples=five)["dropped"]
+    assert assistant.gets("show_function", name="area")["examples"] == five
+
+
+def test_a_client_cannot_roll_back_the_owners_code_or_past_the_owners_example(assistant, fz):
+    for factor in (1, 2):
+        fz.add_function("mine", code=function("mine", f"return x * {factor}"))
+    assert "library's owner" in assistant.is_refused("roll_back", name="mine")
+    for code in (AREA.replace("*", "+"), AREA):
+        assistant.gets("save_function", name="area", code=code, examples=[{"arguments": SIX[0]["arguments"]}])
+    fz.host.registry.vouch("area", functionz.Evidence.CONFIRMED, [as_example(SIX[0])])
+    assert "fails an example of the library's owner" in assistant.is_refused("roll_back", name="area")
 
 
 def test_a_users_example_binds_a_client(assistant, fz):
     assistant.gets("save_function", name="area", code=AREA, examples=SIX)
-    fz.host.registry.vouch(
-        "area", functionz.Evidence.CONFIRMED, [functionz.registry.drafts.as_example(SIX[0])]
-    )
+    fz.host.registry.vouch("area", functionz.Evidence.CONFIRMED, [as_example(SIX[0])])
     wrong = {"code": AREA.replace("*", "+"), "examples": [{**SIX[0], "expected": 5}]}
-    assert "should give 6" in assistant.is_refused("save_function", name="area", **wrong)
+    refusal = assistant.is_refused("save_function", name="area", **wrong, drops=[1])
+    assert "should give 6" in refusal and "cannot be dropped" in refusal and "force" not in refusal
 
 
 @pytest.mark.parametrize(
@@ -182,13 +184,53 @@ def test_a_server_lends_no_secret(fz):
         Assistant(fz, "secret:api_key")
 
 
-def test_ask_builds_then_reuses_and_takes_no_files(assistant, fz, model, monkeypatch):
+def test_ask_builds_then_reuses(assistant, fz, model, monkeypatch):
     monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
     model.add(f"```python\n{AREA}\narea(4, 5)\n```")
     built = assistant.gets("ask", request="Calculate the area of a 4 by 5 rectangle")
     reused = assistant.gets("ask", request="Calculate the area of a 6 by 7 rectangle")
     assert [(item["answer"], item["outcome"]) for item in (built, reused)] == [(20, "built"), (42, "reused")]
-    assert "no parameter 'files'" in assistant.is_refused("ask", request="Read it", files=["notes.txt"])
+    assert "--grant read:" in assistant.is_refused("ask", request="Read it", files=["notes.txt"])
+
+
+def test_a_skill_can_be_read(assistant, cli, tmp_path):
+    (folder := tmp_path / "tea-notes").mkdir()
+    (folder / "SKILL.md").write_text("---\nname: tea-notes\ndescription: Tasting notes.\n---\nBe brief.\n")
+    (folder / "style.md").write_text("Two words at most.")
+    assert cli("add", str(folder)).code == 0
+    shown = assistant.gets("show_function", name="tea-notes")
+    assert (shown["code"].strip(), shown["files"]) == ("Be brief.", ["style.md"])
+    assert assistant.gets("show_function", name="tea-notes", file="style.md")["text"] == "Two words at most."
+    assert "It has: style.md" in assistant.is_refused("show_function", name="tea-notes", file="../x")
+
+
+def test_an_exposed_record_keeps_a_name_that_a_later_tool_has(fz):
+    fz.add_function("look", code=function("look", "return x + 1"))
+    assistant = Assistant(fz, exposed=["look"])
+    assert assistant.call("look", x=1).structured_content == {"result": 2}
+    assert assistant.described()[1]["look"].count("Does it.") == 1
+
+
+def test_what_it_says_of_itself_follows_its_flags(fz, tmp_path, monkeypatch):
+    instructions, tools = Assistant(fz).described()
+    assert "It has no network" in tools["save_function"] and "run_python" in instructions
+    instructions, tools = Assistant(fz, ["host:api.example.com", "write:out"]).described()
+    for tool in ("save_function", "run_python"):
+        assert "no network" not in tools[tool] and "host:api.example.com" in tools[tool]
+    assert all(str(tmp_path / "out") in text for text in (instructions, tools["look"], tools["ask"]))
+    everything = str(Assistant(fz, read_only=True).described())
+    assert not any(name in everything for name in ("save_function", "run_python", "roll_back", "$"))
+    monkeypatch.setenv("FUNCTIONZ_SHARE", "names")
+    assert "run_python" not in str(Assistant(fz).described())
+
+
+@pytest.mark.parametrize("advice", Advice)
+@pytest.mark.parametrize("read_only", [False, True])
+def test_no_remedy_is_a_command_or_a_tool_that_the_client_lacks(advice, read_only):
+    facts = {"advice": advice, "run_id": "1", "limit": "timeout", "secret": "api_key"}
+    error = functionz.InputError("No.", hint="Use: functionz ask --force", **facts)
+    remedy = Access(read_only=read_only).remedy(error, declined=(), on_trial=False)
+    assert remedy and "--" not in remedy and not (read_only and "save_function" in remedy)
 
 
 def test_wrong_calls_say_what_would_be_right(assistant, fz):
@@ -196,6 +238,9 @@ def test_wrong_calls_say_what_would_be_right(assistant, fz):
     assert "Did you mean area" in assistant.is_refused("run_function", name="aera")
     assert "It takes: width, height" in assistant.is_refused("run_function", name="area", arguments={"w": 1})
     assert "Did you mean run_function" in assistant.is_refused("run_functions")
+    fz.archive_function("area")
+    refusal = assistant.is_refused("run_function", name="area")
+    assert refusal == "area is archived. Only the library's owner can change that."
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -236,7 +281,7 @@ def test_on_http_it_needs_its_token_and_read_only_stores_nothing(fz):
         token = {"Authorization": "Bearer open-sesame"}
         with functionz.MCPServer(url, headers=token) as server:
             tools = {tool.tool: tool for tool in server.tools()}
-            assert list(tools) == FIXED[:3]
+            assert list(tools) == [*FIXED[:3], "look"]
             assert tools["run_function"]({"name": "area", "arguments": {"width": 2, "height": 3}}) == 6
             with pytest.raises(functionz.ToolError, match="read-only"):
                 tools["run_function"]({"name": "plant", "arguments": {"x": "def f():\n    return 1"}})
