@@ -1,31 +1,32 @@
-"""Seeded damage to what our parsers read. Only a `FunctionzError` may come out.
-
-FUNCTIONZ_TEST_FUZZ=20 makes each test twenty times as long, from another seed.
-"""
+"""Damaged code, replies, commands and configs. Only a `FunctionzError` may come out."""
 
 import json
-import os
 import random
-import re
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pytest
 
 import functionz
 from functionz import Channel, Guard, If, Lam, Loop, Memory, Par, Route, Send
 from functionz.agents.config.commands.rules import Risk, assess
+from functionz.builder.write.queries import read_query
 from functionz.builder.write.replies import Objection, read_reply
 from functionz.core.errors import FunctionzError
 from functionz.core.messages import Reply, Signature
+from functionz.core.source.declarations import declared_in
+from functionz.files.observations import SeenColumn
+from functionz.files.usage import claims_in
+from functionz.files.watching import Needs
 from functionz.model.json_text import values_in
 from functionz.model.text_calls import recognise
+from functionz.registry.expectations.stated import against
+from functionz.routines.schedule import Schedule
 from functionz.runtime.terms.ops import OPS
 from functionz.runtime.terms.tree import reach
 from functionz.terms import dump_term, load_term
 from tests.builder.replies import GOOD, REQUEST, block
+from tests.fuzzing import EFFORT, damaged, only
 
-EFFORT = int(os.environ.get("FUNCTIONZ_TEST_FUZZ", "1"))
-NOISE = [*"()[]{}'\"`\\\n\t ,:;*-=#$@|&<>", "\x00", "\ud800", "\x0c", "\u2028", "²", "٣", "1e999", "9" * 5000]
 ODD_DATA = [
     None,
     True,
@@ -50,27 +51,6 @@ ODD_DATA += [{"$": "float", "v": "nan"}, {"$": "bytes", "v": "AA=="}, {"$": "dic
 @pytest.fixture
 def dice():
     return random.Random(EFFORT)
-
-
-@contextmanager
-def only(expected, given):
-    try:
-        with suppress(expected):
-            yield
-    except Exception as error:
-        error.add_note(f"The input was {given!a:.2000}")
-        raise
-
-
-def damaged(dice, samples):
-    """One of `samples` with a few tokens dropped, repeated, or replaced by noise or another's."""
-    tokens, donor = (re.findall(r"\w+|\s+|.", dice.choice(samples)) for _ in range(2))
-    for _ in range(dice.randint(1, 3)):
-        start = dice.randint(0, len(tokens))
-        end = start + dice.randint(0, 3)
-        choices = [[], tokens[start:end] * 2, [dice.choice(NOISE)], [dice.choice(donor)]]
-        tokens[start:end] = dice.choice(choices)
-    return "".join(tokens)
 
 
 def test_commands(dice):
@@ -184,3 +164,38 @@ def test_requests_through_a_library(fz, model, dice):
     for _ in range(8 * EFFORT):
         with only(FunctionzError, text := damaged(dice, samples)):
             json.dumps(fz.ask(text, effort="quick").to_dict())
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_is_read_from_a_function_s_code(dice):
+    samples = [
+        '# /// script\n# dependencies = ["python-docx>=1,<2", "Pillow"]\n# ///\ndef f(): pass',
+        'def f(path, city):\n    """Expects: tip is between 0 and 1e2\n    Expects: kind is one of a, b"""\n'
+        "    rows = read_table(path)\n    return [r for r in rows if r['kind'] in ('a', city) and"
+        " re.match(r'(\\d+', r['id'], re.I)]",
+        "def f(path):\n    return query(f\"select sum(tip) from t where kind <> 'it''s' and \\\"a b\\\""
+        " like '%{path}%'\", t=path)",
+    ]
+    tip = SeenColumn("tip", kind="number", filled=2, low=-1, high=5)
+    for _ in range(500 * EFFORT):
+        with only(FunctionzError, code := damaged(dice, samples)):
+            declared_in(code)
+        with suppress(SyntaxError, ValueError, UnicodeError):  # such code is never stored
+            compile(code, "", "exec")
+            with only((), code):
+                needs = Needs(code, {"city": "Oslo"})
+                needs.names, needs.tests, list(needs.seeking.patterns())
+                [against(claim, tip) for _, claim in claims_in(code)]
+
+
+def test_sql_in_a_small_model_s_reply(dice):
+    sql = "```sql\nselect a, count(*) from t where b like '%x' or \"c d\" in (1, 2) group by 1 limit 3;\n```"
+    for _ in range(200 * EFFORT):
+        with only(Objection, text := damaged(dice, [sql])):
+            assert read_query(text).sql()
+
+
+def test_schedules(dice):
+    for _ in range(300 * EFFORT):
+        with only(FunctionzError, text := damaged(dice, ["*/15 7-9 L * MON-FRI", "0 0 29 2 5#3", "@daily"])):
+            assert (Schedule(text, "Europe/Berlin").after(2e9) or 3e9) > 2e9

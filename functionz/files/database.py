@@ -9,7 +9,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import count
@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from functionz.core.errors import FunctionzError, InputError, TooLarge
 from functionz.core.text import shorten
 from functionz.files import remarks
+from functionz.files.formats.member import damaged
 
 if TYPE_CHECKING:
     import duckdb
@@ -32,6 +33,9 @@ _QUIET_BYTES, _TICK_SECONDS = 32 * 2**20, 0.5
 _MISFIT = re.compile(r"functionz misfit (\w+) (\d*)")
 _CSV_FAULT = re.compile(
     r"CSV Error|CSV Parser|when sniffing file|Invalid unicode|Parallel CSV Reader", re.IGNORECASE
+)
+_PARQUET_FAULT = re.compile(
+    r"Failed to read (Parquet )?file|in Parquet file|magic bytes|not read enough bytes"
 )
 
 
@@ -114,7 +118,7 @@ class Engine:
         try:
             return work() if self._size < _QUIET_BYTES else self._watched(work)
         except duckdb.Error as error:
-            raise _explained(error) from None
+            raise _explained(error, self._paths) from None
 
     def _watched(self, work: Callable[[], T]) -> T:
         """DuckDB works on another thread, so that the audience hears of progress on its own."""
@@ -177,7 +181,7 @@ def _memory() -> int:
     return _MEMORY if limit == resource.RLIM_INFINITY else min(limit * 2 // 5, _MEMORY)
 
 
-def _explained(error: duckdb.Error) -> FunctionzError:
+def _explained(error: duckdb.Error, files: Collection[Path]) -> FunctionzError:
     import duckdb
 
     text = str(error)
@@ -194,6 +198,10 @@ def _explained(error: duckdb.Error) -> FunctionzError:
         return SQLError("SQL cannot open files or load extensions by itself.", hint=hint)
     if _CSV_FAULT.search(text):
         return Misfit(shorten(" ".join(text.partition("Possible")[0].split()), 300))
+    # The Parquet reader's own errors have no type. Code that is right must not be repaired for them.
+    if files and (type(error) is duckdb.Error or _PARQUET_FAULT.search(text)):
+        names = [file.name for file in files if str(file) in text] or [file.name for file in files]
+        return damaged(shorten(" or ".join(names), 200), text.partition("\n")[0].rpartition('": ')[2])
     return SQLError(shorten(text, 1000))
 
 

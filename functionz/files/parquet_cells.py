@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from functionz.core import limits
+from functionz.core.errors import explain
 from functionz.files.database import Engine, SQLError, connect
 from functionz.files.formats.member import Member, damaged
 from functionz.files.rows import Grid, distinct_names
@@ -31,11 +32,10 @@ def rows_of(database: Engine, member: Member) -> str:
 
 def schema_of(database: Engine, member: Member) -> list[tuple[str, str]]:
     try:
-        return [
-            (name, kind) for name, kind, *_ in database.rows(f"describe from {rows_of(database, member)}")
-        ]
-    except SQLError as error:
-        raise damaged(member.name, error.message) from error
+        described = database.rows(f"describe from {rows_of(database, member)}")
+    except (SQLError, RuntimeError) as error:  # the latter where a column's name is not text
+        raise damaged(member.name, explain(error)) from error
+    return [(name, kind) for name, kind, *_ in described]
 
 
 def cell_at(at: int, schema: Sequence[tuple[str, str]]) -> str:

@@ -88,11 +88,12 @@ class Sheet:
 
     def _parquet(self) -> Iterator[list[Any]]:
         from functionz.files.database import connect
+        from functionz.files.parquet_cells import rows_of, schema_of
         from functionz.files.typed_cells import as_json
 
         with connect([self.member.path]) as engine:
-            file = f"read_parquet({engine.path(self.member.path)}, hive_partitioning = false)"
-            yield [name for name, *_ in engine.rows(f"describe from {file}")]
+            file = rows_of(engine, self.member)
+            yield [name for name, _ in schema_of(engine, self.member)]
             for start in count(0, _BATCH_ROWS):
                 if not (batch := engine.rows(f"from {file} limit {_BATCH_ROWS} offset {start}")):
                     return

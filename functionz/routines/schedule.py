@@ -39,7 +39,7 @@ class Schedule:
 
         try:
             times = CronSim(_SHORT.get(self.cron, self.cron), local(moment + back, self.zone), reverse=back)
-        except CronSimError as error:
+        except (CronSimError, ValueError) as error:
             raise InputError(
                 f"{self.cron!r} is not a cron expression: {str(error).lower()}.",
                 hint='Give minute, hour, day, month and weekday, in quotes: "30 7 * * MON-FRI".',

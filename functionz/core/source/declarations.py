@@ -48,10 +48,10 @@ def declared_in(code: str) -> list[str]:
             raise InputError("Its dependencies must be a list.")
         others = [item for item in listed if not re.match(r"functionz(?![\w.-])", str(item))]
         return list(map(requirement, others))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise NotAdmitted(f"The `{_OPENING}` block is not TOML: {error}.") from None
     except InputError as error:
         raise NotAdmitted(f"In the `{_OPENING}` block: {error.message}", hint=error.hint) from None
+    except (ValueError, RecursionError) as error:
+        raise NotAdmitted(f"The `{_OPENING}` block is not TOML: {error}.") from None
 
 
 def with_names(declared: list[str], names: tuple[str, ...]) -> tuple[str, ...]:
