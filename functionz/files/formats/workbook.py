@@ -26,7 +26,8 @@ def names(member: Member) -> list[str]:
 def cells(member: Member, name: str) -> Cells:
     """A formula gives its saved value, and an error its text, such as #DIV/0!."""
     survey = _survey(member, name)
-    rows: Cells = _book(member).get_sheet_by_name(name).to_python(skip_empty_area=False)
+    sheet = _book(member).get_sheet_by_name(name, load_merged_cells=False)
+    rows: Cells = sheet.to_python(skip_empty_area=False)
     for row in rows:
         row[:] = map(_native, row)
     for (down, across), value in (dict.fromkeys(survey.unsaved) | survey.errors).items():
@@ -45,7 +46,8 @@ def cells(member: Member, name: str) -> Cells:
 def merged_ranges(member: Member, name: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
     """The first and last cell of each, counted from 0. An ods shows none."""
     _survey(member, name)
-    return _book(member).get_sheet_by_name(name).merged_cell_ranges or []
+    has_any = not survey_ods(member.path)
+    return _book(member).get_sheet_by_name(name, load_merged_cells=has_any).merged_cell_ranges or []
 
 
 def formulas(member: Member, name: str, top: int, bottom: int) -> dict[tuple[int, int], str]:
