@@ -225,17 +225,19 @@ class Large(Table):
             return
         order = sorted(columns)
         forms = ", ".join("null::varchar" if one_by_one else self._form(at) for at in order)
-        found = database.rows(
+        database.rows(
+            "create or replace temp table functionz_survey as "
             "select col, form, count(*), coalesce(arg_min(cell, try_cast(cell as double)), min(cell)) low, "
             "coalesce(arg_max(cell, try_cast(cell as double)), max(cell)) "
             f"from (select unnest({order}) col, unnest([{', '.join(f'x{at}' for at in order)}]) cell, "
             f"unnest([{forms}]) form from ({self._rows(database)})) where cell is not null "
             f"group by col, form, case when form is null then cell end limit {limits.ODD_CELLS + 1}"
         )
-        limits.check(self._name, len(found), limits.ODD_CELLS, "different cells or more that need cleaning")
+        [(length,)] = database.rows("select count(*) from functionz_survey")
+        limits.check(self._name, length, limits.ODD_CELLS, "different cells or more that need cleaning")
         counts: dict[int, dict[str, int]] = {at: {} for at in order}
         self._odd |= {at: {} for at in order}
-        for at, form, times, low, high in sorted(found, key=lambda row: row[3]):
+        for at, form, times, low, high in database.rows("from functionz_survey order by low"):
             if form is None:
                 self._odd[at][low] = high = tidy(low.replace("\r\n", "\n").replace("\r", "\n"))
                 low = high
