@@ -12,11 +12,13 @@ from typing import Any
 
 from functionz.core.errors import InputError
 from functionz.files import formats
+from functionz.files.columns import kind_of
 from functionz.files.observations import MOST_INPUTS, MOST_ITEMS, SeenInput, SeenSearch
 from functionz.files.observing import brief
 from functionz.files.profiles import shape_of
 from functionz.files.reading import open_table, read_text
 from functionz.files.rows import fold
+from functionz.files.sheets import Sheet
 from functionz.files.sources import Source, name_of, sources_of, with_tables
 from functionz.files.spellings import nearest, pattern_of
 from functionz.files.table import Loaded
@@ -24,6 +26,7 @@ from functionz.files.watching import Needs, checking
 from functionz.files.witness import Witness
 
 _AGAIN_BYTES = 2**24  # past which only a CSV is worth reading a second time
+_BY_PLACE = re.compile(r"\b(read_cells|load_workbook)\(")
 _SAMPLE_CHARS, _LINES, _NODES = 2**18, 500, 100_000
 
 
@@ -45,6 +48,8 @@ def _observe(witness: Witness, start: SeenInput, location: str) -> None:
     if size > _AGAIN_BYTES and not is_csv and text is None:
         return
     shape = shape_of(found)
+    if (is_csv or found[0].member.kind == "workbook") and _BY_PLACE.search(witness.needs.code):
+        witness.seen.extend(_layout(start, _on_named_sheet(found, witness.needs)[0]))
     if shape == "table" and size:
         sources = _on_named_sheet(with_tables(found, start.name), witness.needs)
         table = open_table(sources, start.name)
@@ -67,6 +72,19 @@ def _observe(witness: Witness, start: SeenInput, location: str) -> None:
 def _on_named_sheet(sources: list[Source], needs: Needs) -> Sequence[Source]:
     named = [sheet for sheet in formats.sheet_names(sources[0].member) if fold(sheet) in needs.names]
     return [source.on_sheet(named[0]) for source in sources] if named else sources
+
+
+def _layout(start: SeenInput, source: Source) -> Iterator[SeenInput]:
+    """Where the headings are, for code that takes cells by their places."""
+    sheet = Sheet.find([source.member], source.options.sheet, source.options)
+    for number, row in enumerate(islice(sheet.rows(is_glimpse=True), _LINES), 1):
+        cells = ["" if cell is None else str(cell).strip() for cell in row[:MOST_ITEMS]]
+        if sum(map(bool, cells)) > 1:
+            names = tuple(
+                brief(cell) if cell and kind_of(cell) == "text" else "#" * bool(cell) for cell in cells
+            )
+            yield SeenInput(f"{start.key}, layout", start.name, "layout", number, names=names)
+            return
 
 
 def _in_text(start: SeenInput, text: str, needs: Needs) -> SeenInput:

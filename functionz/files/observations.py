@@ -82,7 +82,7 @@ class SeenInput:
     """The parameter, and the sheet or file within it where the code picks one."""
     name: str = ""
     kind: str = "table"
-    """Or "text", "json" or "other"."""
+    """Or "text", "json", "other", or "layout": the `names` in a sheet's headings, on row `rows`."""
     rows: int = 0
     """Or the lines of a text."""
     is_partial: bool = False

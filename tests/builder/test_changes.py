@@ -132,3 +132,18 @@ def test_a_stop_passes_through_a_caller_and_a_library_that_cannot_be_written_lea
     assert fz.twice(saved("amount\n1\n2\n"), strict=True) == 6
     with pytest.raises(DataChanged, match="not what total expects"):
         fz.twice(saved("amount\n"))
+
+
+def test_code_that_takes_cells_by_place_is_told_when_they_move(fz, model):
+    model.add(block("def march(path: str):\n    return read_cells(path)[1][2]", "march('jan.csv')"))
+    plan = "Item,Feb,Mar\ntea,4,5\njam,6,7\n"
+    assert fz.ask("the first figure for March", files=saved(plan, "jan.csv")).value == 5
+
+    def warnings(text):
+        return " ".join(fz.ask("the first figure for March", files=saved(text)).warnings)
+
+    assert warnings("Item,Feb,Mar,Apr\noats,5,6,7\ntea,4,5,6\n") == ""
+    assert "'Item' has moved from A1 to A2" in warnings(f"Plan\n{plan}")
+    assert "'Feb' has moved from B1 to C1" in warnings("Item,Jan,Feb,Mar\ntea,3,4,5\njam,5,6,7\n")
+    fz.accept_data_change()
+    assert warnings("Item,Jan,Feb,Mar\ntea,4,4,6\njam,5,6,7\n") == ""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
+from functionz.files.formats.surveys import address
 from functionz.files.observations import SeenColumn, SeenInput, SeenSearch
 from functionz.files.rows import fold
 from functionz.files.spellings import pattern_of
@@ -42,6 +43,9 @@ def breaches(forms: Sequence[SeenInput], now: SeenInput, code: str, arguments: I
 def _found(
     forms: Sequence[SeenInput], now: SeenInput, named: Collection[str]
 ) -> Iterator[tuple[str, str | None]]:
+    if now.kind == "layout":
+        yield "", _against(forms, now, _moved)
+        return
     if changed := _against(forms, now, _kind):
         yield "", changed
         return
@@ -90,6 +94,23 @@ def _kind(was: SeenInput, now: SeenInput) -> str | None:
     if was.kind == now.kind or was.is_blind or not (was.names or was.searches):
         return None
     return f"it is no longer {_KINDS.get(was.kind, 'of the same kind')} that can be checked"
+
+
+def _moved(was: SeenInput, now: SeenInput) -> str | None:
+    before, after = headings(was), headings(now)
+    if name := next((name for name in before if after.get(name, before[name]) != before[name]), None):
+        return f"{name} has moved from {before[name]} to {after[name]}, and the code takes cells by place"
+    return None
+
+
+def headings(layout: SeenInput) -> dict[str, str]:
+    """The address of each heading that occurs once, and of the first cell, whatever it holds."""
+    places = {name: address(layout.rows - 1, at) for at, name in enumerate(layout.names) if name}
+    first = next(at for at, name in enumerate((*layout.names, "#")) if name)
+    once = {
+        repr(name): place for name, place in places.items() if layout.names.count(name) == 1 and name != "#"
+    }
+    return once | {"the first heading": address(layout.rows - 1, first)}
 
 
 def _missing(was: SeenInput, now: SeenInput, named: Collection[str]) -> str | None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from functionz.core.records import Record
 from functionz.files.observations import SeenColumn, SeenInput
 from functionz.files.usage import claims_in
 from functionz.registry.expectations.columns import KINDS, listed, shown
-from functionz.registry.expectations.comparing import is_unique
+from functionz.registry.expectations.comparing import headings, is_unique
 from functionz.registry.expectations.keeping import expected
 
 
@@ -27,6 +28,8 @@ def _facts(form: SeenInput) -> Iterator[str]:
         yield "no rows"
     elif form.kind == "table":
         yield "some rows are repeated" if form.repeats else "no row is repeated"
+    elif form.kind == "layout":
+        yield ", ".join(f"{name} is in {place}" for name, place in islice(headings(form).items(), 6))
     elif form.kind == "json" and form.names:
         yield f"it has the keys {listed(form.names)}"
     for column in form.columns:
