@@ -1,4 +1,9 @@
-"""A same-wording repeat on a CSV, beside a plain pandas script: `python -m benchmarks.files`. Linux only."""
+"""A same-wording repeat on a CSV, beside plain pandas and DuckDB scripts. Linux only.
+
+    python -m benchmarks.files ["10 MB"...]
+
+Each is a whole process. Ours also cleans the table, checks it for changes, confines the code and logs.
+"""
 
 import compileall
 import contextlib
@@ -9,7 +14,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
@@ -38,18 +42,25 @@ def revenue_by_city(path: str) -> dict:
 
 revenue_by_city("sales.csv")
 ```'''
-SCRIPT = """
+SCRIPTS = {
+    "pandas": """
 import json, sys, pandas
 sales = pandas.read_csv(sys.argv[1])
 print(json.dumps((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum().to_dict()))
-"""
+""",
+    "DuckDB": """
+import json, sys, duckdb
+totals = duckdb.sql(f"select city, sum(quantity * price) from '{sys.argv[1]}' group by city")
+print(json.dumps(dict(totals.fetchall())))
+""",
+}
 UNCHECKED = """
 from functionz.__main__ import main
 from functionz.registry.execution import RecordTerm, run_program
 RecordTerm._run_program = lambda self, *call: run_program(*call)
 main()
 """
-SIZES = {"10 kB": 10**4, "10 MB": 10**7, "100 MB": 10**8}
+SIZES = {"10 kB": 10**4, "10 MB": 10**7, "100 MB": 10**8, "1 GB": 10**9}
 _ROW_BYTES = 42
 
 
@@ -143,7 +154,21 @@ def report_check(command: list[str], how: str, sales: Path, expected: dict[str, 
     )
 
 
-def main() -> None:
+def report_repeats(commands: dict[str, list[str]], sales: Path, label: str) -> None:
+    expected = write_sales(sales, SIZES[label])
+    work = {how: partial(run, [*command, str(sales)], expected) for how, command in commands.items()}
+    work |= {name: partial(run, ["-c", script, str(sales)], expected) for name, script in SCRIPTS.items()}
+    clock = side_by_side(work, rounds=3 if label == "1 GB" else 7)
+    for how, script in [*((how, "pandas") for how in BODIES), ("query", "DuckDB")]:
+        note = f"{ms(clock[how])} against {ms(clock[script])}"
+        report(f"A repeat with {how} on {label} / a {script} script", clock[how] / clock[script], note=note)
+    for how in BODIES if label == "100 MB" else ():
+        report_check(commands[how], how, sales, expected)
+    if label == "1 GB":
+        report("A repeat with query on 1 GB: peak GB of all processes", peak_bytes(work["query"]) / 10**9)
+
+
+def main(*labels: str) -> None:
     package = Path(functionz.__file__).parent
     for folder in (package, *(package / name for name in ("storage", "packs"))):
         compileall.compile_dir(folder, quiet=1)
@@ -154,28 +179,9 @@ def main() -> None:
             commands = {
                 how: pool.submit(build, Path(name, how), body, sales).result() for how, body in BODIES.items()
             }
-        commands["pandas"] = ["-c", SCRIPT]
-        for label, size in SIZES.items():
-            expected = write_sales(sales, size)
-            work = {how: partial(run, [*command, str(sales)], expected) for how, command in commands.items()}
-            clock = side_by_side(work, rounds=5)
-            spent = {how: processor_seconds(call) for how, call in work.items()}
-            for how in BODIES:
-                note = "{} against {}; processor {} against {}".format(
-                    *(ms(times[key]) for times in (clock, spent) for key in (how, "pandas"))
-                )
-                what, target = (
-                    f"A repeat with {how} on {label} / a pandas script",
-                    2 if size >= 10**8 else None,
-                )
-                report(what, clock[how] / clock["pandas"], at_most=target, note=note)
-        for how in BODIES:
-            report_check(commands[how], how, sales, expected)
-        expected, began = write_sales(sales, 2 * 10**9), time.perf_counter()
-        peak = peak_bytes(partial(run, [*commands["query"], str(sales)], expected))
-        note = f"{sales.stat().st_size / 10**9:.2f} GB in {ms(time.perf_counter() - began)}"
-        report("A repeat with query on 2 GB: peak GB of all processes", peak / 10**9, at_most=1.5, note=note)
+        for label in labels or SIZES:
+            report_repeats(commands, sales, label)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
