@@ -77,7 +77,7 @@ class Assembly:
             self.add(chunk)
 
     def add(self, chunk: Mapping[str, Any]) -> None:
-        if usage := chunk.get("usage") or chunk.get("x_groq", {}).get("usage"):
+        if usage := chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage"):
             asked, written, total = (
                 int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion", "total")
             )

@@ -133,14 +133,15 @@ def _python_calls(text: str, tools: Tools) -> Iterator[Found]:
 
 
 def _tagged(name: str, inside: str, tools: Tools, *, closed: bool) -> ToolCall:
-    if not (begun := list(_PARAMETER.finditer(inside))):
-        return call_with(name, inside) if closed or inside.strip() else ToolCall(name, {}, malformed="")
+    begun = list(_PARAMETER.finditer(inside))
+    if not closed and (begun or not inside.strip()):  # more parameters may have been on their way
+        return ToolCall(name, {}, malformed=inside.strip())
+    if not begun:
+        return call_with(name, inside)
     schemas = properties_of(tools[name].parameters) if name in tools else {}
     arguments = {}
     for one, end in zip(begun, [*(other.start() for other in begun[1:]), len(inside)], strict=True):
-        value, ended = _PARAMETER_END.subn("", inside[one.end() : end])
-        if not (ended or closed):
-            return ToolCall(name, {}, malformed=inside.strip())
+        value = _PARAMETER_END.sub("", inside[one.end() : end])
         key, value = (one["name"] or one["key"]).strip(), value.removeprefix("\n").removesuffix("\n")
         arguments[key] = value if one["text"] == "true" else _typed(value, types_of(schemas.get(key)))
     return ToolCall(name, arguments)

@@ -21,6 +21,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 _SIGNATURES = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 _DATA_URL = re.compile(r"data:image/[\w.+-]+;base64,")
+_SAVED_BY = {"PIL": "_repr_png_", "matplotlib": "savefig"}
 _LONGEST_SIDE = 1568  # providers scale down to about this, and charge for the rest all the same
 _SENT_BYTES = 2**20
 
@@ -34,7 +35,8 @@ def holds_a_picture(value: object) -> bool:
     if isinstance(value, Mapping):  # as MCP gives one
         is_picture = str(value.get("mimeType")).startswith("image/")
         return is_picture and isinstance(value.get("data") or value.get("blob"), str)
-    return hasattr(value, "_repr_png_") or hasattr(value, "savefig")  # Pillow's, and a matplotlib figure
+    package = str(type(value).__module__).partition(".")[0]
+    return package in _SAVED_BY and hasattr(value, _SAVED_BY[package])
 
 
 def picture(source: Any, name: str) -> Picture:
@@ -49,6 +51,8 @@ def picture(source: Any, name: str) -> Picture:
             kind = str(image.format)
             if kind not in ("PNG", "JPEG") or max(image.size) > _LONGEST_SIDE or len(data) > _SENT_BYTES:
                 kind, data = _smaller(image)
+            else:
+                image.verify()
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{name} is not a PNG, JPEG, GIF or WebP picture, or is damaged.") from error
     return Picture(name, f"data:image/{kind.lower()};base64,{base64.b64encode(data).decode()}")

@@ -116,7 +116,7 @@ def recognise(
 
 def is_only_a_call(reply: Reply, request: Request) -> bool:
     """Whether a model that has no tools tried to call one, in a markup that nobody asked it for."""
-    opening = None if request.tools else OPENS_A_CALL.match(reply.text.lstrip())
+    opening = None if request.tools or request.schema else OPENS_A_CALL.match(reply.text.lstrip())
     return opening is not None and not mentions(request.messages, opening[0].strip("<>[]=|"))
 
 

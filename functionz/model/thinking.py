@@ -98,9 +98,9 @@ class Thinking:
 
 def after_stray_tag(text: str, messages: Sequence[Message]) -> tuple[str, str] | None:
     """The reasoning and the answer, if `text` closes reasoning that it never opened."""
-    if THOUGHT not in text or not (tag := _CLOSES.search(text)):
+    if THOUGHT not in text or not (tags := list(_CLOSES.finditer(text))):
         return None
-    before = text[: tag.start()]
+    before = text[: tags[-1].start()]
     if "<think>" in before or before.count("```") % 2 or mentions(messages, THOUGHT):
         return None
-    return before, text[tag.end() :].lstrip()
+    return before, text[tags[-1].end() :].lstrip()

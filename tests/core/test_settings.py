@@ -34,3 +34,23 @@ def test_an_unset_variable_and_a_bad_number_are_named():
 
 def test_control_characters_are_spelled_out():
     assert printable("a\x1b[2J\r\u202eb\n\tc") == "a\\x1b[2J\\r\\u202eb\n\tc"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs file modes")
+def test_a_dotenv_further_up_that_we_may_not_read_is_skipped(python):
+    code = """
+import os, tempfile
+from pathlib import Path
+from functionz.core.settings import Settings, read_dotenv
+with tempfile.TemporaryDirectory(dir="/tmp") as top:
+    Path(top).chmod(0o755)
+    (Path(top) / ".env").write_text("FUNCTIONZ_A=ours")
+    read_dotenv(Path(top) / ".env")  # loads its modules while it may
+    (here := Path(top, "theirs", "here")).mkdir(parents=True)
+    (here.parent / ".env").touch(0)
+    os.chdir(here)
+    os.seteuid(os.getuid() or 65534)  # root reads anything
+    print(Settings.load().get("FUNCTIONZ_A"))
+    os.seteuid(os.getuid())
+"""
+    assert python("-c", code).out.strip() == "ours"

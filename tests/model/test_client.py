@@ -93,8 +93,18 @@ def test_think_tags_become_reasoning(server, ask):
             piece("", "add", id="b"),
             piece('{"a":2}', id=""),
         ],
+        [piece('{"a"', "add", index=0), piece(":1}", index=1), piece('{"a": 2}', "add", index=2)],
+        [piece("{}", "add", index=0), piece('{"a": 1}', index=0), piece('{"a": 2}', "add", index=1)],
     ],
-    ids=["one index", "no index or id", "one id", "interleaved", "name repeated"],
+    ids=[
+        "one index",
+        "no index or id",
+        "one id",
+        "interleaved",
+        "name repeated",
+        "index counts pieces",
+        "opens empty",
+    ],
 )
 def test_two_streamed_calls_stay_two(server, ask, pieces):
     server.add(Stream([*pieces, chunk("stop")]))
@@ -229,9 +239,7 @@ def test_passing_failures_are_retried(server, ask):
 
 
 @pytest.mark.parametrize("form", ["seconds", "milliseconds", "date"])
-def test_retry_after_is_honoured(server, ask, monkeypatch, form):
-    waits, sleep = [], asyncio.sleep
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
+def test_retry_after_is_honoured(server, ask, waits, form):
     date = formatdate(time.time() + 50, usegmt=True)
     headers = (
         {"Retry-After-Ms": "50000"}

@@ -1,15 +1,17 @@
 """Refusals in the providers' own words, given under the conditions in which they give them."""
 
 import copy
+import json
 
 import pytest
 
-from functionz.core.messages import Request, Sampling, Signature, ToolCall, assistant, user
+from functionz import Tool
+from functionz.core.messages import Request, Sampling, Signature, ToolCall, assistant, system, user
 from functionz.core.schemas import objections
 from functionz.core.source.schema import of_type
 from functionz.model.providers import PROVIDERS
 from functionz.model.request_body import request_body
-from functionz.model.wire_schemas import with_items, with_types
+from functionz.model.wire_schemas import plain, with_items, with_types
 from tests.model_server import Status
 
 PAIR = of_type("tuple", [of_type("int"), of_type("list")], fixed=True)
@@ -99,3 +101,133 @@ def test_deepseek_gets_reasoning_with_every_turn_of_its_own(server, caller):
     server.add("fine")
     caller(server.config("deepseek/"))([user("Hi"), assistant("Hello"), user("Go")], tools=TOOLS)
     assert [turn.get("reasoning_content") for turn in server.requests[0]["messages"]] == [None, "", None]
+
+
+HISTORY = [
+    system("Be brief."),
+    user("Go"),
+    {
+        "role": "assistant",
+        "content": None,
+        "reasoning_content": "Hmm.",
+        "tool_calls": [
+            {"id": "call_of_another", "type": "function", "function": {"name": "bare", "arguments": "{}"}}
+        ],
+    },
+    {"role": "tool", "tool_call_id": "call_of_another", "content": "3"},
+    user("And?"),
+    user("Well?"),
+]
+
+
+def sent_to(provider, model="m", messages=HISTORY, **request):
+    return request_body(Request(messages, sampling=Sampling(seed=1), **request), model, PROVIDERS[provider])
+
+
+def test_mistral_gets_no_field_that_it_forbids_and_turns_in_its_order():
+    body = sent_to("mistral")
+    assert set(body) == {"model", "stream", "messages", "prompt_cache_key"}
+    assert [turn["role"] for turn in body["messages"]] == [
+        "system",
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+        "user",
+    ]
+    assert "Hmm." not in str(body) and len(body["messages"][3]["tool_call_id"]) == 9
+
+
+def test_gemini_gets_its_stand_in_for_the_signature_of_anothers_call():
+    body = sent_to("gemini")
+    assert "skip_thought_signature_validator" in str(body["messages"][2]["tool_calls"][0]["extra_content"])
+    assert "seed" not in body
+
+
+def test_claude_behind_openrouter_is_asked_to_cache_only_what_will_be_read_again():
+    def marks(model, messages):
+        return [
+            at
+            for at, turn in enumerate(sent_to("openrouter", model, messages)["messages"])
+            if "cache_control" in str(turn)
+        ]
+
+    assert [marks("anthropic/c", HISTORY), marks("anthropic/c", HISTORY[:2]), marks("openai/g", HISTORY)] == [
+        [0, 5],
+        [0],
+        [],
+    ]
+    assert "cache_control" not in str(HISTORY)
+
+
+def roles(body):
+    return " ".join(turn["role"] for turn in body["messages"])
+
+
+@pytest.mark.parametrize(
+    ("refuses", "answer"),
+    [
+        (lambda body: "tool user" in roles(body), Status(400, "Unexpected role 'user' after role 'tool'")),
+        (
+            lambda body: "user user" in roles(body),
+            Status(500, "Conversation roles must alternate user/assistant"),
+        ),
+        (lambda body: "system" in roles(body), Status(400, "System role not supported")),
+        (
+            lambda body: "reasoning_content" in str(body),
+            Status(
+                400,
+                "'messages.2' : for 'role:assistant' the following must be satisfied[('messages.2' : "
+                "property 'reasoning_content' is unsupported)]",
+            ),
+        ),
+        (
+            lambda body: "extra_content" not in str(body),
+            Status(400, "Function call is missing a thought_signature in functionCall parts."),
+        ),
+    ],
+)
+def test_a_history_is_reshaped_for_any_server_that_asks(server, ask, refuses, answer):
+    server.default = lambda body: answer if refuses(body) else "fine"
+    assert [ask(HISTORY).text, ask(HISTORY).text, len(server.requests)] == ["fine", "fine", 3]
+    assert all(words in str(server.requests[-1]) for words in ("Be brief.", "Go", "And?", "Well?"))
+
+
+EITHER = {
+    "type": "object",
+    "properties": {"tag": {"type": "string"}},
+    "anyOf": [{"$ref": "#/$defs/by_id"}, {"properties": {"url": {"type": "string"}}, "required": ["url"]}],
+    "$defs": {"by_id": {"properties": {"id": {"type": "integer"}}, "required": ["id"]}},
+}
+
+
+def test_a_tool_whose_schema_is_a_union_is_offered_as_one_object_and_checked_as_written(server, turn):
+    server.add([ToolCall("fetch", {"id": "7"}), ToolCall("fetch", {"tag": "neither"})])
+    assert turn(Tool("fetch", lambda **given: given, parameters=EITHER)).startswith(
+        '{"id": 7} Error: The arguments'
+    )
+    offered = server.requests[0]["tools"][0]["function"]["parameters"]
+    assert "anyOf" not in offered and set(offered["properties"]) == {"tag", "id", "url"}
+
+
+TREE = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "type": "object",
+    "properties": {"root": {"$ref": "#/$defs/node"}, "const": {"const": "a"}, **LOOSE["properties"]},
+    "$defs": {"node": {"type": "object", "properties": {"next": {"$ref": "#/$defs/node"}}}},
+}
+
+
+def test_a_server_that_refuses_a_keyword_gets_a_plain_schema_and_then_the_tools_as_text(server, ask):
+    refusal = Status(400, "Unknown name \"$ref\" at 'tools[0].function_declarations[0].parameters'")
+    tools = [Signature("tree", "", TREE)]
+    server.default = lambda body: refusal if "$" in json.dumps(body.get("tools")) else "fine"
+    assert ask(tools=tools).text == "fine"
+    assert server.requests[-1]["tools"][0]["function"]["parameters"]["properties"]["const"]["enum"] == ["a"]
+    server.default = lambda body: refusal if "tools" in body else "fine"
+    assert ask(tools=tools).text == "fine" and ask.model.dialect.native_tools
+
+
+def test_a_plain_schema_types_every_value_and_takes_what_the_original_does():
+    assert not objections({"root": {"next": {"next": {}}}, "tags": ["a"], "anything": 1}, plain(TREE))
+    assert all(isinstance(node.get("type", ""), str) and node for node in nodes(plain(TREE)))

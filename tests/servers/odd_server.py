@@ -36,12 +36,10 @@ def result_of(method, params):
         Path("crashed").touch()
         sys.exit("out of cheese")
     if params["name"] == "picture":
-        return {
-            "content": [
-                {"type": "text", "text": "a dot"},
-                {"type": "image", "data": "AA==", "mimeType": "image/png"},
-            ]
-        }
+        given = params["arguments"]
+        image = {"type": "image", "data": given.get("text", "AA=="), "mimeType": "image/png"}
+        structured = {"structuredContent": {"dots": given["dots"]}} if "dots" in given else {}
+        return {"content": [{"type": "text", "text": "a dot"}, image], **structured}
     text = str(os.getpid()) if params["name"] == "process_id" else params["arguments"].get("text", "")
     return {"content": [{"type": "text", "text": text + os.environ.get("SERVICE_TOKEN", "")}]}
 

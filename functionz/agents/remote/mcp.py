@@ -21,6 +21,7 @@ from functionz.core.schemas import conform, json_or
 from functionz.core.term import Args, Term
 from functionz.core.variables import expand
 from functionz.runtime.terms.fields import assign, check_count, check_seconds, check_type
+from functionz.runtime.turn.results import Leavings
 
 if TYPE_CHECKING:
     from functionz.agents.remote.mcp_connections import Connection
@@ -198,8 +199,10 @@ class MCPTool(Term):
         mask = addresses.credentials_mask(ctx, {**self.server.headers, **self.server.env})
         arguments = addresses.sendable((await self.as_tool(ctx))._arguments(x))
 
+        left = ctx.find(Leavings) or Leavings()
+
         async def call() -> Any:
-            return mask(await self.server.connection(ctx).call(self.tool, arguments))
+            return mask(await self.server.connection(ctx).call(self.tool, arguments, left.pictures))
 
         return await ctx.effect(call, [self.server.name, self.tool, arguments])
 

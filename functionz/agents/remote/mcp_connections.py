@@ -221,11 +221,11 @@ class Connection:
 
         return await _at_home(self._with_retries(listed))
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> Any:
+    async def call(self, tool: str, arguments: dict[str, Any], pictures: list[Any]) -> Any:
         async def called(link: _Link, client: Client) -> types.CallToolResult:
             return await client.call_tool(tool, arguments)
 
-        return value_of(await _at_home(self._with_retries(called)), tool, self.name)
+        return value_of(await _at_home(self._with_retries(called)), tool, self.name, pictures)
 
     async def _with_retries(self, request: Callable[[_Link, Client], Awaitable[T]]) -> T:
         for attempt in range(self.retry):

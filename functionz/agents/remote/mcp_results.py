@@ -9,12 +9,16 @@ from mcp import types
 from functionz.core.errors import ToolError
 from functionz.core.schemas import json_or
 from functionz.core.text import shorten
+from functionz.model.pictures import holds_a_picture
 
 _ERROR_CHARS = 4000
 
 
-def value_of(result: types.CallToolResult, tool: str, server: str) -> Any:
-    """The structured result, or else the text. With an image or the like in it, a list of the parts."""
+def value_of(result: types.CallToolResult, tool: str, server: str, pictures: list[Any]) -> Any:
+    """The structured result, or else the text. With an image or the like in it, a list of the parts.
+
+    Images that a structured result leaves out are added to `pictures`.
+    """
     parts = list(map(_part, result.content))
     texts = [part for part in parts if isinstance(part, str)]
     text = "\n".join(texts)
@@ -22,6 +26,7 @@ def value_of(result: types.CallToolResult, tool: str, server: str) -> Any:
         reason = shorten(text, _ERROR_CHARS) or "it gave no reason."
         raise ToolError(f"{tool} of the MCP server {server} failed: {reason}", tool=tool, server=server)
     if result.structured_content is not None:
+        pictures += [part for part in parts if holds_a_picture(part)]
         return _unwrapped(result.structured_content, text)
     return text if len(texts) == len(parts) else parts
 

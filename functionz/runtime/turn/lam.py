@@ -11,9 +11,9 @@ from functionz.core.context import Context
 from functionz.core.messages import Sampling, user
 from functionz.core.ports import ModelLike
 from functionz.core.term import Term
-from functionz.core.values import as_text
 from functionz.runtime.turn.loop import take_turn
 from functionz.runtime.turn.profile import TurnProfile
+from functionz.runtime.turn.results import as_shown
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Lam(Term):
     async def apply(self, x: Any, ctx: Context) -> Any:
         sampling = Sampling(self.temperature, self.max_tokens, self.top_p, tuple(self.stop))
         profile = TurnProfile(self.prompt, model=self.model, sampling=sampling)
-        text = (await take_turn(ctx, [user(as_text(x))], profile)).answer()
+        asked = user(*await as_shown(x, ctx.host.settings))
+        text = (await take_turn(ctx, [asked], profile)).answer()
         if isinstance(self.output_parser, Term):
             return await ctx.call(self.output_parser, text)
         return await settle(self.output_parser(text)) if self.output_parser else text

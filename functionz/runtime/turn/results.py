@@ -1,15 +1,16 @@
-"""A tool's result as the model gets it: text, with any pictures beside it and never in it."""
+"""A result as the model gets it: text, with any pictures beside it and never in it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from functionz.core import limits, values
 from functionz.core.blocking import in_thread
 from functionz.core.errors import InputError
+from functionz.core.events import Event
 from functionz.core.messages import Picture
 from functionz.core.settings import Settings
 from functionz.model.pictures import SUFFIXES, holds_a_picture, picture
@@ -18,10 +19,24 @@ _DEPTH = 3
 _ITEMS = 100  # of one list or dict. A longer one is a table, whose cells are not worth a look each
 
 
-async def as_shown(value: Any, written: Sequence[str], settings: Settings) -> tuple[str, tuple[Picture, ...]]:
-    """`written` are the files that the call left. No other file is opened, whatever path a result names."""
+class Leavings:
+    """What one call leaves beside its result. It is a sink of the call's events, and in its environment."""
+
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        self.pictures: list[Any] = []
+
+    def __call__(self, event: Event) -> None:
+        if event.kind == "file" and not event.get("trial") and event["path"].lower().endswith(SUFFIXES):
+            self.files.append(event["path"])
+
+
+async def as_shown(
+    value: Any, settings: Settings, left: Leavings | None = None
+) -> tuple[str, tuple[Picture, ...]]:
+    """The only files opened are those that code wrote at `output_path`, whatever other path `value` names."""
     found: dict[str, Any] = {}
-    files = [path for path in written if path.lower().endswith(SUFFIXES)]
+    files = list(left.files) if left else []
 
     def parted(item: Any, depth: int) -> Any:
         if holds_a_picture(item):
@@ -43,6 +58,8 @@ async def as_shown(value: Any, written: Sequence[str], settings: Settings) -> tu
     rest = parted(value, 0)
     is_prose = rest is not value and isinstance(rest, list) and all(isinstance(part, str) for part in rest)
     text = "\n".join(rest) if is_prose else values.as_text(rest)
+    for source in left.pictures if left else ():
+        found[f"picture {len(found) + 1}"] = source
     found |= {Path(path).name: path for path in files}
     pictures = []
     for name, source in list(found.items())[: limits.PICTURES]:

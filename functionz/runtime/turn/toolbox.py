@@ -21,14 +21,13 @@ from functionz.core.errors import (
     did_you_mean,
     explain,
 )
-from functionz.core.events import Event
 from functionz.core.messages import Signature, ToolCall, wire_name
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Ref, Term, resolved
 from functionz.core.text import shorten
 from functionz.runtime.turn.growth import BuildFunction, FindFunctions
 from functionz.runtime.turn.profile import Observation, Terminate, TurnProfile
-from functionz.runtime.turn.results import as_shown
+from functionz.runtime.turn.results import Leavings, as_shown
 
 
 class Toolbox:
@@ -65,14 +64,9 @@ class Toolbox:
         except ToolError as mistake:
             self._ctx.emit("notice", message=mistake.explain(), code=mistake.code.value)
             return await self._observed(call, _failure(mistake))
-        written: list[str] = []
-
-        def note_file(event: Event) -> None:
-            if event.kind == "file" and not event.get("trial"):
-                written.append(event["path"])
-
+        left = Leavings()
         try:
-            value = await self._call(self._ctx.watched_by(note_file), tool, call, key)
+            value = await self._call(self._ctx.watched_by(left).providing(left), tool, call, key)
         except Exception as error:
             if self._ends_the_turn(error):
                 if isinstance(error, (ToolError, BudgetSpent, ConfigError)) or _cannot_resume(error):
@@ -81,7 +75,7 @@ class Toolbox:
             return await self._observed(call, _failure(error))
         if isinstance(tool, Terminate):
             return await self._observed(call, Observation(values.as_text(value), value, final=True))
-        text, pictures = await as_shown(value, written, self._ctx.host.settings)
+        text, pictures = await as_shown(value, self._ctx.host.settings, left)
         return await self._observed(call, Observation(text, value, pictures=pictures))
 
     def _checked(self, call: ToolCall, cut: bool) -> tuple[Term, ToolCall]:

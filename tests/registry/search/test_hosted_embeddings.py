@@ -113,3 +113,18 @@ def test_with_no_key_and_no_embeddings_route_saving_and_search_work(server, capl
         assert server.headers == []
         assert [hit.name for hit in fz.search("zeppelin")] == ["fly"]
     assert "HTTP 404" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["openai/tiny", "mistral/tiny"])
+def test_a_url_keeps_its_query_and_a_gateway_gets_its_whole_id(stocked, serve, name):
+    paths = set()
+
+    def answer(request):
+        body = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
+        paths.add(request.path)
+        data = [{"index": at, "embedding": [1, at]} for at, _ in enumerate(body["input"])]
+        return (200, {}, {"data": data}) if body["model"] == name else (404, {}, {})
+
+    url = serve(answer) + "/d/embeddings?api-version=1"
+    assert stocked.find(stocked.index(embedder=name, embedder_url=url), "cash", 1)
+    assert (paths, stocked.notices) == ({"/d/embeddings?api-version=1"}, [])
