@@ -26,18 +26,26 @@ def maker(ctx: Context) -> Model:
 
 
 def is_small(model: Model, settings: Settings) -> bool:
-    """Whether it gets the short pipeline, and has its judgement checked by rules, rather than the agent.
+    """Whether it gets the short pipeline, and has its judgement checked by rules, rather than the agent."""
+    return builder_for(model, settings)[0] == "pipeline"
 
-    By default that goes by the size in its name. With none, a model on the user's own machine is small.
-    """
+
+def builder_for(model: Model, settings: Settings) -> tuple[str, str]:
+    """`agent` or `pipeline`, and why."""
     builder = settings.choice("FUNCTIONZ_BUILDER", ("auto", "agent", "pipeline"), "auto")
     if builder != "auto":
-        return builder == "pipeline"
-    name = model.name.lower()
+        return builder, "FUNCTIONZ_BUILDER says so"
+    name, bound = model.name.lower(), f"{_CAPABLE_FROM / 1e9:g} billion parameters"
     if size := _SIZE.search(name):
         experts, count, unit = size.groups()
-        return int(experts or 1) * float(count) * {"b": 1e9, "m": 1e6}[unit] < _CAPABLE_FROM
-    return name.startswith(("local/", "ollama/", "lmstudio/")) and not _LARGE_UNLESS_TAGGED.search(name)
+        if int(experts or 1) * float(count) * {"b": 1e9, "m": 1e6}[unit] < _CAPABLE_FROM:
+            return "pipeline", f"by its name the model has fewer than {bound}"
+        return "agent", f"by its name the model has at least {bound}"
+    if not name.startswith(("local/", "ollama/", "lmstudio/")):
+        return "agent", "the model's name gives no size, and a hosted one is taken to be large"
+    if _LARGE_UNLESS_TAGGED.search(name):
+        return "agent", "the model is of a family that is known to be large"
+    return "pipeline", "the model's name gives no size, and a local one is taken to be small"
 
 
 def maker_is_small(ctx: Context) -> bool:

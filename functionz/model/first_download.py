@@ -16,7 +16,7 @@ from functionz.model.repositories import Repository
 from functionz.model.weights import source_of, weights_on_disk
 
 # So that first contact needs no network to say it. The hub is asked about any other model.
-_KNOWN_BYTES = {"HuggingFaceTB/SmolLM3-3B": 6_167_000_000}
+_KNOWN_BYTES = {"HuggingFaceTB/SmolLM3-3B": 6_168_000_000}
 _OLLAMA_SECONDS = 1
 
 
@@ -29,11 +29,14 @@ class Download:
     """A sentence for each way to do without it, the readiest first."""
 
     @property
-    def summary(self) -> str:
+    def amount(self) -> str:
         from rich.filesize import decimal
 
-        amount = f"{decimal(self.size)} download" if self.size else "download"
-        return f"{self.model} runs on this machine and needs no key, after one {amount} from Hugging Face."
+        return f"one {decimal(self.size)} download" if self.size else "one download"
+
+    @property
+    def summary(self) -> str:
+        return f"{self.model} runs on this machine and needs no key, after {self.amount} from Hugging Face."
 
     @property
     def message(self) -> str:
