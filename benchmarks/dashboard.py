@@ -47,6 +47,8 @@ PAGES = {
     "runs, failed": "/dashboard/runs?status=failed",
     "runs, of one function": "/dashboard/runs?name=convert_0",
     "runs, from the middle of the log": "/dashboard/runs?before=middle",
+    "runs, that called a function": "/dashboard/runs?name=first",
+    "runs, in which it failed": "/dashboard/runs?name=first&status=failed",
 }
 
 
@@ -56,12 +58,20 @@ RUNS = """
     INSERT INTO runs (id, op, name, status, started, seconds, summary, error, model_calls, tokens)
     SELECT iif(n = :rows / 2, 'middle', printf('%021x', n)), 'code',
            'convert_' || iif(n < 60, 0, 1 + n / 10 % (:functions - 1)),
-           iif(n BETWEEN 100 AND 159, 'failed', 'ok'), :began + n, 0.004, '{"x": 2}', '', 0, 0
+           iif(n BETWEEN 100 AND 159, 'failed', 'ok'), :began + n, 0.004, '{"x": 2}', '',
+           n % 100 = 0, 500 * (n % 100 = 0)
     FROM numbers
 """
 EVENTS = """
     INSERT INTO events (run_id, span, path, kind, name, record, time, data)
     SELECT id, 'root', '', 'end', name, name, started, '{"op": "code", "input": {"x": 2}}' FROM runs
+"""
+# A tenth of the runs call one function on their way. It fails in the oldest of them.
+INNER_CALLS = """
+    INSERT INTO events (run_id, span, path, kind, name, record, time, data)
+    SELECT id, 'inner', 'first', iif(rowid <= 600, 'error', 'end'), 'first', 'first', started,
+           '{"op": "code", "error": "It failed."}'
+    FROM runs WHERE rowid % 10 = 0
 """
 
 
@@ -89,6 +99,7 @@ def filled(home: Path, functions: int, rows: int) -> Functionz:
             connection.execute(table.insert(), items)
         connection.execute(sa.text(RUNS), {"rows": rows, "functions": functions, "began": began})
         connection.execute(sa.text(EVENTS))
+        connection.execute(sa.text(INNER_CALLS))
     return fz
 
 
@@ -119,6 +130,16 @@ def pages(folder: Path, functions: int, rows: int) -> None:
             at_most=2,
             note=f"{ms(took['large'])} / {ms(took['small'])}",
         )
+    # Overview adds up the runs that called a model, one in a hundred here, so it grows with those.
+    for name in ("overview", "chat"):
+        took = side_by_side(
+            {
+                size: partial(client.get, f"/dashboard/{name}", headers=HEADERS)
+                for size, client in clients.items()
+            },
+            rounds=15,
+        )
+        report(f"  {name}", took["large"] / took["small"], note=f"{ms(took['large'])} / {ms(took['small'])}")
     for fz in libraries.values():
         fz.close()
 

@@ -44,10 +44,11 @@ def _parser() -> MarkdownIt:
 
 
 def _highlighted(source: str, language: str, _: str) -> str:
+    """As a plain `str`, since `Markup` would escape the tags that the renderer joins to it."""
     try:
-        return display.code(source, language)
+        return str(display.code(source, language))
     except ClassNotFound:
-        return escape(source)
+        return str(escape(source))
 
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:

@@ -50,7 +50,7 @@ def show() -> Response:
         "overview",
         days=days,
         period=sum(uses, Use()),
-        spent=spent.most_common(),
+        spent=(+spent).most_common(),
         ever=saved.total,
         spending=Chart.of([use.tokens for use in uses]),
         size=len(births),

@@ -6,6 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from functionz.core import values
+
 revision = "0008"
 down_revision = "0007"
 
@@ -32,7 +34,7 @@ def _join_chats(connection: sa.Connection) -> None:
     firsts: dict[str, str] = {}
     for run_id, text in connection.execute(messages).all():
         try:
-            data = json.loads(text)
+            data = values.loads(text)
             said = [message["content"] for message in data["history"] if message["role"] == "user"]
             before, after = _key(data, said), _key(data, [*said, data["input"]])
         except (ValueError, LookupError, TypeError):  # too large to be stored in place: it stays on its own
