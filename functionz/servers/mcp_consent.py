@@ -28,7 +28,7 @@ class Consent:
     is_local: bool
     """On HTTP, whoever answers is not the library's owner, and cannot open this machine."""
     answers: dict[str, bool] = field(default_factory=dict)
-    """By grant. Each lasts for the call."""
+    """By grant or download. Each lasts for the call."""
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
 
@@ -43,16 +43,13 @@ class Consent:
         if not grant:
             shown = self._shown(call.name, call.arguments)
             return await self._agrees(f"Allow this call? {decision.reason}\n\n{shown}")
-        async with self._turn:
-            if grant not in self.answers:
-                self.answers[grant] = await self._agrees(self._question(grant))
-        return self.answers[grant]
+        return await self._once(grant, self._question(grant))
 
     def before_download(self, event: Event) -> None:
         """A sink. The model announces a download from a thread of its own, which can wait for the answer."""
         if event.kind != "notice" or "download" not in event:
             return
-        question = self._agrees(f"Download a model?\n{event['message']}")
+        question = self._once(event["message"], f"Download a model?\n{event['message']}")
         if not asyncio.run_coroutine_threadsafe(question, self._loop).result():
             raise Denied(f"This needs a model, and none was downloaded. {event['message']}", download=True)
 
@@ -77,6 +74,12 @@ class Consent:
     def _shown(self, tool: str, arguments: Mapping[str, Any]) -> str:
         lines = [tool, *(f"{name}: {as_text(value)}" for name, value in arguments.items())]
         return shorten(self.masker()("\n".join(lines)), _SHOWN_CHARS)
+
+    async def _once(self, subject: str, message: str) -> bool:
+        async with self._turn:
+            if subject not in self.answers:
+                self.answers[subject] = await self._agrees(message)
+        return self.answers[subject]
 
     async def _agrees(self, message: str) -> bool:
         return await self.line.agrees(printable(self.masker()(message)))

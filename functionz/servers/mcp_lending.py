@@ -10,6 +10,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -25,6 +26,7 @@ from functionz.registry.ports import library_of
 from functionz.servers.mcp_questions import Line
 
 _PATH_CHARS = 4096
+_UNNAMED = 1000  # paths among the arguments that are lent without being named in `files`
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,8 @@ class Lender:
         for given in files:
             places[given] = await self._located(given)
             grants |= await self._granted(places[given], may_ask=True)
-        for text in dict.fromkeys(texts(arguments)):
-            if text not in places and _is_a_full_path(text) and (more := await self._unasked(text)):
+        for text in dict.fromkeys(islice(filter(_is_a_full_path, texts(arguments)), _UNNAMED)):
+            if text not in places and (more := await self._unasked(text)):
                 places[text], grants = text, grants | more
         names = [Path(location.partition("::")[0]).name for location in places.values()]
         by_name = zip(names[: len(files)], places.values(), strict=False)
@@ -125,7 +127,7 @@ class Lender:
         return grants
 
     async def _located(self, given: str) -> str:
-        """A relative path is looked for in each root, then in each folder that the server was granted."""
+        """A relative path is looked for in the roots, the granted folders and the working folder."""
         if not 0 < len(given) < _PATH_CHARS or "\x00" in given:
             raise InputError(f"{shorten(given, 80)!r} is not the path of a file.")
         path = os.path.expanduser(_path_of(given) or given)  # noqa: PTH111 - Path raises on ~nobody
@@ -134,8 +136,7 @@ class Lender:
         granted = self.ctx.grants
         bases = [*await self._folders(), *granted.targets("read"), *granted.targets("write")]
         folders = [base if Path(base).is_dir() else str(Path(base).parent) for base in bases]
-        places = [str(Path(folder, path)) for folder in (*folders, str(Path.cwd()))]
-        return next(filter(_is_there, places), places[0])
+        return await in_thread(_found_in, [*folders, str(Path.cwd())], path)
 
     @cached_property
     def _private(self) -> _Private:
@@ -155,15 +156,21 @@ def _path_of(uri: str) -> str:
     return url2pathname(parts.path) if parts.netloc in ("", "localhost") else ""
 
 
-def _is_there(location: str) -> bool:
+def _found_in(folders: Sequence[str], location: str) -> str:
+    """Where it is, or else where it would be in the first. No glob is tried outside its folder."""
     path = location.partition("::")[0]
-    return os.path.lexists(path) or next(glob.iglob(path), None) is not None  # noqa: PTH207
+    may_match = ".." not in Path(path).parts
+
+    def has(folder: str) -> bool:
+        return os.path.lexists(Path(folder, path)) or (may_match and any(glob.iglob(path, root_dir=folder)))  # noqa: PTH207
+
+    return str(Path(next(filter(has, folders), folders[0]), location))
 
 
 def _is_a_full_path(text: str) -> bool:
-    if not (len(text) < _PATH_CHARS and text.isprintable() and os.path.isabs(text)):  # noqa: PTH117
+    if not (len(text) < _PATH_CHARS and os.path.isabs(text) and text.isprintable()):  # noqa: PTH117
         return False
-    return _is_there(text)
+    return "*" in text or os.path.lexists(text.partition("::")[0])
 
 
 class _Private:

@@ -22,7 +22,8 @@ from pydantic import BaseModel, ValidationError
 R = TypeVar("R", bound=BaseModel)
 
 _KEY = "question"
-_WAIT_SECONDS = 15 * 60
+_WAIT_SECONDS = 15 * 60  # for a person
+_ROOTS_SECONDS = 30
 _MOST_WAITING = 32
 _ROOTS = types.ClientCapabilities(roots=types.RootsCapability())
 _FORMS = types.ClientCapabilities(
@@ -68,9 +69,10 @@ class Line:
             self.questions.put_nowait(_Question(question, reply))
             given = await reply
             return given if isinstance(given, kind) else None
+        seconds = _WAIT_SECONDS if isinstance(question, types.ElicitRequest) else _ROOTS_SECONDS
         about = ServerMessageMetadata(related_request_id=self.request.request_id)
         with suppress(MCPError, ValidationError):
-            return await self.request.session.send_request(question, kind, _WAIT_SECONDS, about)
+            return await self.request.session.send_request(question, kind, seconds, about)
         return None
 
 
@@ -142,4 +144,5 @@ class Calls:
     def _give_up(self, state: str) -> None:
         waiting = self._waiting.pop(state)
         waiting.expiry.cancel()
+        waiting.reply.cancel()  # a thread may be what waits for it
         waiting.work.cancel()

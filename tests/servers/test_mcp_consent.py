@@ -9,6 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 import functionz
 from functionz.model import embedded
 from functionz.servers.listener import Listener
+from tests.builder.conftest import site  # noqa: F401
 from tests.servers.assistants import MODES, Assistant, blocks, function, texts
 from tests.wheels import declaring
 
@@ -49,6 +50,34 @@ def test_a_package_is_asked_for_and_the_saved_function_keeps_it(fz):
     assistant.gets("save_function", **VERSION)
     assert ["tiny-greeter" in question for question in assistant.asked] == [True, True]
     assert Assistant(fz).reads("run_function", name="version", arguments={"x": 1}) == "2.0"
+
+
+def test_a_host_is_asked_for_and_a_saved_function_does_not_keep_it(fz, site):  # noqa: F811
+    assistant = Assistant(fz, says="accept")
+    code = function("page", f"return http_get(f'http://{site}/{{x}}')")
+    examples = [{"arguments": {"x": name}, "expected": f"/{name}"} for name in "ab"]
+    assistant.gets("save_function", name="page", code=code, examples=examples)
+    assert len(assistant.asked) == 1 and f"connect to {site}?" in assistant.asked[0]
+    assert f"--grant host:{site}" in Assistant(fz).is_refused(
+        "run_function", name="page", arguments={"x": "a"}
+    )
+
+
+def test_an_agents_tool_that_needs_approval_is_shown_with_its_arguments(fz, model, cli, tmp_path):
+    fz.add_function("refund", code=function("refund", "return f'paid {x}'"))
+    guard = "guard: {requireApproval: [refund], auditLog: audit.jsonl}"
+    config = (
+        f"agentId: clerk\ntype: react\nsystemPrompt: Help.\nmcp: {{localTools: [refund, terminate]}}\n{guard}"
+    )
+    (tmp_path / "clerk.yml").write_text(config)
+    assert cli("add", "clerk.yml", "--approve").code == 0
+    assistant = Assistant(fz, "call:clerk", says="accept")
+    assert "never changes real files" in assistant.is_refused("run_python", code="clerk('Hello')")
+    for assistant.says in ("accept", "decline"):
+        model.add(functionz.ToolCall("refund", {"x": 25}), "Done.")
+        assistant.reads("run_function", name="clerk", arguments={"input": "Refund 25"})
+    assert ["refund\nx: 25" in question for question in assistant.asked] == [True, True]
+    assert [log["output"] for log in fz.get_logs("refund")] == ["paid 25"]
 
 
 def test_nobody_is_asked_for_a_secret(fz):

@@ -165,6 +165,16 @@ def test_nothing_leads_out_of_a_root(assistant, root, path):
     assert "outside the client's roots" in assistant.is_refused("look", file=path)
 
 
+def test_a_glob_and_a_readers_option_are_lent(assistant, fz, root, monkeypatch):
+    fz.add_function("total", code=TOTAL)
+    table("a.csv", 1, 2)
+    table("b.csv", 3, "n/k")
+    monkeypatch.chdir(root.parent)
+    assert assistant.gets("run_function", name="total", files=["a*.csv"]) == 3
+    code = "[row['amount'] for row in read_table('*.csv')]"
+    assert assistant.reads("run_python", code=code, files=["*.csv::missing=n/k"]) == "[1, 2, 3, None]"
+
+
 def test_a_root_never_lends_the_librarys_own_files(fz, home, root):
     fz.add_key("api_key", "hunter2-hunter2")
     Path(".env").write_text("KEY=1")
@@ -215,6 +225,14 @@ def test_saving_and_trying_leave_real_files_alone(fz, root):
     assert (log.read_text(), list(root.iterdir())) == ("old", [log])
     assistant.reads("run_function", name="stamp", arguments={"path": str(log)})
     assert log.read_text() == "oldnew"
+
+
+def test_a_build_is_not_tried_on_real_files_either(fz, root, model, monkeypatch):
+    monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
+    monkeypatch.setenv("FUNCTIONZ_BUILDER", "agent")
+    model.add(block(function("note", "return open('out.txt', 'w').write(str(x))"), "note(42)"))
+    refusal = Assistant(fz, "write:.").is_refused("ask", request="Write 42 to out.txt")
+    assert "never changes real files" in refusal and not list(root.iterdir())
 
 
 def test_what_was_printed_comes_along_also_on_failure(assistant, fz):
