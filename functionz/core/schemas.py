@@ -85,7 +85,7 @@ def branches_of(schema: Schema, through: Sequence[str] = (*COMBINERS, "then", "e
     """`schema` and those that it is made of, all of which speak of the same value."""
     found = [schema]
     for branch in found:
-        parts = [referred(branch["$ref"], schema)] if "$ref" in branch else []
+        parts: list[Any] = [referred(branch["$ref"], schema)] if "$ref" in branch else []
         for keyword in through:
             parts += part if isinstance(part := branch.get(keyword), list) else [part]
         found += [

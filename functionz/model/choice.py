@@ -210,7 +210,8 @@ def describe(model: Model) -> Description:
             path = weights_on_disk(endpoint.model, endpoint.settings)
             return Description(model.name, weights=str(path) if path else None)
         address = endpoint.address()
-        return Description(model.name, shown(address.url), address.key.source if address.key else None)
+        key = address.key or address.spare_key
+        return Description(model.name, shown(address.url), key.source if key else None)
     except ConfigError as error:
         return Description(model.name, problem=error.explain())
 

@@ -88,6 +88,8 @@ class Endpoint:
             require_online(self.settings, f"The model {self.name}")
         variable = self.provider.key_variable or "FUNCTIONZ_API_KEY, or the model's api_key"
         spare = None if key else self._spare_key()
+        if key and self._is_leaving_home(key, url):
+            key, spare = None, key
         return Address(url, key, variable, self.provider is OPENAI, spare, self._advice())
 
     def dialect(self) -> Provider:
@@ -154,6 +156,14 @@ class Endpoint:
         if provider.opt_in and provider is not self.provider:
             advice += f" For {provider.name} itself, give no base URL."
         return advice
+
+    def _is_leaving_home(self, key: Key, url: str) -> bool:
+        """Whether a key that the provider issued is bound for another's host, perhaps by a misread name."""
+        provider = self.provider
+        if self.config.api_key or not (self.config.base_url and provider.key_shape):
+            return False
+        at_home = provider.name in (urlsplit(url).hostname or "")
+        return not at_home and bool(re.match(provider.key_shape, key.value))
 
     def _spare_key(self) -> Key | None:
         """People keep a gateway's key in OPENAI_API_KEY. One that OpenAI issued stays here."""

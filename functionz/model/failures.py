@@ -74,7 +74,11 @@ class Failure(Exception):
             return self._limit()
         if said.has_code("model_not_found|invalid_model|deploymentnotfound") or said.says(_NO_MODEL):
             return Cause.NO_MODEL
-        if status in (401, 403) or said.has_code("api_key") or (not said.fields and said.says("api.?key")):
+        if (
+            status in (401, 403)
+            or said.has_code("api_key")
+            or (not said.fields and said.says("api.?key|authorization header"))
+        ):
             return Cause.KEY
         if status == 413 or said.has_code("context_(length|size)") or said.says(_TOO_LONG):
             return Cause.TOO_LONG

@@ -143,6 +143,21 @@ def test_a_key_does_not_follow_an_id_that_only_begins_with_its_provider(server, 
     assert [headers["Authorization"] for headers in server.headers] == sent
 
 
+@pytest.mark.parametrize("is_proxy", [False, True])
+def test_a_providers_own_key_goes_to_another_host_only_if_that_asks_for_one(server, caller, is_proxy):
+    def answer(body):
+        if is_proxy:
+            return "ok" if "Authorization" in server.headers[-1] else Status(401)
+        return "ok" if body["model"] == "anthropic/c" else Status(404, "No such model.")
+
+    server.default = answer
+    ask = caller(
+        None, FUNCTIONZ_MODEL="anthropic/c", FUNCTIONZ_BASE_URL=server.url, ANTHROPIC_API_KEY="sk-ant-1"
+    )
+    assert [ask().text, ask().text] == ["ok", "ok"]
+    assert ["Authorization" in headers for headers in server.headers] == [False, is_proxy, is_proxy]
+
+
 def test_where_two_meanings_clash_the_error_says_what_to_type(server, caller):
     server.default = Status(401)
     with pytest.raises(ModelError, match="name it compatible/openai/test, with its key in FUNCTIONZ_API_KEY"):

@@ -12,7 +12,7 @@ from functionz.core.messages import Message, ToolCall
 from functionz.core.term import Term
 from functionz.library import Functionz, default_library
 from functionz.library.transfer.frameworks import tool_definition
-from functionz.model.text_calls import call_with
+from functionz.model.markup_calls import call_with
 from functionz.runtime.terms.fields import assign
 from functionz.runtime.turn.profile import TurnProfile
 from functionz.runtime.turn.toolbox import Toolbox
