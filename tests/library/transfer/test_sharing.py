@@ -177,6 +177,31 @@ def test_a_file_can_be_edited_by_hand_again_and_again(ann, bob):
     assert (ann.catch_up()["f"].outcome, ann.fz.f()) == ("updated", 15)
 
 
+def test_a_hand_edit_of_what_git_merged_is_simply_newer(ann, bob):
+    ann.edit("first = 1", "first = 2")
+    ann.publish()
+    bob.edit("last = 10", "last = 20")
+    bob.export()
+    bob.commit()
+    bob.catch_up()
+    bob.push()
+    ann.pull()
+    (path := ann.folder / "f/active.py").write_text(path.read_text().replace("first = 2", "first = 3"))
+    ann.add()
+    ann.fz.update_function("f", tags=["new"])
+    ann.publish()
+    assert (bob.catch_up()["f"].outcome, bob.fz.f()) == ("updated", 23)
+
+
+def test_archiving_what_was_edited_by_hand_is_exported(ann, bob):
+    (ann.folder / "f/active.py").write_text(CODE.replace("first = 1", "first = 2"))
+    ann.add()
+    ann.fz.archive_function("f")
+    ann.publish()
+    bob.catch_up()
+    assert_settled(ann, bob)
+
+
 def test_a_hand_edit_that_was_added_outlives_discarding_it_for_a_pull(ann, bob):
     (ann.folder / "f/active.py").write_text(CODE.replace("first = 1", "first = 2"))
     ann.add()

@@ -63,12 +63,8 @@ class Reconciler:
         if not our_tips:
             return Comparison(Relation.BEHIND, None, theirs, theirs, frozenset(), frozenset(loose))
         ours = Standing(**our_tips[0].value)
-        if ours == theirs or (outdated and not implied):  # format 1 cannot date a rollback
-            result: Standing | None = ours
-        else:
-            outcomes = [self._merge(base, ours, theirs) for base in self._bases(our_tips, their_tips)]
-            result = outcomes[0] if outcomes and outcomes.count(outcomes[0]) == len(outcomes) else None
-            result = result or (Standing(version=ours.version) if ours.version == theirs.version else None)
+        # Format 1 cannot say whether its rollback came before the library's later versions.
+        result = ours if outdated and not implied else self._joined(our_tips, their_tips)
         ahead_by = ledger.ancestry(our_tips) - ledger.ancestry(their_tips)
         relation = _relation(ours, theirs, result)
         return Comparison(relation, ours, theirs, result or ours, ahead_by, frozenset(loose))
@@ -103,14 +99,29 @@ class Reconciler:
             version = self._version_of(source.kind, text, names, bases[0].version if bases else None)
         return Standing(version=version, archived=version in names and all(it.archived for it in standings))
 
+    def _joined(self, our_tips: Sequence[Entry], their_tips: Sequence[Entry]) -> Standing | None:
+        """What two lines come to together. Where they parted in several places, all have to agree."""
+        ours, theirs = Standing(**our_tips[0].value), Standing(**their_tips[0].value)
+        if ours == theirs:
+            return ours
+        outcomes = [self._merge(base, ours, theirs) for base in self._bases(our_tips, their_tips)]
+        if outcomes and outcomes.count(outcomes[0]) == len(outcomes):
+            return outcomes[0]
+        return Standing(version=ours.version) if ours.version == theirs.version else None
+
     def _bases(self, ours: Sequence[Entry], theirs: Sequence[Entry]) -> list[Standing]:
         """Where the two lines last agreed. They may have reached the same standing by different entries."""
-        ledger = self._ledger
+        ledger, ends = self._ledger, (ours[0].value, theirs[0].value)
         left, right = ledger.ancestry(ours), ledger.ancestry(theirs)
-        bases = ledger.latest(left & right)
-        if len(bases) != 1 or bases[0].value not in (ours[0].value, theirs[0].value):
-            bases = [*self._agreed(left, right), *self._agreed(right, left)]
-        return [Standing(**base.value) for base in dict.fromkeys(bases)]
+        common = ledger.latest(left & right)
+        base = Standing(**common[0].value) if len(common) == 1 else None
+        if len(common) == 2:  # each side has merged the same two, so their merge is the base, as in git
+            aside = Reconciler(Ledger(ledger.function, ledger), self._place, self._is_record)
+            base = aside._joined(common[:1], common[1:])
+        if base and base.data() in ends:
+            return [base]
+        agreed = dict.fromkeys([*self._agreed(left, right), *self._agreed(right, left)])
+        return [Standing(**entry.value) for entry in agreed]
 
     def _agreed(self, line: frozenset[Entry], other: frozenset[Entry]) -> list[Entry]:
         reached = [entry.value for entry in other - line]
@@ -121,7 +132,9 @@ class Reconciler:
         if base in (ours, theirs):
             return theirs if base == ours else ours
         changed = {ours.version, theirs.version} - {base.version}
-        version = min(changed) if len(changed) == 1 else self._merge_code(base, ours, theirs)
+        version = (
+            min(changed, default=base.version) if len(changed) < 2 else self._merge_code(base, ours, theirs)
+        )
         return Standing(version=version, archived=ours.archived and theirs.archived) if version else None
 
     def _merge_code(self, *standings: Standing) -> str | None:
