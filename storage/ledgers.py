@@ -21,7 +21,7 @@ class StoredLedger:
     unsent: list[str] = field(default_factory=list)
     """The entries that no folder has had yet."""
     loose: dict[str, list[str]] = field(default_factory=dict)
-    """For each folder that has held the function, the entries that stand for edits of its source file."""
+    """By a digest of each folder's path: the entries that stand for edits of the source file there."""
 
 
 def load_ledger(database: Database, ref: str) -> StoredLedger:

@@ -41,7 +41,8 @@ def export_folder(
     Without `force`, a version in the folder that the library has not taken is never replaced.
     """
     places, (holdings, notes) = _places_in(folder), _holdings(library)
-    is_record, taken = record_test(library.host.registry, places), _names_in(folder)
+    is_record = record_test(library.host.registry, places)
+    taken = {place.path.name.casefold() for place in places.values()}
     deliveries = {name: plan_upgrade(place) for name, place in places.items() if name not in holdings}
     if deliveries:
         notes.append(f"Not in this library, and left as they are: {', '.join(deliveries)}.")
@@ -92,18 +93,12 @@ def _holdings(library: Functionz) -> tuple[dict[str, Holding], list[str]]:
 def _places_in(folder: Path) -> dict[str, layout.Place]:
     if layout.is_export(folder):
         return layout.read_folder(folder)
-    if others := sorted(
-        name for name in _names_in(folder) if not name.startswith((".", "readme", "license"))
-    ):
-        raise InputError(
-            f"{folder} holds other files, such as {others[0]}.", hint="Name a new or empty folder."
-        )
-    return {}
-
-
-def _names_in(folder: Path) -> set[str]:
     with trying_to(f"write {folder}"):
-        return {path.name.casefold() for path in folder.iterdir()} if folder.exists() else set()
+        names = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
+    if others := [name for name in names if not name.startswith((".", "README", "LICENSE"))]:
+        hint = "Name a new or empty folder."
+        raise InputError(f"{folder} holds other files, such as {others[0]}.", hint=hint)
+    return {}
 
 
 def _write(files: dict[Path, str], removals: list[Path]) -> None:

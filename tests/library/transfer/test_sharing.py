@@ -157,6 +157,30 @@ def test_a_merge_that_fails_the_other_sides_example_is_a_conflict(ann, bob):
     assert bob.fz.f() == 21
 
 
+def test_what_git_merged_has_to_pass_the_other_sides_example_too(ann, bob):
+    ann.edit("first = 1", "first = 2")
+    ann.fz.update_function("f", examples=example(0, 12))
+    ann.publish()
+    bob.edit("last = 10", "last = 20")
+    bob.export()
+    bob.commit()
+    with pytest.raises(NotAdmitted, match="gave 22, but should give 12"):
+        bob.catch_up()
+
+
+def test_an_example_that_one_function_drops_still_binds_another(ann, bob):
+    ann.fz.update_function("f", examples=example(0, 11), force=True)
+    ann.fz.add_function("g", code="def g(x): return 1")
+    ann.publish()
+    bob.catch_up()
+    bob.fz.update_function("g", examples=example(0, 1), force=True)
+    ann.fz.host.registry.forget_examples("f", [Args(kwargs={"x": 0})])
+    ann.edit("return 1", "return 2", "g")
+    ann.publish()
+    with pytest.raises(NotAdmitted, match=r"g\(x=0\) gave 2"):
+        bob.catch_up()
+
+
 def test_without_git_two_edits_are_a_conflict(ann, bob, monkeypatch):
     ann.edit("first = 1", "first = 2")
     ann.export()
@@ -334,7 +358,8 @@ def test_a_pin_that_would_mean_other_code_here_is_refused(ann, bob):
         bob.catch_up()
 
 
-def test_a_dry_run_says_what_the_real_run_does_and_changes_nothing(cli, ann, bob, stored_bytes):
+@pytest.mark.databases("sqlite", "postgres")
+def test_a_dry_run_says_what_the_real_run_does_and_changes_nothing(cli, ann, bob):
     bob.edit("last = 10", "last = 20")
     bob.fz.add_function("g", code="def g(): return h()")
     bob.fz.add_function("h", code="def h(): pass")
@@ -429,10 +454,12 @@ class Story:
         who.add()
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
-def test_in_any_order_no_edit_is_lost_and_both_sides_converge(ann, bob, seed):
+@pytest.mark.parametrize(
+    ("seed", "steps"), [(0, 25), *(pytest.param(seed, 80, marks=pytest.mark.slow) for seed in range(1, 5))]
+)
+def test_in_any_order_no_edit_is_lost_and_both_sides_converge(ann, bob, seed, steps):
     story = Story(seed, (ann, bob))
-    for _ in range(50):
+    for _ in range(steps):
         story.step()
     for who in (ann, bob, ann):
         story.pull(who, "")

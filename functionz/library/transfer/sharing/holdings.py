@@ -12,7 +12,7 @@ from functionz.core.records import Record
 from functionz.library import Functionz
 from functionz.library.transfer.histories import History, history_of, without_secrets
 from functionz.library.transfer.sharing.facts import Facts, digests, facts_of, ids_of, note_changes
-from functionz.library.transfer.sharing.ledger import Entry, Ledger
+from functionz.library.transfer.sharing.ledger import Entry, Ledger, digest
 from functionz.registry.registry import split_reference
 from functionz.storage.ledgers import StoredLedger, load_ledger
 
@@ -48,7 +48,7 @@ class Holding:
 
 
 def folder_key(folder: Path) -> str:
-    return str(folder.resolve())
+    return digest(str(folder.resolve()))
 
 
 def holding_of(library: Functionz, name: str) -> Holding:

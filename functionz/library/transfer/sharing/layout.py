@@ -36,7 +36,7 @@ FORMAT = 2
 MARKER = "functionz.json"
 SOURCES = {BodyKind.CODE: "active.py", BodyKind.TERM: "active.json"}
 
-_PORTABLE = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[\w-]{1,60}")
+_PORTABLE = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d|readme|license)$)[\w-]{1,60}")
 _MARKERS = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _RESTORE = "History is never edited: restore it with git, and edit the function's active file."
 

@@ -41,6 +41,14 @@ class Comparison:
     loose: frozenset[str]
     """The entries that only the folder's source file implies: it was edited, or git merged it."""
 
+    def decided(self, side: Side | None) -> Comparison:
+        """With the version of the side that the user chose."""
+        if side is None or self.ours in (None, self.theirs):
+            return self
+        if side == "ours" and self.ours:
+            return replace(self, relation=Relation.AHEAD, result=self.ours)
+        return replace(self, relation=Relation.BEHIND, result=self.theirs)
+
 
 class Reconciler:
     """Adds to `ledger`, which starts as the library's, the folder's versions and any that it makes."""

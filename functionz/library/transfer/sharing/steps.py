@@ -30,7 +30,7 @@ class Step:
     """What is to become of one function."""
 
     holding: Holding
-    relation: Relation
+    found: Comparison
     ledger: Ledger
     after: History
     stored: StoredLedger
@@ -40,6 +40,11 @@ class Step:
     @property
     def is_changed(self) -> bool:
         return repr(self.after) != repr(self.holding.history)  # a NaN does not equal itself
+
+    @property
+    def is_untried(self) -> bool:
+        """Whether its code comes of a merge or of an edit in the folder, so that no library has vetted it."""
+        return self.found.relation is Relation.MERGED or bool(self.found.loose)
 
     @property
     def has_new_code(self) -> bool:
@@ -56,32 +61,21 @@ def plan_step(
     found = Reconciler(ledger, place, is_record).compare(holding.loose_in(folder))
     side: Side | None = "ours" if name in choices.ours else "theirs" if name in choices.theirs else None
     ledger.update(place.ledger)
-    remarks, conflicts = list(place.old.notes if place.old else ()), list[str]()
-
-    if found.relation is Relation.CONFLICT and not (side or choices.force):
-        conflicts.append("was changed both here and in the folder, and the changes cannot be merged")
-    elif found.ours and found.relation is not Relation.SAME and (side or found.relation is Relation.CONFLICT):
-        chosen = (Relation.AHEAD, found.ours) if side == "ours" else (Relation.BEHIND, found.theirs)
-        found = replace(found, relation=chosen[0], result=chosen[1])
+    found = found.decided(
+        side or ("theirs" if choices.force and found.relation is Relation.CONFLICT else None)
+    )
     ledger.set(ACTIVE, found.result.data())
-
     # Format 1 cannot say which of two words is the later, so they go with the code.
-    usual: Side | None = place.old and ("theirs" if found.relation is Relation.BEHIND else "ours")
-    for key, rival in rivals(holding.ledger, place.ledger).items():
-        mine = holding.ledger.value(key)
-        clash = rival.kind == "example" and rival.value["binding"] and mine["binding"]
-        if winner := side or (("theirs" if choices.force else None) if clash else usual):
-            ledger.set(key, mine if winner == "ours" else rival.value)
-        if clash and not winner:
-            conflicts.append(_clash(name, mine, rival))
-        elif rival.kind in ("description", "metadata", "limits", "example"):
-            lost = rival.value if ledger.value(key) == mine else mine
-            remarks.append(f"its {rival.kind} was changed on both sides; not used: {shorten(str(lost), 200)}")
+    usual: Side | None = ("theirs" if found.relation is Relation.BEHIND else "ours") if place.old else None
+    remarks, conflicts = _settle_rivals(
+        ledger, holding.ledger, place.ledger, side, usual, force=choices.force
+    )
+    if found.relation is Relation.CONFLICT:
+        conflicts.insert(0, "was changed both here and in the folder, and the changes cannot be merged")
 
     with located(place.path):
-        after = _with_files(
-            brought_up_to(ledger, holding.history, holding.mask, approve=choices.approve), place, holding
-        )
+        after = brought_up_to(ledger, holding.history, holding.mask, approve=choices.approve)
+        after = _with_files(after, place, holding)
         if not after.active.archived:
             check_compiles(after.active)
     facts = facts_of(after, holding.mask)
@@ -93,9 +87,29 @@ def plan_step(
         *(() if side == "ours" else _about_code(holding, found, place, folder, numbers)),
         *(_about_facts(holding.facts, facts) if holding.facts else ()),
         *remarks,
+        *(place.old.notes if place.old else ()),
         *_about_access(ledger, after, found.result),
     ]
-    return Step(holding, found.relation, ledger, after, stored, notes, conflicts)
+    return Step(holding, found, ledger, after, stored, notes, conflicts)
+
+
+def _settle_rivals(
+    ledger: Ledger, own: Ledger, folder: Ledger, side: Side | None, usual: Side | None, *, force: bool
+) -> tuple[list[str], list[str]]:
+    """Gives remarks and conflicts. With no side, the ledger picks, but never between binding examples."""
+    remarks, conflicts = [], []
+    for key, rival in rivals(own, folder).items():
+        mine = own.value(key)
+        binds = rival.kind == "example" and rival.value["binding"] and mine["binding"]
+        if binds and not (side or force):
+            conflicts.append(_clash(ledger.function, mine, rival))
+            continue
+        if winner := side or ("theirs" if binds else usual):
+            ledger.set(key, mine if winner == "ours" else rival.value)
+        if rival.kind in ("description", "metadata", "limits", "example"):
+            lost = shorten(str(rival.value if ledger.value(key) == mine else mine), 200)
+            remarks.append(f"its {rival.kind} was changed on both sides; not used: {lost}")
+    return remarks, conflicts
 
 
 def _clash(name: str, mine: object, rival: Entry) -> str:

@@ -10,7 +10,8 @@ from shlex import quote
 from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.errors import Conflict, InputError, NotAdmitted, did_you_mean
-from functionz.core.records import BUILTIN, Draft, Example
+from functionz.core.records import BUILTIN, Draft
+from functionz.core.term import Args
 from functionz.core.text import shorten
 from functionz.library import Functionz
 from functionz.library.transfer.adding import Added, Additions, Choices, outcome
@@ -22,6 +23,8 @@ from functionz.library.transfer.sharing.layout import read_folder
 from functionz.library.transfer.sharing.reconciling import Relation, record_test
 from functionz.library.transfer.sharing.steps import Step, plan_step
 from functionz.registry.admission import Unfit, vet
+from functionz.registry.examples import try_examples, trying
+from functionz.registry.execution import Executor
 from functionz.registry.registry import split_reference
 from functionz.storage.changes import Change, changing
 from functionz.storage.ledgers import keep_ledger, shared_with
@@ -39,7 +42,7 @@ class Unmerged(Conflict):
         super().__init__(
             f"Nothing was added: {shorten(said, 1500)}.",
             hint=f"Keep yours with: functionz add {quote(str(folder))} --ours {first}\n"
-            f"Take the folder's with --theirs {first}, or edit its active file first to have both.\n"
+            f"Take the folder's with --theirs {first}; for parts of both, edit its active file first.\n"
             "Either way, both versions stay in the library.",
             functions=list(conflicts),
         )
@@ -129,29 +132,40 @@ def _check_pins(library: Functionz, steps: Steps) -> None:
 
 
 def _check_examples(library: Functionz, steps: Steps) -> None:
-    """Code that replaces the library's has to pass the examples that stay, and a merge also the new ones."""
-    drafts, dropped = [], list[Example]()
-    for step in steps.values():
-        record, before = step.after.active, step.holding.history.examples
-        calls = [example.call for example in before]
-        examples = [it for it in step.after.examples if it.call in calls or step.relation is Relation.MERGED]
-        outdated = [example for example in before if example not in step.after.examples]
-        if step.has_new_code or (outdated and not record.archived):
-            kept = {key: getattr(record, key) for key in ("provenance", "granted", "policy")}
-            drafts.append(Draft(record.name, record.definition, examples=tuple(examples), **kept))
-            dropped += [example for example in outdated if example.call not in [it.call for it in examples]]
+    """Code that replaces the library's has to pass the examples that stay; untried code, new ones too."""
     if not any(step.has_new_code and step.holding.history.versions for step in steps.values()):
         return
+    drafts, dropped = [], list[Args]()
+    for step in steps.values():
+        record, before, after = step.after.active, step.holding.history.examples, step.after.examples
+        had, stay = [item.call for item in before], [item.call for item in after]
+        if step.has_new_code or (not record.archived and any(item not in after for item in before)):
+            examples = tuple(item for item in after if item.call in had or step.is_untried)
+            kept = {key: getattr(record, key) for key in ("provenance", "granted", "policy")}
+            drafts.append(Draft(record.name, record.definition, examples=examples, **kept))
+            dropped += [call for call in had if call not in stay]
     try:
-        block(vet(Context(library, trace=False), library.host.executor, drafts, [it.call for it in dropped]))
+        block(_vet(Context(library, trace=False), library.host.executor, drafts, dropped))
     except Unfit as error:
         failed = steps.get(error.result.name)
-        if not (failed and failed.relation is Relation.MERGED):
-            error.hint = (
-                "Fix the code in the folder, keep yours with --ours NAME, or add it anyway with --force."
-            )
-            raise
-        failed.conflicts.append(f"was changed on both sides, and merged, {str(error.result).rstrip('.')}")
+        if failed and failed.found.relation is Relation.MERGED:
+            failed.conflicts.append(f"was changed on both sides, and merged, {str(error.result).rstrip('.')}")
+            return
+        error.hint = (
+            "Fix the code in the folder, or keep yours with --ours NAME.\n"
+            "--approve grants the access that it asks for, and --force adds it whatever its examples say."
+        )
+        raise
+
+
+async def _vet(ctx: Context, executor: Executor, drafts: list[Draft], dropped: list[Args]) -> None:
+    await vet(ctx, executor, drafts, dropped)
+    # That overrules a call for every function, though another may keep an example with the same arguments.
+    for draft in drafts:
+        spared = [item for item in draft.examples if item.binding and item.call in dropped]
+        for result in await try_examples(trying(ctx, executor, drafts), draft.name, spared) if spared else ():
+            if not result.passed:
+                raise Unfit([draft.name], result)
 
 
 def _report(library: Functionz, step: Step, steps: Steps) -> Added:
@@ -162,11 +176,12 @@ def _report(library: Functionz, step: Step, steps: Steps) -> Added:
     added = outcome(
         library, before.active if before.versions else None, step.after.active, step.notes, coming
     )
-    if step.relation is Relation.MERGED:
-        return replace(added, outcome="merged")
-    if before.versions and step.is_changed and step.relation is not Relation.AHEAD:
-        return replace(added, outcome="updated")
-    return replace(added, outcome="kept") if step.relation is Relation.AHEAD else added
+    match step.found.relation:
+        case Relation.MERGED:
+            return replace(added, outcome="merged")
+        case Relation.AHEAD:
+            return replace(added, outcome="kept")
+    return replace(added, outcome="updated") if before.versions and step.is_changed else added
 
 
 def _gone(library: Functionz, folder: Path, steps: Steps) -> Iterator[str]:
