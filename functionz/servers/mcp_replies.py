@@ -62,11 +62,15 @@ class Reply:
     """Protocols before 2025-06-18 have no resource links."""
     _files: dict[Path, Made] = field(default_factory=dict)
 
-    def result(self, value: Any, *, structured: bool = True) -> types.CallToolResult:
+    def result(
+        self, value: Any, *, structured: bool = True, stays_whole: bool = False
+    ) -> types.CallToolResult:
+        """Its text is bounded, for a model. If it `stays_whole`, a program still finds all of it as data."""
         value = sendable(self._without_bytes(self.mask(value)))
         text, data = as_text(value), value if isinstance(value, dict) else {"result": value}
         if len(text) > _WHOLE_CHARS:
-            text, data = self._shortened(value, text)
+            text, start = self._shortened(value, text)
+            data = data if stays_whole else start
         # Some clients show their model only the structured content, and a warning must not be lost there.
         if (warnings := self.report.account.said("warning", "change")) and data.get("warnings") != warnings:
             data = {**data, "_warnings" if "warnings" in data else "warnings": sendable(self.mask(warnings))}

@@ -151,7 +151,10 @@ class LibraryServer(Server[None]):
 
         try:
             value = await self._tools.call(visit, tool, arguments)
-            return reply().result(value, structured=tool in records or tool not in IN_WORDS)
+            structured = tool in records or tool not in IN_WORDS
+            # Programs written for release 0.1, which name no files, count on the whole result.
+            stays_whole = tool in records or not arguments.get("files")
+            return reply().result(value, structured=structured, stays_whole=stays_whole)
         except FunctionzError as error:
             return reply().failure(
                 error, access.remedy(error, declined=consent.declined, on_trial=tool in TRYING)

@@ -253,6 +253,9 @@ def test_what_was_printed_comes_along_also_on_failure(assistant, fz):
 def test_a_long_table_is_shortened_and_whole_as_a_resource(assistant, fz):
     fz.add_function("rows", code=function("rows", "return [{'n': n, 'é': 'x'} for n in range(x)]"))
     result = assistant.call("run_function", name="rows", arguments={"x": 20_000})
+    assert len(result.structured_content["result"]) == 20_000 and len(texts(result)) < 10_000
+    lent = [blocks(result, "resource_link")[0].description]
+    result = assistant.call("run_function", name="rows", arguments={"x": 20_000}, files=lent)
     assert len(result.model_dump_json()) < 25_000 and "20,000 items" in texts(result)
     assert "result" not in result.structured_content and result.structured_content["start"][1]["n"] == 1
     [link] = blocks(result, "resource_link")
@@ -276,7 +279,8 @@ def test_a_long_table_is_shortened_and_whole_as_a_resource(assistant, fz):
 )
 def test_no_result_floods_the_client(assistant, fz, body):
     fz.add_function("flood", code=function("flood", body))
-    result = assistant.call("run_function", name="flood", arguments={"x": 1_000_000})
+    Path("notes.txt").write_text("a")
+    result = assistant.call("run_function", name="flood", arguments={"x": 1_000_000}, files=["notes.txt"])
     assert len(result.model_dump_json()) < 50_000 and result.is_error == body.startswith("raise")
 
 
