@@ -92,7 +92,7 @@ class ToolGateway:
         verdict = {Risk.CRITICAL: Verdict.DENY, Risk.HIGH: self.on_high}.get(found.risk, Verdict.ALLOW)
         details = {"risk": found.risk.name, "rule": found.rule}
         if verdict is Verdict.ALLOW and tool_name(call.name) in self.require_approval:
-            hint = "It was not run. Only a person can approve it, at a terminal or on the dashboard."
+            hint = "It was not run. Only a person can approve it, as at a terminal or on the dashboard."
             return Decision(Verdict.ASK, "each call needs approval", hint, {**details, "rule": "approval"})
         hint = "" if verdict is Verdict.ALLOW else "Find a safer way, or leave it to the user."
         return Decision(verdict, f"{found.reason} ({found.risk.name.lower()} risk)", hint, details)
