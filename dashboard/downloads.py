@@ -8,8 +8,7 @@ from pathlib import Path
 
 from flask import Response, request, send_file
 
-from functionz.core.errors import NotFound
-from functionz.dashboard import queries
+from functionz.core.errors import InputError, NotFound
 from functionz.dashboard.paging import RowOrder
 from functionz.dashboard.results import PICTURES, ResultPart, RunResult, files_of, logged
 from functionz.files.saving import save_value
@@ -29,13 +28,13 @@ _INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:;
 def asked_part(run_id: str) -> tuple[RunResult, ResultPart]:
     """That which the query's `step` and `part` name. By default, all of the run's own result."""
     result = RunResult.find(run_id, request.args.get("step", ""))
-    return result, result.part(queries.number("part", 0) if queries.text("part") else None)
+    return result, result.part(request.args.get("part"))
 
 
 def result_as(run_id: str, suffix: str) -> Response:
     """As `--out` would write it, in the order that the query asks for."""
     if suffix not in FORMATS:
-        raise NotFound(f"A result comes as {', '.join(FORMATS)}.")
+        raise InputError(f"A result comes as {', '.join(FORMATS)}.")
     (result, part), order = asked_part(run_id), RowOrder.asked()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"result.{suffix}")

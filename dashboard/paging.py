@@ -96,7 +96,7 @@ def without_noise(data: Any) -> Any:
         return {key: without_noise(item) for key, item in data.items()}
     if isinstance(data, list):
         return list(map(without_noise, data))
-    return float(f"{data:.{13 if abs(data) < 1e9 else 15}g}") if isinstance(data, float) else data
+    return float(f"{data:.{12 if abs(data) < 1e9 else 15}g}") if isinstance(data, float) else data
 
 
 def _is_everyday(number: Any) -> bool:

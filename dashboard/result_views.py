@@ -29,7 +29,6 @@ class ShownColumn:
 class PartView:
     key: str
     """The query's `sort`, `order` and `page` are about the part that its `of` names."""
-    number: int
     part: ResultPart
     look: Literal["table", "large", "prose", "value"]
     order: RowOrder
@@ -50,11 +49,11 @@ def _view(result: RunResult, number: int, part: ResultPart, size: int) -> PartVi
         text = _text(part.value)
         is_short = len(text) < _FIGURE_CHARS and "\n" not in text
         look: Any = "large" if is_short else "prose" if isinstance(part.value, str) else "value"
-        return PartView(key, number, part, look, order, Leaf.of(text, page, _PAGE_CHARS))
+        return PartView(key, part, look, order, Leaf.of(text, page, _PAGE_CHARS))
     leaf = Leaf.of(order.applied(part.rows), page, size)
     names = {str(file.path): file.name for file in result.files}
     columns = [_column(name, [row[name] for row in leaf.items], names) for name in part.columns[:_COLUMNS]]
-    return PartView(key, number, part, "table", order, leaf, columns)
+    return PartView(key, part, "table", order, leaf, columns)
 
 
 def _column(name: str, cells: Sequence[Any], file_names: Mapping[str, str]) -> ShownColumn:

@@ -10,8 +10,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from functionz.builder.accounts import Account
-from functionz.core.errors import Conflict, NotFound
+from functionz.core.errors import Conflict, NotFound, did_you_mean
 from functionz.core.events import END, Event
+from functionz.core.text import shorten
 from functionz.dashboard.site import Site, masker
 from functionz.files.kept import OUTPUTS
 from functionz.files.placing import only_names
@@ -28,7 +29,7 @@ PICTURES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
 }
-_MOST_PARTS = 12
+_MOST_PARTS = 24
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ class RunResult:
     @classmethod
     def of(cls, span: Event, events: Sequence[Event]) -> RunResult:
         """`events` are all those of the run, and `span` is one of them that ended well."""
-        value, name = span.get("result"), span.name
+        value: Any = span.get("result")
+        name = span.name
         if span.get("op") in ANSWERING and isinstance(value, Mapping):
             value, name, own = value.get("value"), value.get("function") or "answer", value.get("files", ())
         else:
@@ -110,32 +112,37 @@ class RunResult:
         """Tells it from the other results on a page."""
         return hashlib.sha256(f"{self.run_id}{self.step}".encode(errors="replace")).hexdigest()[:8]
 
-    @property
+    @cached_property
     def whole(self) -> ResultPart:
         return ResultPart("", self.value)
 
+    @property
+    def is_report(self) -> bool:
+        """Whether it is several things by name, such as a total beside two tables."""
+        return isinstance(self.value, Mapping) and self.whole.rows is None and len(self.value) <= _MOST_PARTS
+
     @cached_property
     def parts(self) -> list[ResultPart]:
-        """A report, such as a total beside two tables, has its single values first and then each table."""
-        whole = self.whole
         if self.is_only_files:
             return []
-        if not isinstance(self.value, Mapping) or whole.rows is not None:
-            return [whole]
-        items = [ResultPart(str(key), item) for key, item in self.value.items()]
-        nested = [part for part in items if isinstance(part.value, (Mapping, list, tuple, set, frozenset))]
-        if len(nested) > _MOST_PARTS:
-            return [whole]
-        titles = {part.title for part in nested}
-        single = {part.title: part.value for part in items if part.title not in titles}
-        return [ResultPart("", single), *nested] if single else nested
+        if not self.is_report:
+            return [self.whole]
+        paths = {str(file.path) for file in self.files}
+        return [
+            ResultPart(str(key), item)
+            for key, item in self.value.items()
+            if not (isinstance(item, str) and item in paths)
+        ]
 
-    def part(self, number: int | None) -> ResultPart:
-        if number is None:
+    def part(self, key: str | None) -> ResultPart:
+        if not key:
             return self.whole
-        if number >= len(self.parts):
-            raise NotFound(f"The result has no part {number}.")
-        return self.parts[number]
+        named = (
+            {str(own): item for own, item in self.value.items()} if isinstance(self.value, Mapping) else {}
+        )
+        if key not in named:
+            raise NotFound(f"The result has no part {shorten(key, 60)!r}.", hint=did_you_mean(key, named))
+        return ResultPart(key, named[key])
 
 
 def logged(run_id: str) -> list[Event]:

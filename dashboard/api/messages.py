@@ -15,6 +15,8 @@ from functionz.core.schemas import objections
 from functionz.core.values import encode, plain
 from functionz.dashboard.site import masked_rows, masker
 
+LARGEST_PAGE = 10_000
+
 
 @cache
 def contract() -> dict[str, Any]:
@@ -30,13 +32,35 @@ def contract() -> dict[str, Any]:
 
 def body(schema: str) -> dict[str, Any]:
     """The request's JSON, which fits the contract's schema of this name. No body is an empty object."""
-    raw = request.get_data()
+    return fitting(_parsed(request.get_data(), "The body"), schema)
+
+
+def body_or_form(schema: str) -> dict[str, Any]:
+    """`body`, which may also come as the fields of a multipart form, beside files."""
+    if request.mimetype != "multipart/form-data":
+        return body(schema)
+    known = contract()["components"]["schemas"][schema]["properties"]
+
+    def read(name: str) -> Any:
+        match known.get(name, {}).get("type"):
+            case "array":
+                return request.form.getlist(name)
+            case "boolean":
+                return request.form[name] != "false"
+            case "object":
+                return _parsed(request.form[name], name)
+        return request.form[name]
+
+    return fitting({name: read(name) for name in request.form if name != "csrf"}, schema)
+
+
+def _parsed(raw: str | bytes, what: str) -> Any:
     try:
         data = json.loads(raw) if raw.strip() else {}
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The body is not valid JSON: {error}.") from error
+        raise InputError(f"{what} is not valid JSON: {error}.") from error
     encode(data)  # refuses what is nested too deeply
-    return fitting(data, schema)
+    return data
 
 
 def fitting(data: Any, schema: str) -> dict[str, Any]:
@@ -52,8 +76,12 @@ def reply(data: Any, status: int = 200, *, masked: bool = True) -> Response:
 
 
 def page(items: list[Any], following: dict[str, Any] | None) -> Response:
-    """A bare list, as BabyAGI's are. `following` is what changes in the query for the next page, if any."""
-    response = reply(masked_rows(items))
+    """Records, runs or calls as a bare list, as BabyAGI's are."""
+    return linked(reply(masked_rows(items)), following)
+
+
+def linked(response: Response, following: dict[str, Any] | None) -> Response:
+    """`following` is what changes in the query for the next page, if there is one."""
     if following is not None:
         query = urlencode({**request.args, **following})
         response.headers["Link"] = f'<{quote(request.script_root + request.path)}?{query}>; rel="next"'

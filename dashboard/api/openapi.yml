@@ -126,7 +126,19 @@ paths:
           description: Whose memory an agent uses. Callers who send the same token and no id share one
           schema: {type: string, minLength: 1, maxLength: 200}
         - {name: strict, in: query, schema: {type: boolean}, description: Stop at any change in the data}
-      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Arguments"}}}}
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Arguments"}}
+          multipart/form-data:
+            schema:
+              type: object
+              properties: {arguments: {type: object}}
+              additionalProperties: &upload
+                description: >-
+                  A file, in a field named after the parameter that gets its path. Repeat the field for a list.
+                  It is lent to this run alone. Its filename may end in ::option=value
+                type: string
+                contentMediaType: application/octet-stream
       responses:
         "200":
           description: The bare result
@@ -154,6 +166,7 @@ paths:
                 effort: &effort {enum: [quick, careful]}
                 wait: {type: boolean}
                 queue: &queue {type: boolean, default: false, description: Have a worker do it. Needs PostgreSQL}
+                strict: {type: boolean}
                 file: {type: array, items: {type: string, contentMediaType: application/octet-stream}}
       responses:
         "200": {description: The answer, content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}}
@@ -181,7 +194,16 @@ paths:
       security: *either
       parameters: [*conversation]
       summary: Run a function without waiting for it
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/NewRun"}}
+          multipart/form-data:
+            schema:
+              type: object
+              required: [function]
+              properties: {function: {type: string}, arguments: {type: object}, queue: *queue, strict: {type: boolean}}
+              additionalProperties: *upload
       responses: {"202": *started, <<: *running}
   /runs/{run_id}:
     get:
@@ -191,6 +213,73 @@ paths:
       parameters: [&run {name: run_id, in: path, required: true, schema: {type: string}}]
       responses:
         "200": {description: The run, content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
+        <<: *lookup
+  /runs/{run_id}/rows:
+    get:
+      operationId: listRows
+      security: *either
+      summary: A result that is a table, a page at a time. 409 until the run has ended well
+      parameters:
+        - *run
+        - &sort {name: sort, in: query, description: A column. Numbers come before text and blanks last, schema: {type: string}}
+        - &order {name: order, in: query, schema: {enum: [asc, desc], default: asc}}
+        - &part {name: part, in: query, description: One key of a result that holds several tables, schema: {type: string}}
+        - &step {name: step, in: query, description: The path of a step whose result is wanted instead, schema: {type: string}}
+        - *limit
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200":
+          description: One page
+          headers: {Link: *link, X-Total-Count: {schema: {type: integer}}}
+          content: {application/json: {schema: {type: array, items: {type: object}}}}
+        "409": *error
+        <<: *lookup
+  /runs/{run_id}/download:
+    get:
+      operationId: downloadResult
+      security: *either
+      summary: All of a result as a file. Text in it never becomes a formula
+      parameters:
+        - *run
+        - {name: format, in: query, schema: {enum: [json, csv, tsv, xlsx, txt, bin], default: json}}
+        - *sort
+        - *order
+        - *part
+        - *step
+      responses:
+        "200":
+          description: An attachment
+          content:
+            application/json: {schema: {}}
+            text/csv: {schema: {type: string}}
+            text/tab-separated-values: {schema: {type: string}}
+            text/plain: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
+            application/octet-stream: {}
+        "409": *error
+        "413": *error
+        <<: *lookup
+  /runs/{run_id}/files:
+    get:
+      operationId: listFiles
+      security: *either
+      summary: The files that a run wrote
+      parameters: [*run]
+      responses:
+        "200":
+          description: In the order that they were written
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/File"}}}}
+        <<: *lookup
+  /runs/{run_id}/files/{number}:
+    get:
+      operationId: getFile
+      security: *either
+      summary: One of them
+      parameters: [*run, {name: number, in: path, required: true, schema: {type: integer, minimum: 0}}]
+      responses:
+        "200":
+          description: An attachment, under a policy that lets no script run. Only a picture has its own type
+          content: {application/octet-stream: {}, image/png: {}, image/jpeg: {}, image/gif: {}, image/webp: {}, image/svg+xml: {}}
         <<: *lookup
   /runs/{run_id}/events:
     get:
@@ -264,10 +353,16 @@ components:
             type: object
             required: [error]
             additionalProperties: false
-            properties: {error: {type: string}, code: {type: integer, description: A functionz.ErrorCode}}
+            properties:
+              error: {type: string}
+              code: {type: integer, description: A functionz.ErrorCode}
+              choices:
+                description: Where a file can be read in several ways. Send it again with ::CHOICE after its filename
+                <<: *names
   schemas:
     # Bodies are checked against these, so they hold no $ref.
     Arguments: {type: object, description: Keyword arguments}
+    Call: {type: object, additionalProperties: false, properties: {arguments: {type: object}}}
     NewFunction:
       type: object
       required: [name, code]
@@ -317,6 +412,14 @@ components:
       type: object
       required: [run_id, events]
       properties: {run_id: {type: string}, events: {type: string, description: Where to follow it}}
+    File:
+      type: object
+      additionalProperties: false
+      required: [name, size, url]
+      properties:
+        name: {type: string}
+        size: {type: [integer, "null"], description: In bytes. Null if it was pruned or is on a worker's machine}
+        url: {type: string}
     Hit:
       type: object
       required: [name, description, score]

@@ -11,32 +11,34 @@ from flask import Blueprint, Response, request, url_for
 from functionz.builder.accounts import Account
 from functionz.builder.ask import Ask
 from functionz.builder.question import Answer, Effort, Question
+from functionz.builder.request.arguments import suits
 from functionz.builder.request.cases import as_case
-from functionz.core.errors import FunctionzError, explain
+from functionz.core.errors import FunctionzError, InputError, explain
 from functionz.core.run import RunStatus
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Term
 from functionz.core.text import shorten
 from functionz.dashboard import queries, streams, uploads
-from functionz.dashboard.api.messages import body, fitting, page, reply
+from functionz.dashboard.api.messages import LARGEST_PAGE, body, body_or_form, page, reply
 from functionz.dashboard.launching import LiveRun
 from functionz.dashboard.site import Site, masked_rows
 from functionz.dashboard.statuses import status_of
 from functionz.dashboard.visitors import Visitor, for_run_tokens
+from functionz.files.remarks import Offer
 from functionz.library.queue.client import QueuedRun
 from functionz.library.queue.jobs import queue_state, takeover_seconds
 from functionz.registry.shapes import log_shape
 
 routes: Blueprint = Blueprint("runs", __name__)
 
-_LARGEST_PAGE = 10_000
-
 
 @routes.post("/execute/<name>")
 @for_run_tokens
 def execute(name: str) -> Response:
     strict = queries.text("strict") not in (None, "false", "0")
-    run = Site.current().launcher.launch(*_call(name, body("Arguments")), strict=strict)
+    is_form = request.mimetype == "multipart/form-data"
+    term, x, files = _call(name, body_or_form("Call").get("arguments", {}) if is_form else body("Arguments"))
+    run = Site.current().launcher.launch(term, x, files=files, strict=strict)
     response = _waited(run)
     if changes := Account.of(run.events).said("change"):
         response.headers["X-Warnings"] = json.dumps([shorten(change, 300) for change in changes[:5]])
@@ -45,13 +47,7 @@ def execute(name: str) -> Response:
 
 @routes.post("/ask")
 def ask() -> Response:
-    if request.mimetype == "multipart/form-data":
-        fields: dict[str, Any] = {key: value for key, value in request.form.items() if key != "csrf"}
-        fields |= {"examples": request.form.getlist("examples"), "wait": fields.get("wait") != "false"}
-        fields |= {flag: fields.get(flag, "false") != "false" for flag in ("queue", "strict")}
-        given = fitting(fields, "Request")
-    else:
-        given = body("Request")
+    given = body_or_form("Request")
     question = Question(
         given["text"],
         uploads.keep(Site.current().host.settings, request.files.getlist("file")),
@@ -69,12 +65,12 @@ def ask() -> Response:
 @routes.post("/runs")
 @for_run_tokens
 def start() -> Response:
-    given = body("NewRun")
-    launcher, call = Site.current().launcher, _call(given["function"], given.get("arguments", {}))
-    strict = given.get("strict", False)
+    given = body_or_form("NewRun")
+    term, x, files = _call(given["function"], given.get("arguments", {}))
+    launcher, strict = Site.current().launcher, given.get("strict", False)
     if given.get("queue"):
-        return _started(launcher.enqueue(*call, strict=strict).id)
-    return _started(launcher.start(*call, strict=strict))
+        return _started(launcher.enqueue(term, x, files, strict=strict).id)
+    return _started(launcher.start(term, x, files=files, strict=strict))
 
 
 @routes.get("/health")
@@ -90,7 +86,7 @@ def health() -> Response:
 
 @routes.get("/runs")
 def listed() -> Response:
-    limit = queries.number("limit", 100, 1, _LARGEST_PAGE)
+    limit = queries.number("limit", 100, 1, LARGEST_PAGE)
     found = Site.current().log.runs(
         limit + 1,
         name=queries.text("name"),
@@ -135,7 +131,7 @@ def cancel(run_id: str) -> Response:
 @routes.get("/logs")
 @routes.get("/logs/<name>")
 def logs(name: str | None = None) -> Response:
-    site, limit = Site.current(), queries.number("limit", 1000, 1, _LARGEST_PAGE)
+    site, limit = Site.current(), queries.number("limit", 1000, 1, LARGEST_PAGE)
     ref = None if name is None else site.host.registry.get(name, archived=True).ref
     before = queries.number("before", 0, 1, 10**18 - 1) or None
     found = site.host.runs.calls(ref, before=before, limit=limit + 1)
@@ -150,10 +146,22 @@ def log_bundle(log_id: int) -> Response:
     return reply({"logs": masked_rows([log_shape(call) for call in reversed(calls)])})
 
 
-def _call(name: str, arguments: Mapping[str, Any]) -> tuple[Term, Any]:
+def _call(name: str, arguments: Mapping[str, Any]) -> tuple[Term, Any, list[str]]:
+    """The term, its input, and the files to lend it: those uploaded just now, never one that is named."""
     Visitor.current().check_call(name, arguments)
-    term = Site.current().host.resolve(name)
-    return term, term.accept(Args(kwargs=checked_arguments(arguments, term.signature())))
+    host = Site.current().host
+    term, given, lent = host.resolve(name), dict(arguments), list[str]()
+    schemas = term.signature().parameters.get("properties", {})
+    for parameter, sent in request.files.lists():
+        if parameter not in schemas or parameter in given:
+            free = ", ".join(one for one in schemas if one not in arguments) or "there is none"
+            hint = f"Name each file's field after the parameter that gets it: {free}."
+            raise InputError(f"{name} cannot take a file as {shorten(parameter, 60)!r}.", hint=hint)
+        files = uploads.keep(host.settings, sent)
+        is_list = len(files) != 1 or not suits("", schemas[parameter])
+        given[parameter] = files if is_list else files[0]
+        lent += files
+    return term, term.accept(Args(kwargs=checked_arguments(given, term.signature()))), lent
 
 
 def _waited(run: LiveRun | QueuedRun) -> Response:
@@ -164,9 +172,10 @@ def _waited(run: LiveRun | QueuedRun) -> Response:
         response = reply(mask(value.to_dict() if isinstance(value, Answer) else value))
     except FunctionzError as error:
         # What a running function does not find is its own failure: the route's function was found.
-        status = status_of(error)
+        status, offer = status_of(error), Offer.read(error.context.get("offer"))
+        choices = {"choices": offer.choices} if offer else {}
         response = reply(
-            {"error": explain(error), "code": error.code.value}, 422 if status == 404 else status
+            {"error": explain(error), "code": error.code.value, **choices}, 422 if status == 404 else status
         )
     response.headers["X-Run-Id"] = run.id
     return response

@@ -32,7 +32,8 @@ class CheckedClient(FlaskClient):
                 str(response.status_code)
             ]
             described = contract()["components"]["responses"]["Error"] if "$ref" in described else described
-            schema = described["content"][response.mimetype]["schema"]
+            if (schema := described["content"][response.mimetype].get("schema")) is None:
+                return response  # bytes
             data = response.json if response.is_json else response.text
             jsonschema.Draft202012Validator({**schema, "components": contract()["components"]}).validate(data)
         return response
