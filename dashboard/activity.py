@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import takewhile
 
+from functionz.builder.write.tools import Look, RunPython
 from functionz.core.events import END, ERROR, START, Event, Trace
-from functionz.dashboard.launching import Approval
+from functionz.core.values import as_text
+from functionz.dashboard.live_runs import Approval
+from functionz.dashboard.remarking import Remarks
 from functionz.dashboard.results import RunResult
 from functionz.dashboard.site import Site
 from functionz.storage.runs import RunSummary
+
+_LOOKS = (Look.name, RunPython.name)
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,8 @@ class ActivityLine:
     seconds: float
     """Since the run began."""
     code: str = ""
+    seen: str = ""
+    """What the model got back from a look or a script."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +99,24 @@ class Activity:
     def result_of(self, span: Event) -> RunResult:
         return RunResult.of(span, self.events)
 
+    @property
+    def remarks(self) -> Remarks:
+        return Remarks.of(self.root, self.events)
+
     def _steps(self) -> Iterator[ActivityLine]:
+        seen = {span.path: span["result"] for span in self.events if span.kind == END and span.name in _LOOKS}
+        hints = {  # the model was told to rename the file, which is no advice for a page
+            span["error"].removeprefix(offer["finding"])
+            for span in self.events
+            if span.kind == ERROR and (offer := span.get("details", {}).get("offer"))
+        }
         for event in self.events:
             at = max(0, event.time - self.run.started)
-            if event.kind in ("stage", "notice"):
-                yield ActivityLine(
-                    event.get("stage", "note"), event.get("message", ""), at, event.get("code", "")
-                )
+            if event.kind in ("stage", "notice") and "advice" not in event:
+                stage, said = event.get("stage", "note"), event.get("message", "")
+                said = reduce(lambda text, hint: text.replace(hint, ""), hints, said)
+                got = seen.get(event.path, "") if stage == "look" else ""
+                yield ActivityLine(stage, said, at, event.get("code", ""), as_text(got))
             elif event.kind == "gate" and event.get("verdict") != "allow":
                 word = "Allowed" if event.get("allowed") else "Refused"
                 yield ActivityLine("gate", f"{word}: {event.get('grant') or event.get('tool')}", at)

@@ -11,9 +11,11 @@ from werkzeug.exceptions import HTTPException
 
 from functionz.core.errors import ConfigError, StorageError
 from functionz.dashboard import access, failures, resending
-from functionz.dashboard.api import functions as function_routes, runs as run_routes
+from functionz.dashboard.api import functions as function_routes, results as result_routes, runs as run_routes
 from functionz.dashboard.launching import Launcher
 from functionz.dashboard.pages import (
+    acting,
+    answers,
     archiving,
     ask,
     chat,
@@ -23,6 +25,7 @@ from functionz.dashboard.pages import (
     library,
     overview,
     results,
+    routines,
     runs,
     secrets,
     sign_in,
@@ -33,13 +36,13 @@ from functionz.dashboard.site import API, EXTENSION, PAGES, Site
 from functionz.library import Functionz, default_library
 
 _API_PREFIX = "/api"
-_API_ROUTES = (function_routes.routes, run_routes.routes)
+_API_ROUTES = (function_routes.routes, run_routes.routes, result_routes.routes)
 _PAGE_ROUTES = [
     *(
         page.routes
         for page in (library, function, editing, archiving, graph, runs, overview, secrets, sign_in)
     ),
-    *(page.routes for page in (ask, chat, uploads, results)),
+    *(page.routes for page in (ask, answers, chat, acting, uploads, results, routines)),
 ]
 
 

@@ -19,15 +19,18 @@ from functionz.core.records import Record
 from functionz.core.schemas import json_or
 from functionz.core.text import printable, shorten
 from functionz.core.values import as_text, plain
+from functionz.dashboard.choices import choice_label
 from functionz.dashboard.paging import without_noise
 from functionz.dashboard.result_views import part_views
 from functionz.dashboard.site import masker
 from functionz.dashboard.uploads import Upload
+from functionz.files.kept import UPLOADS
 from functionz.registry.differences import difference
 
 _SHOWN_CHARS = 20_000
 _HIGHLIGHTED_CHARS = 100_000
 _ONE_LINE = 72
+_PATH_CHARS = 4096
 _AGES = ((86_400, "d"), (3600, "h"), (60, "min"))
 
 
@@ -71,7 +74,7 @@ def literal(given: Any) -> str:
 
 def arguments(given: Any) -> str:
     """A call's input, as between its brackets."""
-    if not isinstance(given, Mapping):
+    if not isinstance(given := file_names(given), Mapping):
         return brief(given)
     return shorten(", ".join(f"{name}={literal(item)}" for name, item in given.items()), 300)
 
@@ -113,6 +116,16 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
+def file_names(given: Any) -> Any:
+    """`given`, with each upload by its name and not its path."""
+    if isinstance(given, Mapping):
+        return {key: file_names(item) for key, item in given.items()}
+    if isinstance(given, list):
+        return list(map(file_names, given))
+    is_upload = isinstance(given, str) and UPLOADS in given[:_PATH_CHARS] and Upload(given).is_kept
+    return Upload(given).path.name if is_upload else given
+
+
 @lru_cache(maxsize=128)
 def _highlighted(text: str, language: str) -> Markup:
     # Pygments escapes the text, and adds nothing but spans with a class.
@@ -122,4 +135,4 @@ def _highlighted(text: str, language: str) -> Markup:
 FILTERS: dict[str, Callable[..., Any]] = {
     item.__name__: item
     for item in (code, value, brief, literal, arguments, summary, duration, ago, number, counted, percent)
-} | {"part_views": part_views, "upload": Upload}
+} | {"part_views": part_views, "upload": Upload, "file_names": file_names, "choice_label": choice_label}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import tempfile
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from flask import Response, request, send_file
 
 from functionz.core.errors import InputError, NotFound
 from functionz.dashboard.paging import RowOrder
-from functionz.dashboard.results import PICTURES, ResultPart, RunResult, files_of, logged
+from functionz.dashboard.results import PICTURES, ResultPart, RunResult, files_of, logged, span_at
+from functionz.dashboard.site import masker
 from functionz.files.saving import save_value
 
 FORMATS = {
@@ -43,6 +45,13 @@ def result_as(run_id: str, suffix: str) -> Response:
     stem = "-".join(filter(None, (result.name, part.title)))[:100]
     name = "".join(letter if letter.isalnum() or letter in "-_ " else "_" for letter in stem)
     return _saved(io.BytesIO(content), f"{name}.{suffix}", FORMATS[suffix])
+
+
+def step_of(run_id: str) -> Response:
+    """All that the log has of the step that the query names, such as a prompt that a page cuts short."""
+    span = span_at(logged(run_id), request.args.get("step", ""))
+    text = json.dumps(masker()(span.to_dict()), indent=2)
+    return _saved(io.BytesIO(text.encode()), "step.json", FORMATS["json"])
 
 
 def file_of(run_id: str, number: int) -> Response:

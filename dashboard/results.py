@@ -100,10 +100,7 @@ class RunResult:
     @classmethod
     def find(cls, run_id: str, step: str) -> RunResult:
         events = logged(run_id)
-        span = next((event for event in events if event.is_span and event.path == step), None)
-        if span is None and step:
-            raise NotFound("That run has no such step.")
-        if span is None or span.kind != END:
+        if (span := span_at(events, step)).kind != END:
             raise Conflict("There is no result: it is not over, or it failed.")
         return cls.of(span, events)
 
@@ -150,6 +147,13 @@ def logged(run_id: str) -> list[Event]:
     host = Site.current().host
     host.log.drain()
     return host.runs.events(host.runs.get(run_id).id)
+
+
+def span_at(events: Iterable[Event], path: str = "") -> Event:
+    """By default, the run's own."""
+    if span := next((event for event in events if event.is_span and event.path == path), None):
+        return span
+    raise NotFound("That run has no such step.") if path else Conflict("That run has not begun.")
 
 
 def within(span: Event, events: Iterable[Event]) -> list[Event]:

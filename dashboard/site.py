@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flask import current_app, request
 
+from functionz.core.errors import FunctionzError
 from functionz.core.masking import Masker, is_ordinary
 from functionz.core.records import Record
 from functionz.dashboard.access import Door
@@ -17,6 +19,9 @@ from functionz.registry import shapes
 from functionz.storage.log_pages import LogPages
 from functionz.storage.runs import RunSummary
 from functionz.storage.shelves import ShelfStore
+
+if TYPE_CHECKING:
+    from functionz.model.first_download import Download
 
 EXTENSION, PAGES, API = "functionz", "functionz", "functionz_api"
 
@@ -47,6 +52,17 @@ class Site:
     @property
     def log(self) -> LogPages:
         return LogPages(self.host.database)
+
+    def pending_download(self) -> Download | None:
+        """What a first request would download. A model that is set up wrongly says so when it is asked."""
+        from functionz.model.first_download import pending_download
+
+        with suppress(FunctionzError):
+            models = [
+                self.host.model(name) for name in {None, self.host.settings.get("FUNCTIONZ_BUILD_MODEL")}
+            ]
+            return next(filter(None, map(pending_download, models)), None)
+        return None
 
     def records_of(self, run_id: str) -> set[str]:
         """Those that a run called, as far as masking needs to know."""

@@ -13,6 +13,7 @@ from functionz.core.advice import Advice, advice_in
 from functionz.core.errors import explain
 from functionz.core.events import Event
 from functionz.dashboard.site import PAGES
+from functionz.files.remarks import Offer
 
 Facts = Mapping[str, Any]
 
@@ -34,6 +35,8 @@ class Trouble:
     def of(cls, failure: BaseException | Event | str) -> Trouble:
         """From an error, or from a span that ended with one."""
         if isinstance(failure, Event):
+            if offer := Offer.read(failure.get("details", {}).get("offer")):
+                return cls(offer.finding, (WayOn("Attach the file again, and choose in its preview."),))
             return cls._advised(failure.get("error") or failure.get("failure", ""), failure.get("advice", ()))
         if isinstance(failure, str):
             return cls(failure)
@@ -70,8 +73,14 @@ def _way(advice: Advice, facts: Facts) -> WayOn:
             return _to("Edit it yourself, or ask for another.", f"Edit {name}", "editing.edit", name=name)
         case Advice.GRANT:
             return _to("", "Review this grant", "function.show", name=name, grant=grant, _anchor="grants")
+        case Advice.MOVE_RESULTS:
+            return WayOn("Choose another folder for the results.")
         case Advice.RAISE_LIMIT:
             return _to("", "Change its limits", "function.show", name=name, limits="open", _anchor="limits")
+        case Advice.REMAKE_ROUTINE:
+            return WayOn("Run the function once as it is now, and make a routine of that run.")
+        case Advice.RENAME_ROUTINE:
+            return WayOn("Choose another name.")
         case Advice.RESTORE:
             return _to("", f"Restore {name}", "archiving.restore", name=name)
         case Advice.RESUME:
@@ -83,6 +92,8 @@ def _way(advice: Advice, facts: Facts) -> WayOn:
         case Advice.SAY_WHAT_IS_WRONG:
             words = f"{name} is still used, with a warning. Say in words what is wrong, or edit it."
             return _to(words, f"Edit {name}", "editing.edit", name=name)
+        case Advice.SEE_ROUTINES:
+            return _to("", "See the routines", "routines.listed")
         case Advice.SEE_RUNS:
             return _to("", "See recent runs", "runs.listed")
         case Advice.SHARE_KEY:

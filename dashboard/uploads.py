@@ -6,6 +6,7 @@ form or a failed run, and no form can name a path that one of our pages did not 
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import closing
@@ -20,9 +21,9 @@ from functionz.core.errors import InputError
 from functionz.core.settings import Settings
 from functionz.dashboard.site import Site
 from functionz.files.kept import UPLOADS, Arriving
+from functionz.files.options import with_options
 
 _NAME_CHARS = 60
-_REPEATABLE = ("text", "missing")
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,16 @@ class Upload:
 
     @property
     def size(self) -> int | None:
-        return self.path.stat().st_size if self.path.is_file() else None
+        return self.path.stat().st_size if os.path.isfile(self.path) else None  # noqa: PTH113 - it may be too long
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether it is an upload that is still here, and not some other file on this machine."""
+        folder = Site.current().host.settings.home / UPLOADS
+        return self.path.parent.parent == folder and ".." not in self.path.parts and self.size is not None
 
     def having(self, option: str) -> Upload:
-        """In place of any other value for it."""
-        name = option.partition("=")[0]
-        others = [old for old in self.options if name in _REPEATABLE or not old.startswith(f"{name}=")]
-        return Upload("::".join(dict.fromkeys([str(self.path), *others, option])))
+        return Upload(with_options(self.location, [option]))
 
     def without(self, option: str) -> Upload:
         return Upload("::".join([str(self.path), *(old for old in self.options if old != option)]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from functionz.core import values
 from functionz.core.errors import NotFound
 from functionz.core.events import END, ERROR, START, Event
 from functionz.storage.database import Database
@@ -17,6 +18,7 @@ from functionz.storage.tables import INNER_CALL, events, runs
 Filter = sa.ColumnElement[bool]
 
 _IS_CHAT = (runs.c.name == "chat") & (runs.c.op == "chat")
+_WITH_SEQUELS = ("ask", "correct", "mark_right")
 _FIRST = sa.func.coalesce(runs.c.chat, runs.c.id)
 
 
@@ -85,6 +87,21 @@ class LogPages:
         """Each run's own span."""
         found = RunStore(self._database).spans(events.c.run_id.in_(run_ids), events.c.span == span_key(""))
         return {span.run_id: span for span in found}
+
+    def sequels(self, earlier: Collection[RunSummary]) -> dict[str, list[RunSummary]]:
+        """The runs that followed up, corrected or marked each of these, oldest first."""
+        named = {values.dumps({"of": run.id}): run.id for run in earlier}
+        since = min((run.started for run in earlier), default=0)
+        later = sa.select(runs.c.id).where(runs.c.name.in_(_WITH_SEQUELS), runs.c.started >= since)
+        links = sa.select(events.c.run_id, events.c.data).where(
+            events.c.run_id.in_(later), events.c.kind == "sequel", events.c.data.in_(named)
+        )
+        with self._database.read() as connection:
+            follows = {run_id: named[data] for run_id, data in connection.execute(links)}
+        found: dict[str, list[RunSummary]] = {}
+        for run in reversed(summaries(self._database, runs.c.id.in_(follows), status=None, limit=None)):
+            found.setdefault(follows[run.id], []).append(run)
+        return found
 
     def chat(self, run_id: str) -> list[RunSummary]:
         """Every message of the chat that this one is in, oldest first."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from functionz.core.advice import Advice
 from functionz.core.errors import Conflict, NotFound, did_you_mean
 from functionz.storage.database import Database
 from functionz.storage.tables import routines, sightings
@@ -53,7 +54,11 @@ class RoutineStore:
             row = connection.execute(routines.select().where(routines.c.name == name)).first()
         if row is None:
             hint = did_you_mean(name, [routine.name for routine in self.all()])
-            raise NotFound(f"There is no routine {name!r}.", hint=hint or "See them: functionz routine list")
+            raise NotFound(
+                f"There is no routine {name!r}.",
+                hint=hint or "See them: functionz routine list",
+                advice=Advice.SEE_ROUTINES,
+            )
         return Routine(**row._mapping)
 
     def add(self, routine: Routine) -> None:
@@ -63,6 +68,7 @@ class RoutineStore:
                 raise Conflict(
                     f"There is a routine {routine.name} already.",
                     hint="Add --replace to change it. It then remembers which files it has worked.",
+                    advice=Advice.RENAME_ROUTINE,
                 )
 
     def update(self, name: str, /, **changes: Any) -> Routine:

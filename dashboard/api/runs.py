@@ -20,7 +20,7 @@ from functionz.core.term import Args, Term
 from functionz.core.text import shorten
 from functionz.dashboard import queries, streams, uploads
 from functionz.dashboard.api.messages import LARGEST_PAGE, body, body_or_form, page, reply
-from functionz.dashboard.launching import LiveRun
+from functionz.dashboard.live_runs import LiveRun
 from functionz.dashboard.site import Site, masked_rows
 from functionz.dashboard.statuses import status_of
 from functionz.dashboard.visitors import Visitor, for_run_tokens

@@ -21,6 +21,11 @@ def download(run_id: str, suffix: str) -> Response:
     return downloads.result_as(run_id, suffix)
 
 
+@routes.get("/runs/<run_id>/step.json")
+def step(run_id: str) -> Response:
+    return downloads.step_of(run_id)
+
+
 @routes.get("/runs/<run_id>/files/<int:number>")
 def file(run_id: str, number: int) -> Response:
     return downloads.file_of(run_id, number)

@@ -1,4 +1,4 @@
-"""The log, one run as a call tree, and the user's word to a run that is under way."""
+"""The log, and one run as a call tree."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
-from flask import Blueprint, Response, redirect, request
-from flask.typing import ResponseReturnValue
+from flask import Blueprint, Response
 
-from functionz.core.errors import Conflict, InputError
+from functionz.core.errors import InputError
 from functionz.core.events import START, Event, tree_order
 from functionz.core.run import RunStatus
 from functionz.dashboard import queries
 from functionz.dashboard.activity import Activity
-from functionz.dashboard.rendering import link, render
+from functionz.dashboard.rendering import render
 from functionz.dashboard.run_lines import in_words
 from functionz.dashboard.site import Site
 
@@ -80,31 +79,6 @@ def one(run_id: str) -> Response:
         start=start,
         total=len(spans),
     )
-
-
-@routes.post("/runs/<run_id>/cancel")
-def cancel(run_id: str) -> ResponseReturnValue:
-    site = Site.current()
-    try:
-        site.launcher.cancel(run_id)
-    except Conflict:
-        if site.host.runs.get(run_id).status == "running":  # otherwise it ended first, which its page shows
-            raise
-    return _back(run_id)
-
-
-@routes.post("/runs/<run_id>/approvals/<int:number>")
-def approve(run_id: str, number: int) -> ResponseReturnValue:
-    Site.current().launcher.answer(run_id, number, "allow" in request.form)
-    return _back(run_id)
-
-
-def _back(run_id: str) -> ResponseReturnValue:
-    """To the page that is made for this sort of run."""
-    run = Site.current().host.runs.get(run_id)
-    if run.op in ("code", "native", "term") and run.record:
-        return redirect(link("function.show", name=run.record, run=run_id), 303)
-    return redirect(link("chat.show" if run.op == "chat" else "ask.follow", run_id=run_id), 303)
 
 
 def _end_of(day: str | None) -> float | None:

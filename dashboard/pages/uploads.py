@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from flask import Blueprint, Response, request
 
-from functionz.core.errors import FunctionzError
-from functionz.dashboard import uploads
+from functionz.core.errors import FunctionzError, NotFound
+from functionz.dashboard import downloads, uploads
 from functionz.dashboard.previews import profile_of
 from functionz.dashboard.rendering import render
 from functionz.dashboard.site import Site
+from functionz.files.remarks import Offer
 
 routes = Blueprint("uploads", __name__)
 
@@ -20,10 +21,22 @@ def cards() -> Response:
 
 @routes.get("/uploads/preview")
 def preview() -> Response:
-    file = uploads.Upload.redeemed(request.args.get("file", ""))
+    file = _asked()
     try:
-        return render(
-            "preview", file=file, seen=profile_of(Site.current().library, file.location), error=None
-        )
+        seen = profile_of(Site.current().library, file.location)
     except FunctionzError as error:
-        return render("preview", file=file, seen=None, error=error)
+        return render("preview", file=file, error=error, offer=Offer.read(error.context.get("offer")))
+    findings = tuple(offer.finding for offer in seen.offers)
+    offering = {remark for table in seen.tables for remark in table.remarks if remark.startswith(findings)}
+    return render("preview", file=file, error=None, seen=seen, offering=offering)
+
+
+@routes.get("/uploads/download")
+def download() -> Response:
+    if not (file := _asked()).is_kept:
+        raise NotFound(f"{file.path.name} was not uploaded here, or is no longer kept.")
+    return downloads.kept_file(file.path)
+
+
+def _asked() -> uploads.Upload:
+    return uploads.Upload.redeemed(request.args.get("file", ""))

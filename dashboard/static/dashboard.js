@@ -54,6 +54,14 @@ function follow(address) {
   });
 }
 
+// For work that has no events to follow: ask again for as long as the page says that there is some.
+async function poll() {
+  while (document.querySelector("[data-poll]")) {
+    await new Promise((resume) => setTimeout(resume, 700));
+    await refresh(location.href).catch(() => {});
+  }
+}
+
 function filterAsYouType(form) {
   let timer;
   function apply() {
@@ -70,6 +78,7 @@ function filterAsYouType(form) {
 addEventListener("DOMContentLoaded", () => {
   for (const region of document.querySelectorAll("[data-region]")) served.set(region.id, markup(region));
   for (const region of document.querySelectorAll("[data-events]")) follow(region.dataset.events);
+  poll();
   document.querySelectorAll("[data-instant]").forEach(filterAsYouType);
   document.querySelector("#controls .under-way")?.scrollIntoView({ block: "nearest" });
   document.querySelector(".node[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

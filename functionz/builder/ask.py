@@ -41,7 +41,8 @@ class Ask(Term):
     def span_data(self, x: Any) -> dict[str, Any]:
         question = Question.of(x)
         files = {"files": [str(file) for file in question.files]} if question.files else {}
-        return {"op": "ask", "input": question.text, **files}
+        settings = {"settings": question.settings} if question.settings else {}
+        return {"op": "ask", "input": question.text, **files, **settings}
 
     def revived(self, result: Any) -> Answer:
         return Answer.of(result)
@@ -80,6 +81,7 @@ async def begin(ctx: Context, question: Question) -> tuple[Context, Job]:
         text = prompt("follow_up", earlier=past.question.text, now=question.text.strip())
         question = replace(question, text=text, files=question.files or past.question.files)
         function = past.function
+        ctx.emit("sequel", of=past.run_id)
         ctx.note(request=text)
     if locations := [locate(file) for file in question.files]:
         ctx.note(files=locations)  # in full, so that a correction finds them from any folder

@@ -57,6 +57,18 @@ class Question:
     strict: bool = False
     """Any change in the data stops the function, where some would only be warned of."""
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the user chose beside its text and files, as data: the log keeps it, to ask again with."""
+        chosen = {
+            "cases": [vars(case) for case in self.cases],
+            "effort": self.effort,
+            "review": self.review,
+            "grants": list(self.grants),
+            "strict": self.strict,
+        }
+        return {name: value for name, value in chosen.items() if value}
+
     @classmethod
     def of(cls, x: Any) -> Question:
         """From itself, from its text, or from its fields, which are how a journal keeps it."""

@@ -9,32 +9,10 @@ from typing import Any
 
 from functionz.cli import console
 from functionz.core.values import as_text
-from functionz.routines.schedule import local
-from functionz.storage.occurrences import FAILED, HELD, Occurrence, OccurrenceStore
-from functionz.storage.routines import Routine
+from functionz.routines.reports import occurrence_data
+from functionz.storage.occurrences import FAILED, HELD, Occurrence
 
 Data = Mapping[str, Any]
-
-
-def summary(routine: Routine, store: OccurrenceStore) -> Data:
-    shown = {name: value for name, value in vars(routine).items() if name not in ("call", "due")}
-    due = None if routine.paused else routine.due
-    return {
-        **shown,
-        **{name: routine.call[name] for name in ("arguments", "parameter", "lent", "options")},
-        "next": due and _when(due, routine.zone),
-        "counts": store.counts(routine.name),
-    }
-
-
-def detail(routine: Routine, store: OccurrenceStore, limit: int) -> Data:
-    found = {
-        "held": store.find(routine=[routine.name], status=[HELD]),
-        "failed": store.failed_files(routine.name),
-        "runs": store.find(routine=[routine.name], newest=True, limit=limit),
-    }
-    listed = {name: [_as_data(item, routine.zone) for item in items] for name, items in found.items()}
-    return {**summary(routine, store), **listed}
 
 
 def print_list(routines: Sequence[Data], as_json: bool) -> None:
@@ -80,7 +58,7 @@ def print_routine(routine: Data, as_json: bool) -> None:
 
 def print_worked(worked: Sequence[Occurrence], as_json: bool) -> None:
     """Results go to stdout, and what needs a person to stderr, which is what cron mails."""
-    items = [_as_data(item, "UTC") for item in worked]
+    items = [occurrence_data(item, "UTC") for item in worked]
     if as_json:
         console.result_json(items)
     for item in items:
@@ -91,15 +69,6 @@ def print_worked(worked: Sequence[Occurrence], as_json: bool) -> None:
                 console.say(_remedy(item))
         elif not as_json:
             console.result(f"{line}. {_outcome(item)}".rstrip())
-
-
-def _as_data(item: Occurrence, zone: str) -> Data:
-    fields = {name: getattr(item, name) for name in ("routine", "file", "status", "reason", "results")}
-    return {**fields, "time": _when(item.moment, zone), "run_id": item.run_id or None}
-
-
-def _when(moment: float, zone: str) -> str:
-    return local(moment, zone).isoformat(timespec="seconds")
 
 
 def _function(routine: Data) -> str:

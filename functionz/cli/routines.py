@@ -14,6 +14,7 @@ from functionz.cli import console, lending, routine_views as views
 from functionz.core.errors import InputError
 from functionz.core.settings import Settings
 from functionz.routines import ticking
+from functionz.routines.reports import RoutineDetail, RoutineSummary
 from functionz.routines.schedule import zone_named
 from functionz.storage.database import Database
 from functionz.storage.occurrences import DONE, FAILED, HELD, Occurrence
@@ -105,7 +106,8 @@ def list_routines(as_json: console.AsJson = False) -> None:
     """
     routines = _routines()
     views.print_list(
-        [views.summary(routine, routines.occurrences) for routine in routines.store.all()], as_json
+        [RoutineSummary.of(routine, routines.occurrences).to_dict() for routine in routines.store.all()],
+        as_json,
     )
 
 
@@ -120,7 +122,7 @@ def show(
     """
     routines = _routines()
     routine = routines.store.get(name)
-    views.print_routine(views.detail(routine, routines.occurrences, limit), as_json)
+    views.print_routine(RoutineDetail.of(routine, routines.occurrences, limit).to_dict(), as_json)
     active = console.library().host.registry.find(routine.function)
     if active and active.version != routine.version:
         console.say(
@@ -217,7 +219,7 @@ def _pattern_and_options(match: str) -> tuple[str, str]:
 
 
 def _describe(routine: Routine, as_json: bool) -> None:
-    views.print_routine(views.summary(routine, _routines().occurrences), as_json)
+    views.print_routine(RoutineSummary.of(routine, _routines().occurrences).to_dict(), as_json)
 
 
 def _see_through(name: str, as_json: bool, earlier: Sequence[Occurrence] = ()) -> None:

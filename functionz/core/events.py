@@ -35,6 +35,7 @@ class Event:
     | `remark` | `level` (`note`, `assumption`, `warning` or `change`), `message` about a file, any `offer` |
     | `changed`, `observed` | `record`, `hash`, `inputs`: those that were not as expected, or a trial's |
     | `file` | `name`, `path`: a file that code wrote. With `trial`, it was not kept |
+    | `sequel` | `of`: the run that this one follows up, corrects or marks right |
     | `gate` | `tool`, `arguments`, `verdict`, `reason`, `allowed` |
     """
 

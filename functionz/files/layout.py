@@ -18,6 +18,7 @@ from functionz.files.remarks import Offer
 from functionz.files.rows import Grid, distinct_names, fold
 from functionz.files.totals import TOTAL, Totals, could_be_unlabelled_total, find_totals
 
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _REACH = 50  # how far down a header is looked for
 _FOOTER = re.compile(
     r"[#*©] |(?:sources?|notes?|quelle):|(?:generated|exported|printed)(?::| on| by| at| \d)|page \d"
@@ -255,10 +256,15 @@ def fit(line: Line, width: int, source: str, delimiter: str) -> None:
     if len(cells) == width:
         return
     if any(cells[width:]):
-        raise InputError(
+        problem = (
             f"{source}, line {line.number}: {shorten(delimiter.join(cells), 60)!r} has {len(cells)} cells, "
-            f"but the header has {width}.",
-            hint=f"Put quotes around a cell that holds {delimiter!r}, "
-            "or add ::header=LINE or ::delimiter=CHARACTER to the end of the file's name.",
+            f"but the header has {width}."
+        )
+        mend = f"Put quotes around a cell that holds {delimiter!r}."
+        others = (f"delimiter={name}" for name, mark in _DELIMITERS.items() if mark != delimiter)
+        raise InputError(
+            problem,
+            hint=f"{mend} Or add ::header=LINE or ::delimiter=CHARACTER to the end of the file's name.",
+            offer=Offer.of(f"{problem} {mend}", others, source).facts,
         )
     cells[:] = cells[:width] + [""] * (width - len(cells))

@@ -88,6 +88,16 @@ def split_options(path: PathLike) -> tuple[str, TableOptions]:
     return name, TableOptions.parse(pairs)
 
 
+def with_options(location: str, options: Iterable[str]) -> str:
+    """`location` with more options, each in place of any earlier value that it cannot stand beside."""
+    path, *pairs = location.split("::")
+    for option in options:
+        name = option.partition("=")[0]
+        is_list = isinstance(getattr(TableOptions, name, None), tuple)
+        pairs = [*(old for old in pairs if is_list or not old.startswith(f"{name}=")), option]
+    return "::".join([path, *dict.fromkeys(pairs)])
+
+
 def settle_with(*choices: str) -> str:
     """The hint that names the options which would settle an ambiguity."""
     return f"Add {' or '.join(f'::{choice}' for choice in choices)} to the end of the file's name."

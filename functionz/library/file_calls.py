@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from functionz.builder.correct.past import past_request
+from functionz.builder.correct.past import Past, past_request
 from functionz.builder.request.arguments import suits
 from functionz.builder.request.attachments import locate, read_grants
+from functionz.core.advice import Advice
 from functionz.core.errors import InputError, NotFound, did_you_mean
 from functionz.core.grants import Grants
 from functionz.core.messages import Schema
@@ -99,6 +100,7 @@ def check_fit(call: StandingCall, record: Record) -> None:
         raise InputError(
             f"{record.name}@{record.version} needs a value for {', '.join(missing)}.",
             hint=f"Give it with --args '{{\"{missing[0]}\": ...}}', or a file with --file.",
+            advice=Advice.REMAKE_ROUTINE,
         )
 
 
@@ -113,8 +115,11 @@ def as_built(host: LibraryHost, record: Record) -> StandingCall | None:
         past = past_request(host, record.provenance.run_id)
     except (NotFound, InputError):
         return None
-    if past.function != record.name:  # it was built as a part of another
-        return None
+    return as_asked(past, record) if past.function == record.name else None  # or it is a part of another
+
+
+def as_asked(past: Past, record: Record) -> StandingCall:
+    """The call that answered a request."""
     known = record.definition.parameters.get("properties", {})
     arguments = {name: value for name, value in past.arguments.items() if name in known}
     files = {split_options(file)[0] for file in past.question.files}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from functionz.core.masking import Masker
 from functionz.core.ports import Model, ModelLike
@@ -64,6 +64,12 @@ class LibraryHost:
 
     def resolve(self, reference: str) -> Term:
         return self.executor.resolve(reference)
+
+    def as_sent(self, run_id: str, logged: Any) -> Any:
+        """Something from a run's log, with the files that were sent in place of a worker's copies of them."""
+        from functionz.library.sent_files import with_originals
+
+        return with_originals(logged, run_id, lambda: self.journals.read(run_id)[0])
 
     def _tidier(self) -> Callable[[], None] | None:
         days, megabytes = (

@@ -17,6 +17,7 @@ from functionz.storage.database import Database, release
 from functionz.storage.occurrences import OPEN, OccurrenceStore
 from functionz.storage.pruning import LogSpace
 from functionz.storage.records import RecordStore
+from functionz.storage.routines import RoutineStore
 from functionz.storage.runs import RunStore
 
 MEGABYTE = 1_000_000
@@ -58,7 +59,7 @@ class Pruning:
                 self.apply(copy)
 
     def apply(self, database: Database) -> None:
-        """What is queued, under way or owed by a routine stays, as does a file that an example names."""
+        """What is queued, under way or owed by a routine stays, as do its files and an example's."""
         space, log, files = LogSpace(database), RunStore(database), kept.everything(self._home)
         too_old = max(0, self._now - self._retention.days * 86_400)
         too_large = self._too_large_before(space, files)
@@ -74,7 +75,8 @@ class Pruning:
         )
         if files := [file for file in files if file.time < files_before]:
             made = (path for chore in chores for path in chore.made)
-            named = "".join([*made, *RecordStore(database).examples_naming(kept.FOLDERS)])
+            lent = (path for routine in RoutineStore(database).all() for path in routine.call["lent"])
+            named = "".join([*made, *lent, *RecordStore(database).examples_naming(kept.FOLDERS)])
             self.files += sum(file.delete() for file in files if file.place.name not in named)
         for count in space.delete([run_id for run_id in old if run_id not in unfinished]):
             self.runs += count

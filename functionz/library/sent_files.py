@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ def files_in_place(launch: Launch, run_id: str) -> Iterator[Launch]:
         yield launch
         return
     # The same place in every process, or the journal would take each step that reads a file for a new one.
-    folder = Path(tempfile.gettempdir(), f"functionz-{run_id}")
+    folder = Path(tempfile.gettempdir(), _folder_name(run_id))
     places = {name: folder / str(n) / Path(name).name for n, name in enumerate(launch.files)}
     try:
         _make_private(folder)
@@ -86,6 +87,23 @@ def files_in_place(launch: Launch, run_id: str) -> Iterator[Launch]:
     finally:
         if not overtaken:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def with_originals(value: Any, run_id: str, launch: Callable[[], Launch]) -> Any:
+    """Undoes `files_in_place`, whose copies are gone once the run is over. `launch` is read if need be."""
+    names = cache(lambda: {str(number): name for number, name in enumerate(launch().files)})
+
+    def original(path: str) -> Path | None:
+        match Path(path).parts[-3:]:
+            case (folder, number, _) if folder == _folder_name(run_id) and number in names():
+                return Path(names()[number])
+        return None
+
+    return _relocated(value, original)
+
+
+def _folder_name(run_id: str) -> str:
+    return f"functionz-{run_id}"
 
 
 def _make_private(folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from functionz.core.context import Context
 from functionz.core.ports import Host
@@ -36,6 +36,8 @@ class Stores(Host, Protocol):
     def index(self) -> SearchIndex: ...
 
     def resolve(self, reference: str) -> Term: ...
+
+    def as_sent(self, run_id: str, logged: Any) -> Any: ...
 
 
 class OpenLibrary(Protocol):

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from functionz.core import limits
+from functionz.core.advice import Advice
 from functionz.core.errors import Conflict, InputError, NotFound
+from functionz.core.text import trying_to
 from functionz.files.formats.member import reading
+from functionz.files.options import TableOptions, with_options
+from functionz.files.placing import place_files
 from functionz.library.file_calls import StandingCall, check_fit
 from functionz.library.host import LibraryHost
 from functionz.registry.expectations.accepting import accept_run
@@ -32,8 +38,18 @@ class Routines:
         self._host = host
         self.store, self.occurrences = RoutineStore(host.database), OccurrenceStore(host.database)
 
-    def add(self, routine: Routine, *, replacing: bool = False, now: float | None = None) -> Routine:
-        """In `routine.notify`, a URL may stand where a secret's name does. It is stored as one."""
+    def add(
+        self,
+        routine: Routine,
+        *,
+        replacing: bool = False,
+        makes_watched: bool = False,
+        now: float | None = None,
+    ) -> Routine:
+        """In `routine.notify`, a URL may stand where a secret's name does. It is stored as one.
+
+        Unless this `makes_watched`, that folder has to be there: a new one is most likely a typo.
+        """
         now = time.time() if now is None else now
         others = {other.name: other for other in self.store.all()}
         old = others.pop(routine.name, None) if replacing else None
@@ -44,7 +60,7 @@ class Routines:
         _check_no_circle(routine, list(others.values()))
         urls, names = self._secrets_for(routine)
         routine = replace(routine, notify=names, notify_on=routine.notify_on if names else [])
-        _make_folders(routine)
+        _make_folders(routine, makes_watched)
         if old:
             routine = self.store.update(routine.name, **vars(replace(routine, paused=old.paused)))
         else:
@@ -95,7 +111,11 @@ class Routines:
         held = [item for item in self.held(name) if file is None or _is_named(item, file)]
         if not held:
             what = "Nothing" if file is None else f"No file {file}"
-            raise NotFound(f"{what} is held in {name}.", hint=f"See it with: functionz routine show {name}")
+            raise NotFound(
+                f"{what} is held in {name}.",
+                hint=f"See it with: functionz routine show {name}",
+                advice=Advice.SEE_ROUTINES,
+            )
         times, complete = [item for item in held if item.file is None], True
         for item in held:
             if item in times[:-1]:  # they would all give what the newest gives
@@ -129,6 +149,26 @@ class Routines:
                 raise Conflict(f"{file} is still being written.", hint="Try again when it is whole.")
             self.occurrences.claim_asked(name, seen)
         return finder.troubles
+
+    def receive(self, name: str, file: Path) -> None:
+        """Put a copy in the watched folder, never in the place of another file, and claim a run of it."""
+        if (folder := self.store.get(name).watch) is None:
+            raise InputError(f"{name} watches no folder, so it takes no file.")
+        (placed,) = place_files(Path(folder), [(file.name, partial(shutil.copyfile, file))])
+        with reading(placed.name):
+            self.occurrences.claim_files(name, list(filter(None, [sighting(placed)])))
+        self.run(name, placed.name)
+
+    def read_with(self, name: str, options: Sequence[str]) -> None:
+        """Have every file from now on read with these too, such as `dayfirst=true`."""
+        TableOptions.parse(options)
+        call = self.store.get(name).call
+        self.store.update(name, call={**call, "options": with_options(call["options"], options)})
+
+    def read_without(self, name: str, option: str) -> None:
+        call = self.store.get(name).call
+        others = [old for old in call["options"].split("::") if old != option]
+        self.store.update(name, call={**call, "options": "::".join(others)})
 
     def _secrets_for(self, routine: Routine) -> tuple[dict[str, str], list[str]]:
         """The URLs to store, by name, and the names of all."""
@@ -176,6 +216,7 @@ def _check_no_circle(routine: Routine, others: Sequence[Routine]) -> None:
             raise InputError(
                 f"{routine.name} would be given its own results{through}.",
                 hint=f"Give --out another folder, such as {Path(routine.watch or '', 'results')}.",
+                advice=Advice.MOVE_RESULTS,
             )
         reached += [item for item in fed if item not in reached]
 
@@ -187,16 +228,20 @@ def _same_folder(one: str | None, other: str | None) -> bool:
         return one == other
 
 
-def _make_folders(routine: Routine) -> None:
+def _make_folders(routine: Routine, makes_watched: bool) -> None:
+    if routine.watch and makes_watched:
+        _make(routine.watch)
     if routine.watch and not (os.path.isdir(routine.watch) and os.access(routine.watch, os.R_OK)):  # noqa: PTH112
         raise InputError(f"{routine.watch} is not a folder that can be watched.", hint="Make it first.")
     if routine.out:
-        try:
-            Path(routine.out).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot make the folder {routine.out}: {error.strerror}.") from error
-        if not os.access(routine.out, os.W_OK):
-            raise InputError(f"{routine.out} is not a folder that you may write in.")
+        _make(routine.out)
+
+
+def _make(folder: str) -> None:
+    with trying_to(f"make the folder {folder}"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{folder} is not a folder that you may write in.")
 
 
 def _is_named(item: Occurrence, file: str) -> bool:

@@ -22,6 +22,7 @@ from functionz.core.errors import (
 )
 from functionz.core.packages import HOW_TO_DECLARE
 from functionz.core.text import printable, shorten
+from functionz.files.remarks import Offer
 from functionz.sandbox import access, processes, reach
 from functionz.sandbox.frames import Failed
 from functionz.sandbox.isolation import too_restricted
@@ -191,6 +192,8 @@ def _refused_input(name: str, report: Failed) -> FunctionError:
     facts: dict[str, Any] = _raised(name, report).context | {"base": "InputError", "of_input": True}
     if "column" in said:
         facts["column"] = said["column"]
+    if offer := Offer.read(report.refusal.get("offer")):
+        facts["offer"] = offer.facts
     return _RefusedInput(said.get("message", report.detail), hint=said.get("hint", ""), **facts)
 
 

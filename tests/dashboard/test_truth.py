@@ -22,7 +22,7 @@ def test_tokens_count_whatever_spent_them_and_corrections_read_as_sentences(fz, 
     will_build("def double(n: int) -> int:\n    return n * 3")
     asked = fz.ask("Double 21", effort="quick")
     will_build()
-    tab(f"ask/{asked.run_id}").press("Correct it", value="42").settled()
+    tab(f"ask/{asked.run_id}").press("Send", how="typed", value="42").settled()
     fz.mark_right()
     model.add("Please double the number 5 for me")
     fz.self_build("A teacher", 1)

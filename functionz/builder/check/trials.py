@@ -13,7 +13,7 @@ from functionz.builder.check.approvals import granting, put_to_the_user
 from functionz.builder.check.checks import may_find_nothing
 from functionz.builder.check.comparing import reaches_outside
 from functionz.builder.question import Job
-from functionz.builder.request.attachments import by_name
+from functionz.builder.request.attachments import as_refusal, by_name
 from functionz.builder.workshop import announce, workshop
 from functionz.builder.write.candidates import Candidate, code_of
 from functionz.builder.write.replies import Objection
@@ -25,7 +25,6 @@ from functionz.core.errors import (
     ErrorCode,
     FunctionError,
     FunctionzError,
-    InputError,
     SandboxViolation,
     StorageError,
 )
@@ -150,12 +149,17 @@ def _for_the_user(ctx: Context, job: Job, error: FunctionzError) -> FunctionzErr
     asked_for = isinstance(error, SandboxViolation) and name in job.question.text
     if grant and (isinstance(error, Denied) or asked_for):
         flag = f"--file {quote(grant[5:])}" if grant.startswith("read:") else f"--grant {quote(grant)}"
-        flag = " ".join(f"--grant {item}" for item in error.context.get("grants", ())) or flag
+        several = error.context.get("grants", ())
+        flag = " ".join(f"--grant {item}" for item in several) or flag
         hint = f"Nothing was stored. To allow it, ask again with {flag}"
         return Denied(
-            f"The new code needs the grant {grant}.", hint=hint, advice=Advice.ASK_WITH_GRANT, grant=grant
+            f"The new code needs the grant {grant}.",
+            hint=hint,
+            advice=Advice.ASK_WITH_GRANT,
+            grant=grant,
+            grants=several or [grant],
         )
     # Whether the day or the month comes first is nothing for a small model, or a blind one, to guess.
     if error.context.get("column") and (job.reading.is_private or models.maker_is_small(ctx)):
-        return InputError(error.message, hint=error.hint)
+        return as_refusal(error)
     return error if error.code in _CANNOT_GO_ON or isinstance(error, (BudgetSpent, StorageError)) else None

@@ -79,7 +79,8 @@ class Correct(Term):
     name = "correct"
 
     def span_data(self, x: Any) -> dict[str, Any]:
-        return {"op": "correct", "input": x}
+        how = "words" if isinstance(self, Fix) else "typed" if self.typed else "value"
+        return {"op": "correct", "input": x, "how": how, "grants": list(self.grants)}
 
     async def apply(self, x: tuple[str | None, Any], ctx: Context) -> Answer:
         past, expected = past_request(workshop(ctx), x[0]), x[1]
@@ -113,6 +114,7 @@ class Fix(Correct):
 
 
 async def _taken_up(ctx: Context, past: Past, grants: Grants) -> tuple[Context, Job, Match]:
+    ctx.emit("sequel", of=past.run_id)
     if MASK in dumps(past.arguments):
         raise InputError(f"The log has {MASK} among that run's arguments, so it cannot be run again.")
     ctx, job = await begin(ctx, replace(past.question, grants=grants))

@@ -9,7 +9,7 @@ from typing import Any
 from functionz.builder.question import Question
 from functionz.core.advice import Advice
 from functionz.core.errors import InputError
-from functionz.core.events import END
+from functionz.core.events import END, Event
 from functionz.registry.ports import Stores
 
 _OPS = ("ask", "correct")
@@ -51,15 +51,16 @@ def past_request(shop: Stores, run_id: str | None, *, by_function: bool = True) 
     if root and root.get("op") in _OPS:
         facts = root["result"] if root.kind == END else root.data
         if facts.get("function") or not by_function:
+            files, arguments = shop.as_sent(run_id, (root.get("files", ()), facts.get("arguments", {})))
             return Past(
                 run_id,
-                Question(root.get("request", root["input"]), root.get("files", ())),
+                Question(root.get("request", root["input"]), files),
                 facts.get("function"),
                 facts.get("version") or 0,
-                facts.get("arguments", {}),
+                arguments,
                 facts.get("value"),
                 root.kind == END,
-                facts.get("warnings", ()) if root.kind == END else [root.get("error", "")],
+                facts.get("warnings", ()) if root.kind == END else _why_it_failed(root),
                 root.kind == END and any(path in str(facts["value"]) for path in facts.get("files", ())),
             )
     raise InputError(
@@ -79,10 +80,11 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
     if not (run_id and change) or events[0].get("op") in _OPS:
         return past_request(shop, run_id)
     call = next(event for event in events if event.is_span and event.path == change.path)
-    record, files = shop.registry.get(change["record"]), change["files"]
+    record = shop.registry.get(change["record"])
+    files, called_with = shop.as_sent(run_id, (change["files"], call["input"]))
     arguments = {
         name: given if name not in files else files[name] if isinstance(given, list) else files[name][0]
-        for name, given in call["input"].items()
+        for name, given in called_with.items()
     }
     request = record.provenance.request or record.description or record.name
     question = Question(request, [file for own in files.values() for file in own])
@@ -98,6 +100,12 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
         change["messages"],
         False,
     )
+
+
+def _why_it_failed(root: Event) -> list[str]:
+    """For a change in the data, without the commands that the user was told of."""
+    changes = root.get("details", {}).get("changes", ())
+    return [change["message"] for change in changes] or [root.get("error", "")]
 
 
 def _before(shop: Stores, moment: float) -> str:

@@ -17,7 +17,7 @@ from functionz.core.messages import Schema
 from functionz.core.records import Example
 from functionz.core.term import Args
 from functionz.core.text import shorten
-from functionz.core.values import dumps
+from functionz.core.values import as_text, dumps, plain
 from functionz.registry.drafts import as_example
 from functionz.registry.example_files import with_files_kept
 
@@ -46,6 +46,14 @@ def _from_text(text: str) -> Case:
         )
     inputs = parse_value(left)
     return Case(inputs if isinstance(inputs, tuple) else (inputs,), read_typed(right))
+
+
+def case_line(case: Case) -> str:
+    """As `as_case` reads it."""
+    inputs, expected = plain(case.inputs), plain(case.expected)
+    if isinstance(inputs, Mapping):
+        return as_text({"arguments": inputs, "expected": expected})
+    return f"{', '.join(map(repr, inputs))} => {expected!r}"
 
 
 def cases_text(cases: Sequence[Case]) -> str:

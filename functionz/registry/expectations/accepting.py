@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from functionz.core.advice import Advice
 from functionz.core.errors import InputError
+from functionz.core.events import Event
 from functionz.core.records import Record
 from functionz.files.observations import observations_in
-from functionz.registry.expectations.keeping import expected, keep, widened
+from functionz.registry.expectations.keeping import Forms, expected, keep, widened
+from functionz.registry.registry import Registry
 
 if TYPE_CHECKING:
     from functionz.registry.ports import Stores
@@ -23,10 +25,8 @@ def accept_run(host: Stores, run_id: str | None = None) -> list[Record]:
         raise InputError("No run has found a change in its data, so there is nothing to accept.")
     accepted = {}
     for event in host.runs.remarks(host.runs.get(run_id).id).values():
-        for record in host.registry.store.versions(event["record"]) if event.kind == "changed" else ():
-            if record.definition.hash == event["hash"]:
-                forms = widened(expected(record), observations_in(event["inputs"]))
-                accepted[record.ref, record.version] = keep(host.registry, record, forms)
+        for record, forms in _widenings(host.registry, event) if event.kind == "changed" else ():
+            accepted[record.ref, record.version] = keep(host.registry, record, forms)
     if not accepted:
         raise InputError(
             f"Run {run_id} found no change in its data.",
@@ -34,3 +34,16 @@ def accept_run(host: Stores, run_id: str | None = None) -> list[Record]:
             advice=Advice.SEE_RUNS,
         )
     return list(accepted.values())
+
+
+def is_accepted(registry: Registry, change: Event) -> bool:
+    """Whether what this `changed` event found is by now one of the forms that its version allows."""
+    return all(forms == expected(record) for record, forms in _widenings(registry, change))
+
+
+def _widenings(registry: Registry, change: Event) -> list[tuple[Record, Forms]]:
+    return [
+        (record, widened(expected(record), observations_in(change["inputs"])))
+        for record in registry.store.versions(change["record"])
+        if record.definition.hash == change["hash"]
+    ]

@@ -1,0 +1,91 @@
+"""Routines on the pages. The browser tests have the usual way through."""
+
+import io
+from html import unescape
+
+import pytest
+
+from functionz.library.retention import Pruning, Retention
+from functionz.routines.editing import Routines
+
+DATES = b"day,n\n01/02/2026,1\n03/04/2026,2\n"
+
+
+def upload(content, name):
+    return (io.BytesIO(content), name)
+
+
+@pytest.fixture
+def make(fz, client):
+    """Runs this function on these fields, and sends the form that makes a routine of that run."""
+
+    def send(code, run, **form):
+        fz.add_function("chore", code=code)
+        ran = client.post("/api/execute/chore", data=run, content_type="multipart/form-data")
+        address = f"/dashboard/routines/new?run={ran.headers['X-Run-Id']}"
+        assert client.get(address).status_code == 200
+        return client.post(address, data={"name": "monthly", **form})
+
+    return send
+
+
+@pytest.fixture
+def act(client, until):
+    """Posts to the routine's page, and gives that page once its work is over."""
+
+    def send(verb, **form):
+        sent = client.post("/dashboard/routine/monthly", data={"do": verb, **form})
+        assert sent.status_code == 303, sent.text
+        return unescape(until(lambda: "data-poll" not in (page := client.get(sent.location).text) and page))
+
+    return send
+
+
+def test_one_with_no_file_runs_on_a_schedule_and_now_though_it_is_paused(fz, make, act, client):
+    run = {"arguments": '{"n": 4}'}
+    made = make(
+        "def chore(n: int):\n    return [{'n': n}]", run, when="monthly", at="06:30", zone="asia/tokyo"
+    )
+    routine = Routines(fz.host).store.get("monthly")
+    assert (routine.cron, routine.zone, routine.watch) == ("30 6 1 * *", "Asia/Tokyo", None)
+    assert "At 06:30 on the first day of every month (Asia/Tokyo)" in client.get(made.location).text
+    assert "Resume" in act("pause") and "Latest result" in act("run")
+    with client.get("/dashboard/routine/monthly/results/1/0") as saved:
+        assert saved.text == "\ufeffn\r\n4\r\n"
+    for wrong in ("monthly/results/1/1", f"monthly/results/{10**30}/0", "other/results/1/0"):
+        assert client.get(f"/dashboard/routine/{wrong}").status_code == 404
+    fz.update_function("chore", "def chore(n: int):\n    return n + 1")
+    assert "Use v2" in act("resume") and "Use v2" not in act("move")
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"),
+    [
+        ({"name": "../up"}, "cannot name a routine"),
+        ({"when": "daily", "at": "25:00"}, "not a time of day"),
+        ({"zone": "Europe/Berln"}, "Did you mean Europe/Berlin"),
+        ({"watch": "nowhere"}, "not a folder that can be watched"),
+        ({"watch": ".", "out": "."}, "Choose another folder for the results"),
+    ],
+)
+def test_a_form_that_cannot_work_is_refused_and_makes_nothing(fz, make, home, form, cause):
+    refused = make("def chore(path):\n    return 1", {"path": upload(b"a\n1\n", "a.csv")}, **form)
+    assert refused.status_code == 400 and cause in refused.text and "--" not in refused.text
+    assert Routines(fz.host).store.all() == [] and not (home / "routines").exists()
+
+
+def test_a_doubt_is_settled_for_every_later_file_and_a_file_that_stays_is_not_pruned(fz, make, act, home):
+    code = "def chore(rates, path):\n    return read_table(path)[0]['day'] + read_text(rates)"
+    files = {"rates": upload(b"!", "rates.txt"), "path": upload(b"day,n\n2026-01-05,1\n", "jan.csv")}
+    make(code, files, into="path")
+    Pruning(Retention(days=0), home).apply(fz.host.database)
+    assert [file.name for file in home.glob("uploads/*/*")] == ["rates.txt"]
+    asking = act("drop", file=upload(DATES, "orders.csv"))
+    assert "A question about orders.csv" in asking and "::dayfirst" not in asking
+    assert "2026-02-01!" in act("read", option="dayfirst=true")
+    assert "2026-06-05!" in act("drop", file=upload(DATES.replace(b"01/02", b"05/06"), "orders.csv"))
+    assert sorted(file.name for file in home.glob("routines/monthly/inbox/*")) == [
+        "orders-2.csv",
+        "orders.csv",
+    ]
+    assert "Undo: Day first" not in act("unread", option="dayfirst=true")
