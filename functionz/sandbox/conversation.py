@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import marshal
 import socket
+import sys
 from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -275,7 +276,10 @@ class _Conversation:
     async def _connect(self, job: _Job, frame: Dialled) -> None:
         try:
             with await self._relay.connect(frame, job.program, job.ctx) as end:
-                await self._reply(frame.ticket, "connected", along=end)
+                if sys.platform == "win32":
+                    await self._reply(frame.ticket, "connected", end.share(self._child.pid))
+                else:
+                    await self._reply(frame.ticket, "connected", along=end)
         except Unconnected as error:
             await self._reply(frame.ticket, "failed", *error.args)
 

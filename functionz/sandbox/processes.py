@@ -60,9 +60,13 @@ _INHERITED = ("TZ", "LD_LIBRARY_PATH", "SYSTEMROOT", "WINDIR", "PROCESSOR_ARCHIT
 class Child:
     """The host's end of a sandbox process that has not run anything yet."""
 
-    def __init__(self, link: socket.socket, output: int, end: Callable[[], int] | None = None) -> None:
+    def __init__(
+        self, link: socket.socket, output: int, end: Callable[[], int] | None = None, pid: int = 0
+    ) -> None:
         link.setblocking(False)
         self.link = link
+        self.pid = pid
+        """Known only where there is no zygote."""
         self.status: int | None = None
         """How it ended, once it is killed, where there is no zygote to say."""
         self._output = output
@@ -221,7 +225,7 @@ def _start_plain() -> Child:
         scratch.remove(str(folder))
         return process.returncode
 
-    return Child(ours, reading, end)
+    return Child(ours, reading, end, process.pid)
 
 
 def _spawn(link: socket.socket, output: int) -> tuple[Popen[bytes], Callable[[], object]]:

@@ -11,7 +11,7 @@ import ipaddress
 import os
 import re
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from functionz.core import limits
@@ -133,11 +133,15 @@ async def _dial(name: str, port: int, seconds: float) -> socket.socket:
     loop, failure = asyncio.get_running_loop(), errno.EHOSTUNREACH
     for family, kind, protocol, _, address in await loop.getaddrinfo(name, port, type=socket.SOCK_STREAM):
         try:
-            with socket.socket(family, kind, protocol) as remote:
+            with ExitStack() as unless_connected:
+                remote = unless_connected.enter_context(socket.socket(family, kind, protocol))
                 remote.setblocking(False)
                 remote.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 await asyncio.wait_for(loop.sock_connect(remote, address), seconds)
-                return remote.dup()
+                unless_connected.pop_all()
+                return remote
+        except ConnectionRefusedError:  # which Windows' event loop gives another number
+            failure = errno.ECONNREFUSED
         except OSError as error:
             failure = error.errno or errno.ETIMEDOUT
     raise OSError(failure, os.strerror(failure))

@@ -1,5 +1,6 @@
 """What code cannot reach, and what opens it. Each target is the test's own file, process or port."""
 
+import re
 import socket
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from functionz.core.errors import ConfigError, ErrorCode, FunctionError, SandboxViolation
 from functionz.core.settings import Settings
 from functionz.sandbox import isolation, reach, runner
+from tests.services import needs_posix
 
 READ = "def f(path):\n    return open(path).read()"
 WRITE = "def f(path):\n    with open(path, 'w') as file:\n        file.write('new')"
@@ -45,7 +47,7 @@ def bystander():
 @pytest.mark.parametrize("relative", [False, True])
 def test_a_refused_read_names_the_grant_that_allows_it(either, private, relative):
     path = private.name if relative else str(private)
-    with pytest.raises(SandboxViolation, match=f"functionz grant f 'read:{private}'") as caught:
+    with pytest.raises(SandboxViolation, match=re.escape(f"functionz grant f 'read:{private}'")) as caught:
         either.run(READ, path)
     assert either.run(READ, path, grants=caught.value.context["grant"]) == "private"
 
@@ -72,6 +74,7 @@ def test_a_write_grant_may_name_what_does_not_exist_yet(either, tmp_path):
     assert (tmp_path / "b.txt").read_text() == "new"
 
 
+@needs_posix("symlinks for any user")
 def test_links_and_dots_do_not_lead_out_of_a_granted_folder(either, tmp_path, private):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/link").symlink_to(private)
@@ -182,7 +185,12 @@ def test_no_policy_gives_local_or_raw_sockets(box, kind):
 
 @pytest.mark.parametrize(
     "attempt",
-    ["subprocess.run(['true'])", "os.fork()", "os.system('true')", "os.execv('/bin/true', ['true'])"],
+    [
+        "subprocess.run(['true'])",
+        pytest.param("os.fork()", marks=needs_posix("fork")),
+        "os.system('true')",
+        "os.execv('/bin/true', ['true'])",
+    ],
 )
 def test_processes_are_refused_by_default(either, attempt):
     with pytest.raises(SandboxViolation, match="permissive"):

@@ -11,6 +11,7 @@ from functionz.core.term import Args
 from functionz.files.formats import lent_grants
 from functionz.sandbox.allowances import Allowance
 from functionz.sandbox.program import READERS
+from tests.services import needs_linux
 
 EVERYTHING = """
 import docx, duckdb, openpyxl, pdfplumber, python_calamine
@@ -89,6 +90,7 @@ def test_a_refusal_in_native_code_names_a_grant_that_works(box, sql, grant):
     box.run(source, sql, grants=caught.value.context["grant"])
 
 
+@needs_linux("/proc")
 def test_of_proc_a_child_reads_only_its_own_map_and_control_group(either):
     source = """
         def f(paths):
@@ -123,9 +125,9 @@ def test_a_glob_lends_its_matches_and_no_other_file(either, pattern, matches):
     for name in names:
         Path(name).write_text("n\n1\n")
     source = """
-        import contextlib, glob
+        import contextlib, glob, pathlib
         def f(pattern, names):
-            yield sorted(glob.glob(pattern, recursive=True))
+            yield sorted(pathlib.Path(name).as_posix() for name in glob.glob(pattern, recursive=True))
             for name in names:
                 with contextlib.suppress(PermissionError), open(name):
                     yield name

@@ -2,7 +2,6 @@
 
 import asyncio
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,15 +10,17 @@ from functionz.core.errors import SandboxViolation
 from functionz.core.grants import SandboxPolicy
 from functionz.core.term import Args
 from functionz.runtime.sandboxed import ResourceLimiter
+from tests.services import needs_linux, needs_posix
 
+MEMORY, RLIMITS = needs_linux("a limit on memory"), needs_posix("rlimits")
 OFFENDERS = [
     ("timeout", 0.3, "while True: pass"),
     ("timeout", 0.3, "import time; time.sleep(1000)"),
     ("timeout", 0.3, "return 10 ** 10 ** 8"),
-    ("memory_mb", 64, "x = []\n    while True: x.append([1] * 10)"),
-    ("memory_mb", 64, "return 'a' * 10**10"),
-    ("open_files", 32, "files = [open(str(n), 'w') for n in range(100)]"),
-    ("file_mb", 1, "with open('big', 'wb') as file: file.write(bytes(2**21))"),
+    pytest.param("memory_mb", 64, "x = []\n    while True: x.append([1] * 10)", marks=MEMORY),
+    pytest.param("memory_mb", 64, "return 'a' * 10**10", marks=MEMORY),
+    pytest.param("open_files", 32, "files = [open(str(n), 'w') for n in range(100)]", marks=RLIMITS),
+    pytest.param("file_mb", 1, "with open('big', 'wb') as file: file.write(bytes(2**21))", marks=RLIMITS),
 ]
 
 
@@ -50,6 +51,7 @@ def test_a_limit_cannot_be_raised_from_inside(box):
         box.run(source)
 
 
+@needs_posix("signals")
 @pytest.mark.parametrize("body, words", [("os.kill(os.getpid(), 15)", "SIGTERM"), ("os.abort()", "SIGABRT")])
 def test_a_child_that_dies_is_reported_with_what_it_printed(either, body, words):
     with pytest.raises(SandboxViolation, match=words):
@@ -57,13 +59,13 @@ def test_a_child_that_dies_is_reported_with_what_it_printed(either, body, words)
     assert either.ctx.trace[0]["output"] == "last words\n"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no resource limits")
+@RLIMITS
 def test_a_resource_limiter_limits_a_process_of_your_own():
     limiter = ResourceLimiter({"open_files": 40})
     assert subprocess.check_output(["sh", "-c", "ulimit -n"], preexec_fn=limiter.apply) == b"40\n"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="processes are counted in /proc")
+@needs_linux("/proc, where processes are counted")
 def test_processes_are_capped_whoever_the_user_is(either):
     source = """
         import subprocess

@@ -39,7 +39,8 @@ def test_files_are_kept_by_name_and_a_result_holds_their_new_paths(either, kept)
             large.write_bytes(bytes(range(256)) * 5000)
             os.mkdir(output_path("more"))
             Path(output_path("more"), "empty").touch()
-            os.symlink(table, output_path("link"))
+            if os.name == "posix":
+                os.symlink(table, output_path("link"))
             output_path("never written")
             return {"said": f"Saved to {table}.", table: [large]}
     """
@@ -75,8 +76,8 @@ def test_a_caller_can_use_what_its_helper_wrote_and_the_log_lists_it(fz, cli):
 
 def test_a_name_stays_in_the_folder():
     folder = Path(output_path("a")).parent
-    given = ["../../up.csv", "/etc/passwd", "N/A.csv", ".env", "C:\\x\n.txt"]
-    names = ["up.csv", "etc_passwd", "N_A.csv", "env", "C__x_.txt"]
+    given = ["../../up.csv", "/etc/passwd", "N/A.csv", ".env", "C:\\x\n.txt", "AUX.csv", "nul", "cons.csv"]
+    names = ["up.csv", "etc_passwd", "N_A.csv", "env", "C__x_.txt", "AUX_.csv", "nul_", "cons.csv"]
     assert [Path(output_path(name)) for name in given] == [folder / name for name in names]
 
 

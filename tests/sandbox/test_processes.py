@@ -16,9 +16,15 @@ from functionz.sandbox import processes
 from functionz.sandbox.inside import scratch
 from functionz.sandbox.isolation import Level
 from functionz.terms import Tool
+from tests.services import needs_linux
 
 ONE = "def f():\n    return 1"
 SPIN = "import os\ndef f():\n    func.started(os.getpid())\n    while True: pass"
+SPINNING = """
+code = "import os\\ndef spin():\\n    os.mkdir(f'out/{os.getpid()}')\\n    while True: pass"
+functionz.add_function("spin", code=code, grants="write:out", policy={"timeout": 999})
+run("spin")
+"""
 
 
 def eventually(condition):
@@ -30,6 +36,13 @@ def eventually(condition):
 
 def gone(pid):
     try:
+        if sys.platform == "win32":
+            import _winapi
+
+            return _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid), 0) == 0
+        if sys.platform != "linux":
+            os.kill(pid, 0)
+            return False
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
     except OSError:
         return True
@@ -110,6 +123,32 @@ def test_processes_and_files_end_with_the_call(box):
     eventually(lambda: gone(pid) and not Path(folder).exists())
 
 
+def test_at_the_weaker_level_too_processes_and_files_end_with_the_call(fallback):
+    source = """
+        import os, subprocess, sys
+        def f():
+            os.makedirs("a/b")
+            sleeper = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"])
+            return os.getcwd(), sleeper.pid
+    """
+    folder, pid = fallback.run(source, policy="permissive")
+    eventually(lambda: gone(pid) and not Path(folder).exists())
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs job objects, which only Windows has")
+def test_on_windows_a_killed_host_takes_its_child_along(python, tmp_path):
+    script = f"import functionz\nrun = functionz.execute_function\n{SPINNING}"
+    with subprocess.Popen([sys.executable, "-c", script]) as host:
+        try:
+            eventually(lambda: list(tmp_path.glob("out/*")))
+            child = int(next(tmp_path.glob("out/*")).name)
+            assert not gone(child)
+        finally:
+            host.kill()
+    eventually(lambda: gone(child))
+
+
+@needs_linux("paths of any depth")
 def test_any_scratch_folder_can_be_removed(tmp_path):
     (tmp_path / "kept").mkdir()
     (tmp_path / "kept/file").touch()
@@ -140,10 +179,7 @@ first = run("parent")
 if (fork := os.fork()) == 0:
     os._exit(run("parent") == first)
 assert os.waitpid(fork, 0)[1] == 0 and run("parent") == first
-code = "import os\\ndef spin():\\n    os.mkdir(f'out/{os.getpid()}')\\n    while True: pass"
-functionz.add_function("spin", code=code, grants="write:out", policy={"timeout": 999})
 print(first, flush=True)
-run("spin")
 """
 
 
@@ -152,7 +188,7 @@ def test_a_forked_host_gets_its_own_zygote_and_a_killed_one_leaves_nothing(
 ):
     (tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    with subprocess.Popen([sys.executable, "-c", HOST], stdout=subprocess.PIPE) as host:
+    with subprocess.Popen([sys.executable, "-c", HOST + SPINNING], stdout=subprocess.PIPE) as host:
         try:
             zygote = int(host.stdout.readline())
             eventually(lambda: list(tmp_path.glob("out/*")))

@@ -12,7 +12,7 @@ from types import AsyncGeneratorType, CoroutineType, ModuleType
 from typing import Any
 
 from functionz.core import errors, limits, values
-from functionz.sandbox.inside import report, watch
+from functionz.sandbox.inside import report, sockets, watch
 from functionz.sandbox.inside.link import Link
 
 _reserve = [bytes(4 * 2**20)]  # given back to make room for reporting a failure; untouched, it costs nothing
@@ -126,6 +126,8 @@ class _Running:
 
             names.update(guards.namespace())
             load = guards.guarded_import
+        if "async" in order["source"]:
+            sockets.relay_asyncio()
         if order["modules"]:
             from functionz.sandbox.inside.modules import GrantedModules
 

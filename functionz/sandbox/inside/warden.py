@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from functionz.sandbox.inside import watch
+from functionz.sandbox.inside.sockets import PairEnd
 
 if TYPE_CHECKING:
     from functionz.sandbox.inside.link import Confinement
@@ -30,7 +31,7 @@ class Warden:
         self._confinement = confinement
 
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in watch.EVENTS:
+        if event not in watch.EVENTS or (arguments and isinstance(arguments[0], PairEnd)):
             return
         kind, things = watch.need(event, arguments)
         if kind in self._roots:
@@ -53,7 +54,4 @@ class Warden:
             return self._confinement.subprocess
         if kind == "signal":
             return self._confinement.subprocess or things[0] == os.getpid()
-        # An event loop needs a pair of sockets, which on Windows meet on the loopback address.
-        if kind == "socket" or self._confinement.network:
-            return True
-        return os.name == "nt" and isinstance(things[0], tuple) and things[0][0] == "127.0.0.1"
+        return kind == "socket" or self._confinement.network
