@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from functionz import Conflict, Evidence, Functionz, FunctionzError
 from functionz.library.transfer.adding import Choices
 from functionz.library.transfer.folder import export_folder
 from functionz.library.transfer.paths import add_path
+from functionz.registry.example_files import file_digest
 from tests.library.transfer.folders import contents, files
 from tests.release.make_sample import KEY, SAMPLES
 
@@ -111,3 +113,15 @@ def test_a_merge_conflict_in_a_record_is_explained(fz):
     (OLD / "echo/record.json").write_text("{\n<<<<<<< HEAD")
     with pytest.raises(FunctionzError, match="merge conflict"):
         add_path(fz, OLD)
+
+
+def test_an_examples_file_survives_the_upgrade(fz, other):
+    digest = file_digest(content := b"a,b\r\n1,2\r\n")
+    data = json.loads((OLD / "echo/record.json").read_text(encoding="utf-8"))
+    example = {"kwargs": {"value": f"kept:{digest}/jan.csv"}, "expected": 1, "binding": True}
+    data["examples"] = [example | {"files": {digest: b64encode(content).decode()}}]
+    (OLD / "echo/record.json").write_text(json.dumps(data))
+    add_path(fz, OLD)
+    export_folder(fz, OLD)
+    add_path(other, OLD)
+    assert [it.host.registry.store.example_file(digest) for it in (fz, other)] == [content] * 2
