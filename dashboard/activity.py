@@ -104,7 +104,9 @@ class Activity:
         return Remarks.of(self.root, self.events)
 
     def _steps(self) -> Iterator[ActivityLine]:
-        seen = {span.path: span["result"] for span in self.events if span.kind == END and span.name in _LOOKS}
+        seen = {
+            span.path: span.get("result", "") for span in self.events if span.is_span and span.name in _LOOKS
+        }
         hints = {  # the model was told to rename the file, which is no advice for a page
             span["error"].removeprefix(offer["finding"])
             for span in self.events

@@ -69,7 +69,9 @@ def test_a_dropped_file_is_previewed_and_its_result_is_sorted_paged_copied_and_d
     code = f"def tenths(path: str):\n    open(output_path('chart.svg'), 'w').write({chart!r})\n"
     code += "    return [{'n': row['n'], 'tenth': row['n'] * 0.1} for row in read_table(path)]"
     model.add(
-        ToolCall("run_python", {"code": "len(read_table('n.csv')) * 1000"}), reply(code, "tenths('n.csv')")
+        ToolCall("look", {"file": "n.csv"}),
+        ToolCall("run_python", {"code": "len(read_table('n.csv')) * 1000"}),
+        reply(code, "tenths('n.csv')"),
     )
     page.goto("ask")
     dropped = page.evaluate_handle(
@@ -84,7 +86,8 @@ def test_a_dropped_file_is_previewed_and_its_result_is_sorted_paged_copied_and_d
     page.get_by_role("button", name="Ask").dblclick()
     expect(page.locator(".result td").nth(5)).to_have_text("0.3")
     assert len(fz.host.runs.recent()) == 1
-    assert page.locator(".steps .value").text_content() == "40000"
+    looked, tried = page.locator(".steps .value").all_text_contents()
+    assert "<b>x" in looked and tried == "40000"
     expect(page.locator(".picture")).to_have_js_property("naturalWidth", 90)
 
     page.get_by_role("link", name="tenth", exact=True).press("Enter")
