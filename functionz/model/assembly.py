@@ -63,7 +63,7 @@ class Assembly:
         self._request, self._emit, self._maker = request, emit, maker
         self._calls_as_text = calls_as_text
         self._thinking = Thinking(request.messages, self._think, self._say, opened)
-        self._output = OutputReader()
+        self._output = OutputReader(request.sampling.max_tokens)
         self._text = self._reasoning = ""
         self._sent = self._size = 0
         self._holding = False

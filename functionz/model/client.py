@@ -55,6 +55,8 @@ class ChatModel:
             self._notice = ""
             emit("notice", message=notice)
         address, spent = await self._address(emit), Usage()
+        if self.endpoint.provider.abilities_route and any(PICTURES in turn for turn in request.messages):
+            await self._ask_whether_it_sees(address)
         for _ in range(_EMPTY_REPLIES):
             reply = await self._persist(address, request, emit)
             spent += reply.usage
@@ -82,6 +84,14 @@ class ChatModel:
 
     async def _address(self, emit: Emit) -> Address:
         return self.endpoint.address()
+
+    async def _ask_whether_it_sees(self, address: Address) -> None:
+        if route := self.dialect.abilities_route:
+            await in_thread(_load_transport)
+            from functionz.model.transport import sees
+
+            if (answer := await sees(address, route, self.endpoint.model)) is not None:
+                self._learned = replace(self.dialect, sees=answer, abilities_route="")
 
     def _body(self, request: Request, provider: Provider) -> Body:
         endpoint = self.endpoint

@@ -106,7 +106,7 @@ def _for_fields(dialect: Provider, body: Mapping[str, Any], said: ErrorBody) -> 
     if dialect.max_tokens_field in body and names(dialect.max_tokens_field):
         other = {"max_tokens", "max_completion_tokens"} - {dialect.max_tokens_field}
         yield Concession(replace(dialect, max_tokens_field=other.pop()))
-    if "reasoning" in body and names("reasoning"):
+    if {"reasoning", "reasoning_effort"} & body.keys() and (names("reasoning") or names("thinking")):
         yield Concession(_not_sending(dialect, "reasoning_effort"))
     if refused := [field for field in _OPTIONAL if field in body and names(field)]:
         yield Concession(_not_sending(dialect, refused[0]))

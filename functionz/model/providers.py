@@ -76,6 +76,8 @@ class Provider:
     """Whether the user and the assistant must take turns, where a tool's result is no turn."""
     system_role: bool = True
     sees: bool = True
+    abilities_route: str = ""
+    """Where to ask whether a model sees, for a server that would drop a picture without a word."""
 
 
 _LOADS_ON_THIS_MACHINE = 600
@@ -217,6 +219,7 @@ PROVIDERS = {
             timeout=_LOADS_ON_THIS_MACHINE,
             unsent=_NO_FORCED_TOOLS,
             reasoning_field="reasoning",
+            abilities_route="/api/show",
         ),
         Provider(
             "lmstudio",

@@ -5,6 +5,7 @@ It is used without state: the server stores nothing, and gets its encrypted reas
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -85,7 +86,8 @@ def _calls(items: Sequence[Item]) -> list[tuple[str, str, Any]]:
 class OutputReader:
     """Turns the events of one response, or a whole response, into chat chunks."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_tokens: int | None) -> None:
+        self._limit = max(max_tokens, _FEWEST_TOKENS) if max_tokens else math.inf
         self._items: list[Item] = []
         self._streamed_text = False
 
@@ -121,15 +123,12 @@ class OutputReader:
             if item.get("type") == "function_call"
         ]
         said = {} if self._streamed_text else {"content": _text(items), "refusal": _text(items, "refusal")}
-        why = (response.get("incomplete_details") or {}).get("reason")
-        reason = (
-            "stop"
-            if status in ("completed", "")
-            else why
-            if why in ("max_output_tokens", "content_filter")
-            else "error"
-        )
-        usage = response.get("usage") or {}
+        usage, reason = response.get("usage") or {}, "stop"
+        if status not in ("completed", ""):
+            why = (response.get("incomplete_details") or {}).get("reason")
+            reason = why if why in ("max_output_tokens", "content_filter") else "error"
+        elif (usage.get("output_tokens") or 0) >= self._limit:  # Ollama calls that completed too
+            reason = "length"
         return {
             "choices": [{"message": {**said, "tool_calls": calls}, "finish_reason": reason}],
             "usage": {

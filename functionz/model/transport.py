@@ -70,7 +70,7 @@ async def exchange(
                 address.route("responses" if "input" in body else "chat/completions"),
                 cast_to=object,
                 content=content,
-                options={} if address.key else {"headers": {"Authorization": openai.omit}},
+                options=_options(address),
                 stream=True,
                 stream_cls=openai.AsyncStream[object],
             )
@@ -105,6 +105,26 @@ async def exchange(
     finally:
         if response is not None:
             await response.aclose()
+
+
+async def sees(address: Address, route: str, model: str) -> bool | None:
+    """Whether the server lists vision among the model's abilities. None where it does not say."""
+    client = await _client(address)
+    try:
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            answer = await client.post(
+                address.url.partition("?")[0].removesuffix("/v1") + route,
+                cast_to=httpx2.Response,
+                body={"model": model},
+                options=_options(address),
+            )
+        return "vision" in answer.json()["capabilities"]
+    except (TimeoutError, openai.APIError, LookupError, TypeError, ValueError):
+        return None
+
+
+def _options(address: Address) -> openai.RequestOptions:
+    return {} if address.key else {"headers": {"Authorization": openai.omit}}
 
 
 def _take_events(lines: list[bytes], take: Callable[[Mapping[str, Any]], None]) -> bool:

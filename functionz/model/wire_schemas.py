@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -66,7 +67,8 @@ def plain(schema: Schema) -> Schema:
                 return {"type": "object"}
             return simplified({**referred(reference, schema), **node}, (*above, reference))
         if parts := node.pop("allOf", None):
-            return simplified({key: item for part in (*parts, node) for key, item in part.items()}, above)
+            merged = ChainMap(node, *(dict(part) for part in parts if isinstance(part, Mapping)))
+            return simplified(merged, above)
         if isinstance(value := node.get("const"), str):
             node |= {"type": "string", "enum": [value]}
         kinds = node.get("type")

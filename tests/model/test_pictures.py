@@ -114,6 +114,19 @@ def test_a_model_that_refuses_pictures_gets_a_note_and_the_user_a_notice(server,
     assert [data["unseen"] for kind, data in ask.events if kind == "notice"] == [1, 1]
 
 
+@pytest.mark.parametrize("abilities", [["completion"], ["completion", "vision"]])
+def test_ollama_which_drops_a_picture_in_silence_is_asked_once_whether_its_model_sees(
+    server, caller, abilities
+):
+    server.routes, server.default = ("/api/show", *server.routes), "ok"
+    server.add("Hello", Status(200, {"capabilities": abilities}))
+    ask = caller(server.config("ollama/m"))
+    for pictures in ([], [picture(DOT, "a")], [picture(DOT, "b")]):
+        ask([user("See?", pictures)])
+    assert [path == "/api/show" for path in server.paths] == [False, True, False, False]
+    assert seen(server.requests[-1]) == [URL] * ("vision" in abilities)
+
+
 def test_only_the_latest_pictures_of_a_long_talk_are_sent(server, ask):
     server.add("ok")
     ask([turn for n in range(12) for turn in (assistant("Next."), user("See?", [picture(DOT, f"no. {n}")]))])

@@ -213,7 +213,11 @@ def test_a_tool_whose_schema_is_a_union_is_offered_as_one_object_and_checked_as_
 TREE = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",
     "type": "object",
-    "properties": {"root": {"$ref": "#/$defs/node"}, "const": {"const": "a"}, **LOOSE["properties"]},
+    "properties": {
+        "root": {"$ref": "#/$defs/node"},
+        "const": {"allOf": [True, {"const": "a"}]},
+        **LOOSE["properties"],
+    },
     "$defs": {"node": {"type": "object", "properties": {"next": {"$ref": "#/$defs/node"}}}},
 }
 

@@ -125,6 +125,12 @@ def test_just_the_field_that_an_error_points_to_is_given_up(server, ask, answer)
     assert server.requests[0].keys() - server.requests[1].keys() == {"seed"}
 
 
+def test_a_model_that_cannot_think_is_not_asked_to(server, ask):
+    server.add(error(400, '"smollm2:1.7b" does not support thinking'), "fine")
+    assert ask(sampling=Sampling(reasoning="high")).text == "fine"
+    assert "reasoning_effort" not in server.requests[1]
+
+
 def test_a_tool_that_is_named_like_a_field_does_not_cost_that_field(server, ask):
     server.default = lambda body: (
         error(400, "Invalid schema for function 'stop': unknown") if "tools" in body else "ok"

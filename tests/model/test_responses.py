@@ -129,6 +129,11 @@ def test_an_incomplete_response_says_so(both, direct, why, reason):
     assert direct().finish_reason == reason
 
 
+def test_a_response_that_used_every_token_is_cut_whatever_its_status(both, direct):
+    both.add(streamed(response(said("1,2"), usage={"input_tokens": 7, "output_tokens": 20})))
+    assert direct(sampling=Sampling(max_tokens=20)).finish_reason == "length"
+
+
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
