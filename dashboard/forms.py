@@ -65,7 +65,7 @@ class Field:
     def item(self) -> Field:
         """One of its items, if it is a list."""
         parts = (self.schema, *self.schema.get("anyOf", ()))
-        items = next((part["items"] for part in parts if isinstance(part.get("items"), Mapping)), {})
+        items: Schema = next((part["items"] for part in parts if isinstance(part.get("items"), Mapping)), {})
         return Field(self.name, items, True)
 
     @property

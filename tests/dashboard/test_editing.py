@@ -223,3 +223,8 @@ def test_archiving_and_restoring_name_what_they_touch_and_wait_for_a_choice(shop
     assert "restored too.discount" in choosing.text and "trigger these again:audit" in choosing.text
     choosing.press("Restore all 2")
     assert shop.total([100]) == 90
+
+
+def test_a_caller_that_pins_a_version_is_named_too(shop, tab):
+    shop.add_function("pinned", code="def pinned():\n    return audit(1)\n", dependencies=["audit@1"])
+    assert "fail while it is archived.pinned" in tab("function/audit").press("Archive").text
