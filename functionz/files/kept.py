@@ -5,6 +5,7 @@ Each is at `FOLDER/HASH/name`, so that it keeps its name and equal content is ke
 
 from __future__ import annotations
 
+import filecmp
 import hashlib
 import os
 import re
@@ -44,7 +45,12 @@ class Arriving:
         if self._part:
             with self._storing():
                 path.parent.mkdir(exist_ok=True)
-                self._part.replace(path)
+                # A run may be reading the one that is there, and is allowed that very file, not its name.
+                if path.is_file() and filecmp.cmp(self._part, path, shallow=False):
+                    self._part.unlink()
+                    os.utime(path.parent)
+                else:
+                    self._part.replace(path)
         return path
 
     def close(self) -> None:
