@@ -5,9 +5,7 @@ from __future__ import annotations
 import csv
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from flask import request
@@ -19,8 +17,7 @@ from functionz.core.messages import Schema, Signature
 from functionz.core.schemas import checked_arguments, types_of
 from functionz.core.values import as_text, plain
 from functionz.dashboard import display, uploads
-from functionz.dashboard.site import Site, masker
-from functionz.files.kept import UPLOADS
+from functionz.dashboard.site import masker
 from functionz.library.file_calls import FILE_WORDS
 
 _WORDS = {"string": "text", "array": "list", "object": "JSON object", "boolean": "yes or no"}
@@ -117,7 +114,12 @@ class Field:
     def filling(self, value: Any) -> Filling:
         """From what an earlier call was given."""
         paths = value if isinstance(value, list) else [value]
-        if self.takes_files and paths and all(map(_is_an_upload, paths)):
+        # No other path comes back as an attached file, or typing one and running twice would lend it.
+        if (
+            self.takes_files
+            and paths
+            and all(isinstance(x, str) and uploads.Upload(x).is_kept for x in paths)
+        ):
             return Filling(files=paths)
         text = self.written(value)
         if text:
@@ -193,12 +195,3 @@ def _cells(line: str) -> list[str]:
         return next(csv.reader([line], skipinitialspace=True))
     except csv.Error as error:
         raise InputError(f"That cannot be read as a list: {error}.", hint="Write one item a line.") from error
-
-
-def _is_an_upload(value: Any) -> bool:
-    """No other path is offered as an attached file, or typing one and running twice would lend it."""
-    folder = Site.current().host.settings.home / UPLOADS
-    path = Path(value.partition("::")[0] if isinstance(value, str) else "")
-    with suppress(OSError, ValueError):
-        return path.is_relative_to(folder) and ".." not in path.parts and path.is_file()
-    return False

@@ -80,5 +80,5 @@ def to_page_of(run_id: str) -> ResponseReturnValue:
     """To the page that is made for this sort of run."""
     run = Site.current().host.runs.get(run_id)
     if run.op in CALLS and run.record:
-        return redirect(link("function.show", name=run.record, run=run_id, _anchor="run"), 303)
+        return redirect(link("function.show", name=run.record, run=run_id, _anchor="result"), 303)
     return redirect(link("chat.show" if run.op == "chat" else "answers.show", run_id=run_id), 303)

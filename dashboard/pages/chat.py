@@ -46,6 +46,7 @@ def _begin(site: Site) -> ResponseReturnValue:
     return render(
         "new_chat",
         recent=recent[:listed],
+        download=site.pending_download(),
         has_more=len(recent) > listed,
         chat=chat,
         files=uploads.attached("file"),

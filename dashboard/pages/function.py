@@ -149,7 +149,7 @@ def _given(record: Record, activity: Activity | None, examples: Sequence[Example
         return next((item.call.named(parameters) for item in examples if not item.files), {})
     if activity.root.get("record") != record.ref:  # then its input is only the run's summary, or another's
         return {}
-    given = activity.root.get("input")
+    given = Site.current().host.as_sent(activity.run.id, activity.root.get("input"))
     return given if isinstance(given, dict) else {"input": given}
 
 

@@ -68,6 +68,22 @@ def test_a_failed_message_is_tried_again_with_its_file_which_later_messages_can_
     assert not fz.host.registry.get("size").granted
 
 
+def test_a_change_in_a_files_data_is_said_beside_the_reply_and_the_result(
+    fz, tab, model, will_build, tmp_path
+):
+    (tmp_path / "a.csv").write_text("item,amount\na,2\nb,3\n")
+    code = "def amount(path: str) -> float:\n    return sum(row['amount'] or 0 for row in read_table(path))"
+    will_build(code, "amount('a.csv')")
+    fz.ask("Total amount", files=["a.csv"], effort="quick")
+    changed = b"item,cost\na,2\nb,3\n"
+    model.add(lambda sent: ToolCall("amount", {"path": sent.messages[-1]["content"].split()[-1]}), "It is 0.")
+    chat = tab("chat?function=amount").press("Send", text="Total?", file=(io.BytesIO(changed), "b.csv"))
+    running = tab("function/amount").press("Run", {"_file.path": (io.BytesIO(changed), "b.csv")})
+    for page in (chat.settled(), running.settled()):
+        assert "no column 'amount'" in page.text and "Adapt the function" in page.text
+        assert "--run" not in page.text
+
+
 def test_a_message_sent_before_the_reply_is_kept(tab, model, held):
     model.add(held.reply("Hello."), "Fine.")
     page = tab("chat").press("Send", text="Hi").press("Send", text="How are you?")

@@ -1,12 +1,15 @@
 """Nothing that was typed is lost, and nothing is overwritten unasked."""
 
 import io
+import os
+from pathlib import Path
 
 import pytest
+from werkzeug.datastructures import FileStorage
 
 from functionz.core.errors import StorageError
 from functionz.core.messages import Signature
-from functionz.dashboard import forms, resending
+from functionz.dashboard import forms, resending, uploads
 from functionz.dashboard.merging import Clash, Edit, merge
 from tests.dashboard.tabs import opener
 
@@ -228,3 +231,13 @@ def test_archiving_and_restoring_name_what_they_touch_and_wait_for_a_choice(shop
 def test_a_caller_that_pins_a_version_is_named_too(shop, tab):
     shop.add_function("pinned", code="def pinned():\n    return audit(1)\n", dependencies=["audit@1"])
     assert "fail while it is archived.pinned" in tab("function/audit").press("Archive").text
+
+
+def test_attaching_a_file_again_leaves_the_copy_that_a_run_may_be_reading(fz):
+    def attach():
+        return Path(*uploads.keep(fz.host.settings, [FileStorage(io.BytesIO(b"abc"), "a.txt")]))
+
+    with attach().open() as reading:
+        assert os.path.samestat(os.fstat(reading.fileno()), (path := attach()).stat())
+    path.write_text("xyz")
+    assert attach().read_text() == "abc"

@@ -67,6 +67,15 @@ def test_the_pages_queue_follow_and_cancel(fz, api, model, working):
     assert "On a worker" in api.get("/dashboard/function/celsius_to_fahrenheit").text
 
 
+def test_the_run_form_sends_its_file_to_the_worker(fz, api, working):
+    fz.add_function("size", code="def size(path: str): return len(open(path).read())")
+    form = {"_file.path": (io.BytesIO(b"abc"), "a.txt"), "_queue": "on"}
+    page = api.post("/dashboard/function/size", data=form).location.partition("#")[0]
+    with working():
+        assert fz.queue.get(page.rpartition("=")[2]).result(60) == 3
+    assert "Keep a.txt" in api.get(page).text
+
+
 @pytest.mark.databases("sqlite")
 def test_on_sqlite_no_worker_is_offered(api):
     assert api.get("/api/health").json == {"status": "ok", "queue": None}
