@@ -12,7 +12,7 @@ from functionz.library.transfer.histories import History
 from functionz.library.transfer.paths import add_path
 from functionz.library.transfer.sharing.facts import facts_of, note_changes
 from functionz.library.transfer.sharing.layout import entry_file
-from functionz.library.transfer.sharing.ledger import Entry, Ledger
+from functionz.library.transfer.sharing.ledger import Ledger, LedgerEntry
 
 
 def files(folder):
@@ -41,7 +41,7 @@ def forge(place, record):
 
 
 def plant(folder, name, key, value):
-    path, text = entry_file(folder / name, Entry(name, key, value))
+    path, text = entry_file(folder / name, LedgerEntry(name, key, value))
     path.write_text(text)
 
 

@@ -142,13 +142,16 @@ def test_a_function_can_be_written_straight_into_the_folder(fz, exported):
 
 def test_a_secret_stored_after_an_export_stays_out_of_the_next_folder(fz, other):
     fz.add_function("f", {"description": "very-secret"}, "def f(): return 'very-secret'")
+    fz.add_function("g", {"description": "very-secret"}, "def g(): return 1")
+    fz.add_function("h", code="def h(): return '''very-long\nkey'''")
     export_folder(fz, OUT)
     fz.add_key("api_key", "very-secret")
+    fz.add_key("long_key", "very-long\nkey")
     export_folder(fz, Path("next"))
-    assert not any(b"very-secret" in data for data in files(Path("next")).values())
+    assert not any(b"very-" in data for data in files(Path("next")).values())
     add_path(other, Path("next"))
     add_path(fz, Path("next"))
-    assert (other.f(), fz.f()) == ("[secret]", "very-secret")
+    assert (other.f(), other.g(), fz.f()) == ("[secret]", 1, "very-secret")
 
 
 def test_copies_of_one_version_keep_their_numbers(fz, other, exported):

@@ -26,7 +26,7 @@ from functionz.library.transfer.sharing.forms import (
     SWITCHES,
     ExampleForm,
     Standing,
-    Version,
+    VersionForm,
     WordingForm,
     example_in,
     limits_of,
@@ -55,7 +55,7 @@ def facts_of(history: History, mask: Masker, pins: Pins = lambda _: {}) -> Facts
     shown = without_secrets(history, mask)
     active, facts = shown.active, Facts()
     for name, record, real in zip(ids_of(shown.versions), shown.versions, history.versions, strict=True):
-        facts[f"version:{name}"] = Version.of(record, pins(record)).data()
+        facts[f"version:{name}"] = VersionForm.of(record, pins(record)).data()
         facts |= _beside(name, record)
         facts |= {f"expectation:{name}:{digest(form)}": form for form in mask(_forms(real))}
         if record.active:
@@ -89,9 +89,9 @@ def digests(facts: Facts) -> dict[str, str]:
     return {key: digest(value) for key, value in facts.items() if not key.startswith("version:")}
 
 
-def version_in(ledger: Ledger, name: str) -> Version | None:
+def version_in(ledger: Ledger, name: str) -> VersionForm | None:
     value = ledger.value(f"version:{name}")
-    return None if value is None else Version.model_validate(value)
+    return None if value is None else VersionForm.model_validate(value)
 
 
 def under(facts: Facts, prefix: str) -> Facts:

@@ -32,7 +32,7 @@ class OldPlace:
     notes: list[str]
 
 
-class _Version(Declarations):
+class _OldVersion(Declarations):
     number: int
     hash: str
     evidence: Evidence = Evidence.UNTESTED
@@ -40,7 +40,7 @@ class _Version(Declarations):
     metadata: Any = None
 
 
-class _Example(ExampleForm):
+class _OldExample(ExampleForm):
     files: dict[str, str] = {}
 
 
@@ -52,9 +52,9 @@ class _Manifest(Form):
     declared: str = ""
     tags: list[str] = []
     triggers: list[str] = []
-    examples: list[_Example] = []
+    examples: list[_OldExample] = []
     wordings: list[WordingForm] = []
-    versions: list[_Version]
+    versions: list[_OldVersion]
 
 
 def read(place: Path, data: object) -> OldPlace:
@@ -79,7 +79,7 @@ def read(place: Path, data: object) -> OldPlace:
     return OldPlace(ledger, files, paths, notes)
 
 
-def _record(manifest: _Manifest, entry: _Version, text: str) -> Record:
+def _record(manifest: _Manifest, entry: _OldVersion, text: str) -> Record:
     if not isinstance(metadata := values.decode(entry.metadata or {}), dict):
         raise InputError("Metadata must be an object.")
     granted, policy = Grants.of(entry.granted), SandboxPolicy.of(entry.policy)

@@ -15,7 +15,7 @@ from functionz.core.packages import Requirements
 from functionz.core.records import BodyKind, Definition, Evidence, Example, Import, Origin, Provenance, Record
 from functionz.core.term import Args
 from functionz.files.observations import observations_in
-from functionz.library.transfer.sharing.ledger import ID_CHARS, Entry
+from functionz.library.transfer.sharing.ledger import ID_CHARS, LedgerEntry
 from functionz.storage.changes import limits_only
 from functionz.storage.wordings import Wording
 
@@ -83,7 +83,7 @@ class Declarations(Form):
         )
 
 
-class Version(Declarations):
+class VersionForm(Declarations):
     pins: dict[str, str] = {}
     """The version that each dependency such as `area@2` meant, since numbers differ between libraries."""
     lines: list[str]
@@ -165,7 +165,7 @@ def example_in(value: Any) -> Example:
     return ExampleForm.model_validate(value).example()
 
 
-def check(entry: Entry) -> None:
+def check(entry: LedgerEntry) -> None:
     """Raises `ValueError` or a `FunctionzError` unless the entry's value has the form of its kind."""
     if entry.kind not in _CHECKS:
         raise InputError(
@@ -174,7 +174,7 @@ def check(entry: Entry) -> None:
     if entry.value is not None or entry.kind in (ACTIVE, "version"):
         _CHECKS[entry.kind](entry.value)
     if entry.kind == "version":
-        record = Version.model_validate(entry.value).record(entry.function)
+        record = VersionForm.model_validate(entry.value).record(entry.function)
         if not entry.key.startswith(f"version:{version_id(record.definition)}"):
             raise InputError("Its code is not the version that it names.")
 
@@ -187,7 +187,7 @@ def _check_metadata(value: Any) -> None:
 _text = TypeAdapter(str).validate_python
 _CHECKS: dict[str, Callable[[Any], object]] = {
     ACTIVE: Standing.model_validate,
-    "version": Version.model_validate,
+    "version": VersionForm.model_validate,
     **dict.fromkeys(("description", "declared", "tag", "trigger"), _text),
     "limits": lambda value: SandboxPolicy.of(TypeAdapter(dict[str, Any]).validate_python(value)),
     "provisional": TypeAdapter(Literal[True]).validate_python,

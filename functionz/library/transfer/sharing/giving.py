@@ -13,7 +13,7 @@ from functionz.library.transfer.sharing.facts import version_in
 from functionz.library.transfer.sharing.forms import ACTIVE, example_in
 from functionz.library.transfer.sharing.holdings import Holding
 from functionz.library.transfer.sharing.layout import Place
-from functionz.library.transfer.sharing.ledger import Entry, Ledger, digest
+from functionz.library.transfer.sharing.ledger import Ledger, LedgerEntry, digest
 from functionz.library.transfer.sharing.reconciling import Comparison, Reconciler, Relation, rivals
 from functionz.library.transfer.sharing.sources import as_file
 from functionz.storage.ledgers import StoredLedger
@@ -50,6 +50,10 @@ def plan_delivery(
     for key, rival in rivals(holding.ledger, place.ledger).items() if place.old else ():
         ledger.update([rival])  # format 1 cannot say which is the later
         ledger.set(key, holding.ledger.value(key))
+
+    for entry in [entry for entry in ledger if entry.kind == "version" and entry.key in holding.facts]:
+        if _holds_secret(entry, holding):  # beside the code, which the folder cannot do without
+            ledger.update([LedgerEntry(holding.name, entry.key, holding.facts[entry.key])])
 
     loose = found.loose if found else frozenset()
     missing = [
@@ -100,20 +104,23 @@ def _compare(
         raise
 
 
-def _is_given(entry: Entry, ledger: Ledger, place: Place, holding: Holding, with_files: bool) -> bool:
+def _is_given(entry: LedgerEntry, ledger: Ledger, place: Place, holding: Holding, with_files: bool) -> bool:
     """The user's data leaves only if asked, and nothing that was removed before the folder had it."""
-    known = place.ledger.knows(entry.key)
-    if holding.mask(entry.value) is not entry.value and entry.value != holding.facts.get(entry.key):
-        return False  # it was entered before the secret was stored
-    if entry.kind == "expectation" and not with_files:
+    if _holds_secret(entry, holding) or (entry.kind == "expectation" and not with_files):
         return False
-    if known:
+    if place.ledger.knows(entry.key):
         return entry.kind != "version"
     value = ledger.value(entry.key)
     return value is not None and (with_files or entry.kind != "example" or not example_in(value).files)
 
 
-def _is_news(entry: Entry, own: Ledger, other: Ledger) -> bool:
+def _holds_secret(entry: LedgerEntry, holding: Holding) -> bool:
+    """Facts are masked, but an entry may be older than the secret."""
+    whole = [entry.value, "\n".join(entry.value["lines"]) if entry.kind == "version" else ""]
+    return holding.mask(whole) is not whole and digest(entry.value) != digest(holding.facts.get(entry.key))
+
+
+def _is_news(entry: LedgerEntry, own: Ledger, other: Ledger) -> bool:
     if entry.kind in (ACTIVE, "version"):
         return entry.kind == "version" and not other.knows(entry.key)
     return digest(own.value(entry.key)) != digest(other.value(entry.key))
@@ -128,7 +135,7 @@ def _source(ledger: Ledger, place: Place) -> Iterator[tuple[Path, str]]:
 
 
 def _example_files(
-    library: Functionz, holding: Holding, entries: list[Entry], place: Place
+    library: Functionz, holding: Holding, entries: list[LedgerEntry], place: Place
 ) -> Iterator[tuple[Path, str]]:
     for key in {entry.key for entry in entries if entry.kind == "example"} & holding.facts.keys():
         for name in example_in(holding.facts[key]).files:

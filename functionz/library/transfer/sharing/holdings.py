@@ -12,7 +12,7 @@ from functionz.core.records import Record
 from functionz.library import Functionz
 from functionz.library.transfer.histories import History, history_of, without_secrets
 from functionz.library.transfer.sharing.facts import Facts, digests, facts_of, ids_of, note_changes
-from functionz.library.transfer.sharing.ledger import Entry, Ledger, digest
+from functionz.library.transfer.sharing.ledger import Ledger, LedgerEntry, digest
 from functionz.registry.registry import split_reference
 from functionz.storage.ledgers import StoredLedger, load_ledger
 
@@ -56,7 +56,7 @@ def holding_of(library: Functionz, name: str) -> Holding:
     facts = facts_of(history, mask, lambda record: _pins(library, record))
     stored = load_ledger(library.host.database, name)
     rows = stored.entries.values()
-    ledger = Ledger(name, (Entry(name, key, value, tuple(parents)) for key, value, parents in rows))
+    ledger = Ledger(name, (LedgerEntry(name, key, value, tuple(parents)) for key, value, parents in rows))
     note_changes(ledger, facts, stored.base)
     return Holding(history, mask, facts, ledger, stored)
 

@@ -28,7 +28,7 @@ from functionz.core.records import BodyKind
 from functionz.core.text import is_clutter, read_text, trying_to
 from functionz.library.transfer.sharing import format1
 from functionz.library.transfer.sharing.forms import ACTIVE, Form, check
-from functionz.library.transfer.sharing.ledger import Entry, Ledger
+from functionz.library.transfer.sharing.ledger import Ledger, LedgerEntry
 from functionz.registry.example_files import file_digest
 from functionz.registry.registry import check_name
 
@@ -42,7 +42,7 @@ _RESTORE = "History is never edited: restore it with git, and edit the function'
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     path: Path
     kind: BodyKind
     text: str
@@ -54,8 +54,8 @@ class Place:
 
     path: Path
     ledger: Ledger
-    source: Source | None = None
-    written: frozenset[Entry] = frozenset()
+    source: SourceFile | None = None
+    written: frozenset[LedgerEntry] = frozenset()
     """The entries that are files. Any others were read from format 1."""
     old: format1.OldPlace | None = None
 
@@ -114,7 +114,7 @@ def marker_file(folder: Path) -> dict[Path, str]:
     return {} if path.exists() and _read_json(path) == marker else {path: json.dumps(marker) + "\n"}
 
 
-def entry_file(place: Path, entry: Entry) -> tuple[Path, str]:
+def entry_file(place: Path, entry: LedgerEntry) -> tuple[Path, str]:
     form = _EntryFile(function=entry.function, key=entry.key, parents=entry.parents, value=entry.value)
     text = json.dumps(form.data(), indent=2, ensure_ascii=False)
     return place / "history" / f"{entry.kind}-{entry.id}.json", text + "\n"
@@ -169,7 +169,7 @@ def _read_place(path: Path) -> Place | None:
         if others:
             raise InputError(f"Its history is of both {name} and {others[0]}.", hint=_RESTORE)
         check_name(name, BodyKind.TERM)
-    source = next((Source(file, kind, read_text(file)) for kind, file in sources.items()), None)
+    source = next((SourceFile(file, kind, read_text(file)) for kind, file in sources.items()), None)
     place = Place(path, Ledger(name, entries), source, written, old)
     needed = [f"version:{head.value['version']}" for head in place.ledger.heads(ACTIVE)]
     if not ((needed or source) and all(map(place.ledger.knows, needed))):
@@ -177,10 +177,10 @@ def _read_place(path: Path) -> Place | None:
     return place
 
 
-def _read_entry(path: Path) -> Entry:
+def _read_entry(path: Path) -> LedgerEntry:
     with located(path):
         form = _EntryFile.model_validate(_read_json(path))
-        entry = Entry(form.function, form.key, form.value, form.parents)
+        entry = LedgerEntry(form.function, form.key, form.value, form.parents)
         if entry.id not in path.name:
             raise InputError(f"{path} was changed after it was written.", hint=_RESTORE)
         check(entry)

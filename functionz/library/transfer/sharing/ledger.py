@@ -30,7 +30,7 @@ def kind_of(key: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class LedgerEntry:
     """It holds no time and no author, so the same step in two libraries is the same entry."""
 
     function: str
@@ -50,38 +50,38 @@ class Entry:
         return kind_of(self.key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Entry) and other.id == self.id
+        return isinstance(other, LedgerEntry) and other.id == self.id
 
     def __hash__(self) -> int:
         return hash(self.id)
 
 
 class Ledger:
-    def __init__(self, function: str, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, function: str, entries: Iterable[LedgerEntry] = ()) -> None:
         self.function = function
-        self._facts: dict[str, dict[str, Entry]] = defaultdict(dict)
+        self._facts: dict[str, dict[str, LedgerEntry]] = defaultdict(dict)
         self.update(entries)
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[LedgerEntry]:
         return (entry for entries in self._facts.values() for entry in entries.values())
 
-    def __contains__(self, entry: Entry) -> bool:
+    def __contains__(self, entry: LedgerEntry) -> bool:
         return entry.id in self._facts.get(entry.key, ())
 
     def knows(self, key: str) -> bool:
         return key in self._facts
 
-    def update(self, entries: Iterable[Entry]) -> None:
+    def update(self, entries: Iterable[LedgerEntry]) -> None:
         for entry in entries:
             self._facts[entry.key].setdefault(entry.id, entry)
 
-    def line(self, key: str) -> list[Entry]:
+    def line(self, key: str) -> list[LedgerEntry]:
         """A fact's entries, each after its parents."""
         entries = self._facts.get(key, {})
         order = TopologicalSorter({name: entries[name].parents for name in sorted(entries)}).static_order()
         return [entries[name] for name in order if name in entries]
 
-    def heads(self, key: str) -> list[Entry]:
+    def heads(self, key: str) -> list[LedgerEntry]:
         """The entries that nothing replaces. There are several after changes made side by side."""
         return self.latest(self._facts.get(key, {}).values())
 
@@ -100,9 +100,9 @@ class Ledger:
         """Replace every head, unless they all have this value."""
         heads = self.heads(key)
         if ({digest(head.value) for head in heads} or {digest(None)}) != {digest(value)}:
-            self.update([Entry(self.function, key, value, tuple(head.id for head in heads))])
+            self.update([LedgerEntry(self.function, key, value, tuple(head.id for head in heads))])
 
-    def ancestry(self, tips: Iterable[Entry]) -> frozenset[Entry]:
+    def ancestry(self, tips: Iterable[LedgerEntry]) -> frozenset[LedgerEntry]:
         """These entries, and all that they go back to."""
         order = list(tips)
         found = {*order}
@@ -113,14 +113,14 @@ class Ledger:
             found |= new
         return frozenset(found)
 
-    def latest(self, entries: Iterable[Entry]) -> list[Entry]:
+    def latest(self, entries: Iterable[LedgerEntry]) -> list[LedgerEntry]:
         """Those of `entries` that no other of them goes back to."""
         given = {*entries}
         past = {name for entry in self.ancestry(given) for name in entry.parents}
         return sorted((entry for entry in given if entry.id not in past), key=lambda entry: entry.id)
 
 
-def _weight(entry: Entry) -> int:
+def _weight(entry: LedgerEntry) -> int:
     if entry.kind == "evidence":
         return Evidence(entry.value).rank
     return entry.kind == "example" and bool(entry.value["binding"])

@@ -11,9 +11,9 @@ from functionz.core.errors import FunctionzError, InputError
 from functionz.core.masking import MASK
 from functionz.core.records import BodyKind, Origin, Provenance, Record
 from functionz.library.transfer.sharing.facts import under, version_in
-from functionz.library.transfer.sharing.forms import ACTIVE, Standing, Version, version_id
-from functionz.library.transfer.sharing.layout import Place, Source, check_resolved, located
-from functionz.library.transfer.sharing.ledger import Entry, Ledger
+from functionz.library.transfer.sharing.forms import ACTIVE, Standing, VersionForm, version_id
+from functionz.library.transfer.sharing.layout import Place, SourceFile, check_resolved, located
+from functionz.library.transfer.sharing.ledger import Ledger, LedgerEntry
 from functionz.library.transfer.sharing.sources import as_file, definition_of, merged_lines
 from functionz.registry.registry import Registry
 
@@ -37,7 +37,7 @@ class Comparison:
     theirs: Standing
     result: Standing
     """In a conflict, ours."""
-    ahead_by: frozenset[Entry]
+    ahead_by: frozenset[LedgerEntry]
     loose: frozenset[str]
     """The entries that only the folder's source file implies: it was edited, or git merged it."""
 
@@ -77,7 +77,7 @@ class Reconciler:
         relation = _relation(ours, theirs, result)
         return Comparison(relation, ours, theirs, result or ours, ahead_by, frozenset(loose))
 
-    def _folder_tips(self, loose: Collection[str]) -> list[Entry]:
+    def _folder_tips(self, loose: Collection[str]) -> list[LedgerEntry]:
         """The entries that say what the folder has in use. The source file has the last word."""
         ledger, source = self._ledger, self._place.source
         heads = self._place.ledger.heads(ACTIVE)
@@ -91,11 +91,11 @@ class Reconciler:
             if entry.value == standing.data() and ledger.ancestry([entry]).issuperset(heads):
                 return [entry]
         parents = ledger.latest([*heads, *(entry for entry in line if entry.id in loose)])
-        entry = Entry(ledger.function, ACTIVE, standing.data(), tuple(parent.id for parent in parents))
+        entry = LedgerEntry(ledger.function, ACTIVE, standing.data(), tuple(parent.id for parent in parents))
         ledger.update([entry])
         return [entry]
 
-    def _standing_of(self, source: Source, heads: Sequence[Entry]) -> Standing:
+    def _standing_of(self, source: SourceFile, heads: Sequence[LedgerEntry]) -> Standing:
         text, standings = source.text, [Standing(**head.value) for head in heads]
         names = list(dict.fromkeys(standing.version for standing in standings))
         older = [entry for entry in self._place.ledger.line(ACTIVE) if self._reads(entry, text)]
@@ -107,7 +107,7 @@ class Reconciler:
             version = self._version_of(source.kind, text, names, bases[0].version if bases else None)
         return Standing(version=version, archived=version in names and all(it.archived for it in standings))
 
-    def _joined(self, our_tips: Sequence[Entry], their_tips: Sequence[Entry]) -> Standing | None:
+    def _joined(self, our_tips: Sequence[LedgerEntry], their_tips: Sequence[LedgerEntry]) -> Standing | None:
         """What two lines come to together. Where they parted in several places, all have to agree."""
         ours, theirs = Standing(**our_tips[0].value), Standing(**their_tips[0].value)
         if ours == theirs:
@@ -117,7 +117,7 @@ class Reconciler:
             return outcomes[0]
         return Standing(version=ours.version) if ours.version == theirs.version else None
 
-    def _bases(self, ours: Sequence[Entry], theirs: Sequence[Entry]) -> list[Standing]:
+    def _bases(self, ours: Sequence[LedgerEntry], theirs: Sequence[LedgerEntry]) -> list[Standing]:
         """Where the two lines last agreed. They may have reached the same standing by different entries."""
         ledger, ends = self._ledger, (ours[0].value, theirs[0].value)
         left, right = ledger.ancestry(ours), ledger.ancestry(theirs)
@@ -131,7 +131,7 @@ class Reconciler:
         agreed = dict.fromkeys([*self._agreed(left, right), *self._agreed(right, left)])
         return [Standing(**entry.value) for entry in agreed]
 
-    def _agreed(self, line: frozenset[Entry], other: frozenset[Entry]) -> list[Entry]:
+    def _agreed(self, line: frozenset[LedgerEntry], other: frozenset[LedgerEntry]) -> list[LedgerEntry]:
         reached = [entry.value for entry in other - line]
         return self._ledger.latest(entry for entry in line if entry in other or entry.value in reached)
 
@@ -168,11 +168,9 @@ class Reconciler:
         origin = next((origin for origin in origins if origin is not Origin.USER), Origin.USER)
         record = replace(records[0], created=None) if records else Record(ledger.function, 0, definition)
         record = replace(record, definition=definition, provenance=Provenance(origin))
-        pins = {
-            key: pin for it in parents for key, pin in getattr(version_in(ledger, it), "pins", {}).items()
-        }
-        pins = {key: pin for key, pin in pins.items() if key in definition.dependencies}
-        ledger.set(f"version:{name}", Version.of(record, pins).data())
+        had = [version.pins for parent in parents if (version := version_in(ledger, parent))]
+        pins = {key: pin for own in had for key, pin in own.items() if key in definition.dependencies}
+        ledger.set(f"version:{name}", VersionForm.of(record, pins).data())
         # A merge asks for what its parents had, or it could never pass their examples.
         state = Ledger(ledger.function, [*ledger, *self._place.ledger]).state()
         for beside in ("metadata", "access") if len(records) > 1 else ("metadata",):
@@ -185,7 +183,7 @@ class Reconciler:
         versions = (version_in(self._ledger, name) for name in names)
         return (version.record(self._ledger.function) for version in versions if version)
 
-    def _reads(self, entry: Entry, text: str) -> bool:
+    def _reads(self, entry: LedgerEntry, text: str) -> bool:
         version = self._ledger.value(f"version:{entry.value['version']}")
         return version is not None and as_file("\n".join(version["lines"])) == as_file(text)
 
@@ -207,7 +205,7 @@ def _relation(ours: Standing, theirs: Standing, result: Standing | None) -> Rela
     return Relation.BEHIND if result == theirs else Relation.MERGED
 
 
-def rivals(own: Ledger, folder: Ledger) -> dict[str, Entry]:
+def rivals(own: Ledger, folder: Ledger) -> dict[str, LedgerEntry]:
     """For each fact that the two sides have changed in different ways, the folder's word."""
     both, found = Ledger(own.function, [*own, *folder]), {}
     for entry in folder:

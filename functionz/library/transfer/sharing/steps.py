@@ -16,7 +16,7 @@ from functionz.library.transfer.sharing.facts import brought_up_to, facts_of, un
 from functionz.library.transfer.sharing.forms import ACTIVE, SWITCHES, Standing, example_in
 from functionz.library.transfer.sharing.holdings import Holding, shared_ids
 from functionz.library.transfer.sharing.layout import Place, located
-from functionz.library.transfer.sharing.ledger import Entry, Ledger, digest, kind_of
+from functionz.library.transfer.sharing.ledger import Ledger, LedgerEntry, digest, kind_of
 from functionz.library.transfer.sharing.reconciling import Comparison, Reconciler, Relation, Side, rivals
 from functionz.registry.examples import call_text
 from functionz.registry.registry import check_compiles
@@ -26,7 +26,7 @@ _COUNTED = ("example", "wording", "tag", "trigger", "expectation")
 
 
 @dataclass(frozen=True)
-class Step:
+class AddStep:
     """What is to become of one function."""
 
     holding: Holding
@@ -55,7 +55,7 @@ class Step:
 
 def plan_step(
     holding: Holding, place: Place, folder: Path, choices: Choices, is_record: Callable[[str], bool]
-) -> Step:
+) -> AddStep:
     """Changes nothing."""
     name, ledger = holding.name, Ledger(holding.name, holding.ledger)
     found = Reconciler(ledger, place, is_record).compare(holding.loose_in(folder))
@@ -90,7 +90,7 @@ def plan_step(
         *(place.old.notes if place.old else ()),
         *_about_access(ledger, after, found.result),
     ]
-    return Step(holding, found, ledger, after, stored, notes, conflicts)
+    return AddStep(holding, found, ledger, after, stored, notes, conflicts)
 
 
 def _settle_rivals(
@@ -112,7 +112,7 @@ def _settle_rivals(
     return remarks, conflicts
 
 
-def _clash(name: str, mine: object, rival: Entry) -> str:
+def _clash(name: str, mine: object, rival: LedgerEntry) -> str:
     ours, theirs = example_in(mine), example_in(rival.value)
     here, there = (shorten(repr(example.expected), 80) for example in (ours, theirs))
     return f"has the example that {call_text(name, ours.call)} gives {here} here, and {there} in the folder"

@@ -21,7 +21,7 @@ from functionz.library.transfer.sharing.forms import ACTIVE
 from functionz.library.transfer.sharing.holdings import check_unchanged, folder_key, holding_of, shared_ids
 from functionz.library.transfer.sharing.layout import read_folder
 from functionz.library.transfer.sharing.reconciling import Relation, record_test
-from functionz.library.transfer.sharing.steps import Step, plan_step
+from functionz.library.transfer.sharing.steps import AddStep, plan_step
 from functionz.registry.admission import Unfit, vet
 from functionz.registry.examples import try_examples, trying
 from functionz.registry.execution import Executor
@@ -30,7 +30,7 @@ from functionz.storage.changes import Change, changing
 from functionz.storage.ledgers import keep_ledger, shared_with
 from functionz.storage.wordings import drop_wording, keep_wording
 
-Steps = dict[str, Step]
+Steps = dict[str, AddStep]
 
 
 class Unmerged(Conflict):
@@ -168,7 +168,7 @@ async def _vet(ctx: Context, executor: Executor, drafts: list[Draft], dropped: l
                 raise Unfit([draft.name], result)
 
 
-def _report(library: Functionz, step: Step, steps: Steps) -> Added:
+def _report(library: Functionz, step: AddStep, steps: Steps) -> Added:
     before = step.holding.history
     if step.conflicts:
         return Added(step.holding.name, before.active.version, "conflict", tuple(step.conflicts))
@@ -192,7 +192,7 @@ def _gone(library: Functionz, folder: Path, steps: Steps) -> Iterator[str]:
         )
 
 
-def _store(change: Change, step: Step) -> None:
+def _store(change: Change, step: AddStep) -> None:
     if step.is_changed:
         _store_history(change, step.holding.history, step.after)
     keep_ledger(change.connection, step.holding.name, step.stored)
