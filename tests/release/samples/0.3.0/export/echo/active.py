@@ -1,0 +1,1 @@
+def echo(value): return value

@@ -1,0 +1,1 @@
+def key_size(): return len(weather_key)

@@ -1,0 +1,1 @@
+def old(): return 0

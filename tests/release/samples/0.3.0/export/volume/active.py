@@ -1,0 +1,1 @@
+def volume(radius, height=2): return area(radius) * height
