@@ -5,17 +5,23 @@ python -m tests.release.make_sample
 
 import contextlib
 import os
+import re
+import shutil
 import sqlite3
+import subprocess
 import tempfile
 from pathlib import Path
 
 import functionz
 from functionz import Context, Expression, FunctionzError, Guard, Kernel, Kind, Lam, Loop, Node, Route, Skill
+from functionz.library.transfer.copying import copy_library
 from functionz.library.transfer.folder import export_folder
 from functionz.routines.editing import Routines
 from functionz.sessions import Instructions, LanguageModelSession, Profile
+from functionz.storage.credentials import CredentialStore
 from functionz.storage.routines import Routine
 from tests.builder.replies import GOOD, REQUEST, block
+from tests.postgres import PostgresServer, programs
 
 SAMPLES = Path(__file__).with_name("samples")
 KEY = "c2FtcGxlLWxpYnJhcnkta2V5LWd1YXJkcy1ub3RoaW4="
@@ -68,7 +74,6 @@ def fill(fz, model, folder):
     session = LanguageModelSession(Profile(Instructions("Be kind.")), city="Oslo").within(fz)
     session("I am Ada.")
     session.save("greeting")
-    export_folder(fz, folder / "export")
 
 
 def fill_chores(fz, model):
@@ -83,6 +88,18 @@ def fill_chores(fz, model):
     fz.execute_function("echo", "long " * 2000)
     call = {"arguments": {"radius": 1}, "lent": [], "parameter": None, "options": ""}
     Routines(fz.host).add(Routine("daily", "area", 1, call, None, cron="0 7 * * *", zone="Asia/Tokyo"))
+    Path("token").write_text(CredentialStore(fz.host.database).add_token("shop", ["area"]))
+
+
+def dump_to_postgres(fz, file):
+    """The same library as SQL, with a run that waits in its queue."""
+    with PostgresServer() as server:
+        copy_library(fz.host.database, url := server.create())
+        with functionz.Functionz(url) as copied:
+            copied.queue.run("volume", 3)
+        command = [programs() / "pg_dump", "--inserts", "--no-owner", url.replace("+psycopg", "")]
+        dump = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
+    file.write_text(re.sub(r"(?m)^(\\(un)?restrict |-- Dumped ).*\n", "", dump), "utf-8")
 
 
 def main():
@@ -94,6 +111,9 @@ def main():
         with functionz.Functionz(Path(home, "library.db"), model) as fz:
             fill(fz, model, folder)
             fill_chores(fz, model)
+            export_folder(fz, folder / "export")
+            dump_to_postgres(fz, folder / "postgres.sql")
+        shutil.copy("token", folder)
         with contextlib.closing(sqlite3.connect(Path(home, "library.db"))) as connection:
             connection.execute("VACUUM INTO ?", [str(folder / "library.db")])
 
