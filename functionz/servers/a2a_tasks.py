@@ -17,7 +17,6 @@ from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_jsonrpc_routes
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
-from a2a.utils.errors import InvalidParamsError
 from google.protobuf.json_format import MessageToDict
 from starlette.applications import Starlette
 from starlette.requests import Request as HttpRequest
@@ -131,14 +130,6 @@ class _RecentTasks(InMemoryTaskStore):
     def __init__(self) -> None:
         super().__init__()
         self._finished: deque[tuple[str, ServerCallContext]] = deque()
-
-    async def list(
-        self, params: types.ListTasksRequest, context: ServerCallContext
-    ) -> types.ListTasksResponse:
-        """Clients share one token, so only knowing a conversation's id shows that it is theirs."""
-        if not params.context_id:
-            raise InvalidParamsError("Give a contextId: tasks are listed for one conversation at a time.")
-        return await super().list(params, context)
 
     async def save(self, task: types.Task, context: ServerCallContext) -> None:
         await super().save(task, context)

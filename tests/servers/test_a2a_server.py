@@ -81,17 +81,6 @@ def test_both_versions_are_spoken_on_the_wire(shapes, http):
     assert (events[-1]["status"]["state"], events[-1]["final"]) == ("completed", True)
 
 
-def test_a_client_lists_only_the_tasks_of_a_context_whose_id_it_has(shapes, http):
-    mine, _ = (A2AClient(shapes.url).send({"width": width, "height": 3}) for width in (1, 2))
-
-    def listed(**params):
-        request = {"jsonrpc": "2.0", "id": 1, "method": "ListTasks", "params": params}
-        return http.post(shapes.url, json=request, headers={"A2A-Version": "1.0"}).json()
-
-    assert "Give a contextId" in listed()["error"]["message"]
-    assert [task["id"] for task in listed(contextId=mine.context_id)["result"]["tasks"]] == [mine.id]
-
-
 def test_cancelling_a_task_stops_its_run(fz):
     fz.add_function("nap", code=NAP)
     with A2AServer("nap") as server:
