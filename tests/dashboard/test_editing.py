@@ -238,6 +238,6 @@ def test_attaching_a_file_again_leaves_the_copy_that_a_run_may_be_reading(fz):
         return Path(*uploads.keep(fz.host.settings, [FileStorage(io.BytesIO(b"abc"), "a.txt")]))
 
     with attach().open() as reading:
-        assert os.path.samestat(os.fstat(reading.fileno()), (path := attach()).stat())
-    path.write_text("xyz")
+        assert os.path.samestat(os.fstat(reading.fileno()), attach().stat())
+    attach().write_text("xyz")
     assert attach().read_text() == "abc"
