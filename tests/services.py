@@ -1,7 +1,10 @@
 """What tests need of the machine. A missing program skips a test, except in CI, where it has to be there."""
 
+import contextlib
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -17,3 +20,13 @@ def needs_posix(what):
 
 def needs_linux(what):
     return pytest.mark.skipif(sys.platform != "linux", reason=f"needs {what}, which only Linux has")
+
+
+def _makes_symlinks():
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(OSError):
+        (link := Path(folder, "link")).symlink_to("nothing")
+        return link.is_symlink()
+    return False
+
+
+needs_symlinks = pytest.mark.skipif(not _makes_symlinks(), reason="needs the right to make symlinks")

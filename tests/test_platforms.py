@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -56,3 +57,10 @@ def test_a_database_is_found_whatever_its_path_holds(tmp_path):
         made.execute("create table t (x)")
     with closing(sqlite3.connect(sqlite_uri(path, "mode=ro"), uri=True)) as opened:
         assert opened.execute("select name from sqlite_master").fetchall() == [("t",)]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows gives a pipe a code page")
+def test_piped_output_is_utf8(fz, python, monkeypatch):
+    monkeypatch.setenv("PYTHONUTF8", "0")
+    fz.add_function("city", code="def city(): return '北京'")
+    assert subprocess.check_output([sys.executable, "-m", "functionz", "run", "city"]).decode() == "北京\r\n"

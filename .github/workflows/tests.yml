@@ -54,6 +54,8 @@ jobs:
 
       - name: Test
         # CI=true turns a test whose service is missing from a skip into a failure. Only Linux has them all.
+        env:
+          PYTHONUTF8: "1" # the tests write their own files without naming an encoding
         run: |
           [ "$RUNNER_OS" = Linux ] || unset CI
           python -m compileall -q functionz dashboard packs storage

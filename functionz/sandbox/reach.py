@@ -11,18 +11,18 @@ PACKAGE = Path(__file__).resolve().parent.parent
 
 # Never /usr, /etc or /opt whole: containers keep projects in /usr/src, and services their keys in /etc.
 _SYSTEM = """
-    /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /nix/store /etc/ld.so.cache /etc/localtime /etc/mime.types
+    /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /nix/store /etc/ld.so.cache /etc/localtime
     /usr/share/zoneinfo /usr/share/locale /usr/share/fonts /dev/urandom /dev/random /dev/zero
     /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
     /etc/ssl/certs/ca-certificates.crt /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/pki/tls/cert.pem
 """
-# `mimetypes`, which openpyxl loads, fails on any of its files that exists and cannot be read. So does
-# `platform` on macOS's version.
-_ELSEWHERE = """
-    /etc/apache/mime.types /etc/apache2/mime.types /etc/httpd/mime.types /etc/httpd/conf/mime.types
-    /usr/local/etc/mime.types /usr/local/etc/httpd/conf/mime.types
-    /System/Library/CoreServices/SystemVersion.plist /System/Library/Fonts /Library/Fonts
+# `platform` fails on a version file that exists and cannot be read.
+_MACOS = "/System/Library/CoreServices/SystemVersion.plist /System/Library/Fonts /Library/Fonts"
+# So does `mimetypes`, which openpyxl loads, on any of these.
+_MIME_TYPES = """
+    /etc/mime.types /etc/apache/mime.types /etc/apache2/mime.types /etc/httpd/mime.types
+    /etc/httpd/conf/mime.types /usr/local/etc/mime.types /usr/local/etc/httpd/conf/mime.types
 """
 _NETWORK = """
     /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/host.conf /etc/gai.conf /etc/services /etc/protocols
@@ -62,8 +62,8 @@ def always() -> list[str]:
     if sys.platform == "win32":  # where /lib would be a folder of the user's, on the current drive
         system = [os.path.expandvars(r"%SYSTEMROOT%\Fonts")]
     else:
-        system = (_SYSTEM + _ELSEWHERE).split()
-    return _existing([*map(str, python), *installed(), *system])
+        system = [*_SYSTEM.split(), *_MACOS.split()]
+    return _existing([*map(str, python), *installed(), *system, *_MIME_TYPES.split()])
 
 
 @cache

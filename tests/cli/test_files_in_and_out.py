@@ -12,6 +12,7 @@ from functionz.cli import console
 from functionz.core.errors import InputError
 from functionz.library.sent_files import read_for_sending
 from tests.builder.replies import block
+from tests.services import needs_symlinks
 
 ROWS = "def rows(path: str, limit: int = 9):\n    return read_table(path)[:limit]"
 WRITES = """
@@ -84,7 +85,7 @@ def test_a_folder_gets_the_files_and_loses_none_of_its_own(cli):
     }
     printed = json.loads(done.out)
     assert (printed["files"], printed["notes"], printed["warnings"]) == (printed["result"], [], [])
-    assert f"File: {printed['files'][0]}\nSaved saved/a-2.txt" in done.err
+    assert f"File: {printed['files'][0]}\nSaved {Path('saved/a-2.txt')}" in done.err
 
 
 def test_a_name_gets_the_one_file_with_its_suffix(cli):
@@ -110,6 +111,7 @@ def test_a_file_is_replaced_only_if_the_user_says_so(cli, fz, monkeypatch):
     assert Path("a.txt").read_text() == "agreed"
 
 
+@needs_symlinks
 @pytest.mark.parametrize(
     "given", [["--file", "sales.csv::header=1"], ["--file", "*.csv"], ["--file", "."], ["sales.csv"]]
 )

@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -121,7 +122,7 @@ def test_the_grant_that_a_refusal_names_allows_it_and_can_be_revoked(cli, data, 
     path.write_text("hello")
     fz.add_function("peek", code="def peek(path): return open(path).read()")
     refused = cli("run", "peek", path).err
-    cli(*refused[refused.index("functionz grant") :].split()[1:])
+    cli(*shlex.split(refused[refused.index("functionz grant") :])[1:])
     assert cli("run", "peek", path).out == "hello\n"
     policy = data("grant", "peek", "--timeout", 5, "--network")["policy"]
     assert (policy["timeout"], policy["network"]) == (5, True)

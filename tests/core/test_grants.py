@@ -1,8 +1,10 @@
 import pytest
 
 from functionz import Grants, InputError, SandboxPolicy
+from tests.services import needs_symlinks
 
 
+@needs_symlinks
 def test_a_path_grant_covers_what_is_really_under_it(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "link").symlink_to(tmp_path)

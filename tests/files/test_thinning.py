@@ -1,6 +1,7 @@
 import datetime as dt
 import gzip
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def test_a_csv_keeps_its_spelling_titles_and_footer_and_loses_its_totals(encodin
     rows = [f'"Größe\n{number}";1;2,50\r\n' for number in range(20)]
     Path("a.csv").write_bytes(f"{top}{''.join(rows)}Summe;20;50,00\r\n{footer}".encode(encoding))
     location = thin("a.csv::decimal=comma")
-    assert location.endswith("/a.csv::decimal=comma")
+    assert location.endswith(f"{os.sep}a.csv::decimal=comma")
     content = Path(location.partition("::")[0]).read_bytes()
     kept = [row for row in rows if row in content.decode(encoding)]
     assert is_part(kept, rows) and content == f"{top}{''.join(kept)}{footer}".encode(encoding)
@@ -78,7 +79,9 @@ def test_a_folder_or_a_glob_keeps_a_few_files_and_a_part_of_many():
         Path(f"in/{name}.csv.gz").write_bytes(gzip.compress(CSV.encode()))
     docx("in/c.docx", "Hello")
     assert [member.name for member in members(thin("in"))] == ["a.csv", "b.csv", "c.docx"]
-    assert (part := thin("in/*.gz")).endswith("/in/*.gz") and is_part(read_cells(part, "b.csv")[1:], ROWS)
+    assert Path(part := thin("in/*.gz")).parts[-2:] == ("in", "*.gz") and is_part(
+        read_cells(part, "b.csv")[1:], ROWS
+    )
     names = [f"{number}.png" for number in range(10, 40)]
     zipped("a.zip", dict.fromkeys(names, b"\x00"))
     assert is_part([member.name for member in members(thin("a.zip"))], names)

@@ -12,7 +12,7 @@ import pytest
 from functionz.core.errors import ConfigError, ErrorCode, FunctionError, SandboxViolation
 from functionz.core.settings import Settings
 from functionz.sandbox import isolation, reach, runner
-from tests.services import needs_posix
+from tests.services import needs_posix, needs_symlinks
 
 READ = "def f(path):\n    return open(path).read()"
 WRITE = "def f(path):\n    with open(path, 'w') as file:\n        file.write('new')"
@@ -74,7 +74,7 @@ def test_a_write_grant_may_name_what_does_not_exist_yet(either, tmp_path):
     assert (tmp_path / "b.txt").read_text() == "new"
 
 
-@needs_posix("symlinks for any user")
+@needs_symlinks
 def test_links_and_dots_do_not_lead_out_of_a_granted_folder(either, tmp_path, private):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/link").symlink_to(private)

@@ -1,4 +1,5 @@
 import datetime as dt
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -107,7 +108,7 @@ def test_a_database_gives_its_tables_and_views_whatever_their_names():
     script = """create table "a""; drop table x; --" (id integer primary key autoincrement, data);
         insert into "a""; drop table x; --" (data) values (x'00ff'), (null);
         create view v as select 1.5 as n"""
-    assert sheets(database("a?b#c%20.db", script)) == {
+    assert sheets(database("a#c%20.db" if os.name == "nt" else "a?b#c%20.db", script)) == {
         'a"; drop table x; --': [["id", "data"], [1, "00ff"], [2, None]],
         "v": [["n"], [1.5]],
     }

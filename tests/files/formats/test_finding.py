@@ -12,6 +12,7 @@ from functionz.core import limits
 from functionz.core.errors import InputError, TooLarge
 from functionz.files.formats import as_utf8, document_text, lent_paths, members, sheet_names, size_of
 from tests.files.samples import database, docx, hearing, pdf, printed, xlsx, zipped
+from tests.services import needs_symlinks
 
 
 def texts(path):
@@ -24,6 +25,7 @@ def write(**files):
         Path(name).write_text(text)
 
 
+@needs_symlinks
 def test_a_folder_and_a_glob_give_their_own_files_in_order():
     clutter = ["in/.env", "in/~$b.xlsx", "in/.git/config", "in/__MACOSX/a.csv"]
     write(**dict.fromkeys([*clutter, "secret", "in/b.csv", "in/a.csv", "in/old/c.csv", "in/d[1].txt"], "x"))
@@ -43,7 +45,11 @@ def test_a_folder_and_a_glob_give_their_own_files_in_order():
 
 @pytest.mark.parametrize(
     ("path", "cause"),
-    [("a.csv", "Cannot read a.csv: No such file"), ("*.csv", "No file matches"), ("e", "holds no files")],
+    [
+        ("a.csv", "Cannot read a.csv: (No such file|File not found|The system cannot find)"),
+        ("*.csv", "No file matches"),
+        ("e", "holds no files"),
+    ],
 )
 def test_nothing_to_read_is_said(path, cause):
     Path("e").mkdir()
