@@ -94,13 +94,13 @@ class Endpoint:
 
     def dialect(self) -> Provider:
         """The provider's row, as this config changes it."""
-        provider, wish, url = self.provider, self.config.tool_calls, self.url()
+        provider, wish, url = self.provider, self.config.tool_calls, self._given_url()
         if wish not in (None, "native", "text"):
             raise ConfigError(f"tool_calls is {wish!r}, but must be 'native' or 'text'.")
-        at_home = url == provider.url or (provider is AZURE and url.endswith("/openai/v1"))
+        at_home = url.rstrip("/") == provider.url or (provider is AZURE and self.url().endswith("/openai/v1"))
         if not at_home:  # others may misread these without a word
             provider = replace(provider, max_tokens_field="max_tokens", needs_items=False)
-        if self._given_url().partition("?")[0].rstrip("/").endswith("/responses"):
+        if url.partition("?")[0].rstrip("/").endswith("/responses"):
             provider = replace(provider, responses="always")
         elif at_home and provider.responses_for and re.match(provider.responses_for, self.model):
             provider = replace(provider, responses="with tools")
