@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property
 from itertools import takewhile
 
 from functionz.builder.write.tools import Look, RunPython
@@ -99,24 +99,33 @@ class Activity:
     def result_of(self, span: Event) -> RunResult:
         return RunResult.of(span, self.events)
 
-    @property
+    @cached_property
     def remarks(self) -> Remarks:
         return Remarks.of(self.root, self.events)
+
+    def without_advice(self, text: str) -> str:
+        """`text`, which may quote a reader, without the advice to add an option to a file's name."""
+        for advice in self._advice:
+            text = text.replace(advice, "")
+        return text
+
+    @cached_property
+    def _advice(self) -> set[str]:
+        found = set()
+        for event in self.events:
+            if offer := event.get("offer") or event.get("details", {}).get("offer"):
+                said = event.get("message") or event.get("error", "")
+                found.add(said.partition(offer["finding"])[2].rstrip("."))
+        return {f".{advice}" for advice in found if advice}
 
     def _steps(self) -> Iterator[ActivityLine]:
         seen = {
             span.path: span.get("result", "") for span in self.events if span.is_span and span.name in _LOOKS
         }
-        hints = {  # the model was told to rename the file, which is no advice for a page
-            span["error"].removeprefix(offer["finding"])
-            for span in self.events
-            if span.kind == ERROR and (offer := span.get("details", {}).get("offer"))
-        }
         for event in self.events:
             at = max(0, event.time - self.run.started)
             if event.kind in ("stage", "notice") and "advice" not in event:
-                stage, said = event.get("stage", "note"), event.get("message", "")
-                said = reduce(lambda text, hint: text.replace(hint, ""), hints, said)
+                stage, said = event.get("stage", "note"), self.without_advice(event.get("message", ""))
                 got = seen.get(event.path, "") if stage == "look" else ""
                 yield ActivityLine(stage, said, at, event.get("code", ""), as_text(got))
             elif event.kind == "gate" and event.get("verdict") != "allow":

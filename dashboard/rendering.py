@@ -17,7 +17,7 @@ from markupsafe import Markup, escape
 
 from functionz.core.errors import FunctionzError
 from functionz.dashboard import display, resending
-from functionz.dashboard.access import POLICY
+from functionz.dashboard.access import POLICY, UPLOAD_BYTES
 from functionz.dashboard.markdown import markdown
 from functionz.dashboard.repeats import once
 from functionz.dashboard.site import API, PAGES, Site, masked_rows
@@ -109,5 +109,6 @@ def _environment(*, masked: bool = True) -> jinja2.Environment:
         asset=lambda name: escape(link("static", filename=name, v=_fingerprint(name))),
         here=_here,
         once=once,
+        upload_bytes=UPLOAD_BYTES,
     )
     return environment

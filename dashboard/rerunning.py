@@ -9,6 +9,7 @@ from typing import Any
 
 from functionz.builder.ask import Ask
 from functionz.builder.correct.feedback import Correct, Fix
+from functionz.builder.correct.past import with_paths_in_full
 from functionz.builder.question import Case, Effort, Question
 from functionz.core.errors import InputError
 from functionz.core.events import Event
@@ -41,8 +42,8 @@ class Rerun:
             return cls(Ask(), question_of(events))
         if root.get("op") == "correct":
             how, grants = root.get("how"), Grants.of(root.get("grants"))
-            term = Fix(grants) if how == "words" else Correct(grants, typed=how == "typed")
-            return cls(term, (earlier_of(events), root["input"][1]))
+            correction = Fix(grants) if how == "words" else Correct(grants, typed=how == "typed")
+            return cls(correction, (earlier_of(events), root["input"][1]))
         if root.get("op") not in CALLS:
             raise InputError("That sort of run cannot be started again from here.")
         term, (arguments, files) = Site.current().host.resolve(root["record"]), call_of(events)
@@ -104,10 +105,10 @@ def call_of(events: Sequence[Event]) -> tuple[dict[str, Any], list[str]]:
     given = root.get("input")
     if MASK in dumps(given, lenient=True):
         raise InputError(f"The log has {MASK} among that run's arguments, so it cannot be run again.")
-    read = list(texts([event["files"] for event in events if event.kind == "changed"]))
+    read: Any = next((event["files"] for event in events if event.kind == "changed" and not event.path), {})
     given, read = host.as_sent(root.run_id, (given, read))
-    arguments = dict(given) if isinstance(given, Mapping) else {"input": given}
-    return arguments, [text for text in texts(arguments) if text in read or Upload(text).is_kept]
+    arguments = with_paths_in_full(given, read) if isinstance(given, Mapping) else {"input": given}
+    return arguments, [text for text in texts(arguments) if text in texts(read) or Upload(text).is_kept]
 
 
 def _replaced(value: Any, new: Mapping[str, str]) -> Any:

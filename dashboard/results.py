@@ -12,10 +12,11 @@ from typing import Any
 from functionz.builder.accounts import Account
 from functionz.core.errors import Conflict, NotFound, did_you_mean
 from functionz.core.events import END, Event
-from functionz.core.text import shorten
+from functionz.core.text import printable, shorten
 from functionz.dashboard.site import Site, masker
 from functionz.files.kept import OUTPUTS
 from functionz.files.placing import only_names
+from functionz.files.rows import distinct_names
 from functionz.files.saving import as_rows
 
 ANSWERING = ("ask", "correct")
@@ -59,7 +60,10 @@ class ResultPart:
 
     @cached_property
     def rows(self) -> list[dict[str, Any]] | None:
-        return as_rows(self.value)
+        rows = as_rows(self.value)
+        if not rows or all(name == printable(name) for name in rows[0]):
+            return rows
+        return [{printable(name): cell for name, cell in row.items()} for row in rows]  # fit for an address
 
     @property
     def columns(self) -> list[str]:
@@ -126,20 +130,24 @@ class RunResult:
             return [self.whole]
         paths = {str(file.path) for file in self.files}
         return [
-            ResultPart(str(key), item)
-            for key, item in self.value.items()
+            ResultPart(key, item)
+            for key, item in self._named.items()
             if not (isinstance(item, str) and item in paths)
         ]
 
     def part(self, key: str | None) -> ResultPart:
         if not key:
             return self.whole
-        named = (
-            {str(own): item for own, item in self.value.items()} if isinstance(self.value, Mapping) else {}
-        )
-        if key not in named:
-            raise NotFound(f"The result has no part {shorten(key, 60)!r}.", hint=did_you_mean(key, named))
-        return ResultPart(key, named[key])
+        if key not in self._named:
+            hint = did_you_mean(key, self._named)
+            raise NotFound(f"The result has no part {shorten(key, 60)!r}.", hint=hint)
+        return ResultPart(key, self._named[key])
+
+    @cached_property
+    def _named(self) -> dict[str, Any]:
+        items = self.value if isinstance(self.value, Mapping) else {}
+        names = distinct_names(printable(str(key)) for key in items)
+        return dict(zip(names, items.values(), strict=True))
 
 
 def logged(run_id: str) -> list[Event]:

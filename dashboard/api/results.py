@@ -11,7 +11,7 @@ from functionz.dashboard.paging import RowOrder
 from functionz.dashboard.results import files_of, logged
 from functionz.dashboard.visitors import for_run_tokens
 
-routes = Blueprint("results", __name__)
+routes: Blueprint = Blueprint("results", __name__)
 
 
 @routes.get("/runs/<run_id>/rows")

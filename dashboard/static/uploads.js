@@ -3,6 +3,7 @@
 "use strict";
 
 (() => {
+  const LOST = "It did not arrive: the server is away, or that is a folder, which you can send as a zip.";
   const arriving = new WeakMap(); // by form: the uploads that it has to wait for
 
   async function fetched(address, options) {
@@ -29,25 +30,28 @@
     }
   }
 
+  function say(drop, text, isAlarm = false) {
+    const status = drop.querySelector(".drop-status");
+    status.classList.toggle("alarm", isAlarm);
+    status.textContent = text;
+  }
+
   // Sends files or tickets, and gives `place` their cards. The form is held back meanwhile.
   function exchange(drop, files, place) {
     const form = drop.closest("form");
-    const status = drop.querySelector(".drop-status");
     const body = new FormData();
     for (const file of files) body.append("file", file);
-    status.classList.remove("alarm");
-    status.textContent = files[0].name ? `Uploading ${files.map((file) => file.name).join(", ")}…` : "";
+    say(drop, files[0].name ? `Uploading ${files.map((file) => file.name).join(", ")}…` : "");
     const headers = { "X-CSRF-Token": form.elements.csrf.value };
     const done = fetched(drop.dataset.drop, { method: "POST", body, headers }).then(
       (page) => {
-        status.textContent = "";
+        say(drop, "");
         place([...page.querySelectorAll(".upload")]);
         previewAll();
         return true;
       },
       (error) => {
-        status.classList.add("alarm");
-        status.textContent = error instanceof TypeError ? "It did not arrive: the server is away, or the file is too large." : error.message;
+        say(drop, error instanceof TypeError ? LOST : error.message, true);
         return false;
       },
     );
@@ -60,6 +64,9 @@
     const { multiple } = drop.querySelector("[type=file]");
     const list = drop.querySelector(".attached");
     if (!files.length) return;
+    if (files.reduce((bytes, file) => bytes + file.size, 0) > drop.dataset.mebibytes * 2 ** 20) {
+      return say(drop, `That is too large to upload: the limit is ${drop.dataset.mebibytes} MiB.`, true);
+    }
     exchange(drop, multiple ? files : files.slice(0, 1), (cards) => {
       const paths = cards.map((card) => card.dataset.path);
       for (const old of [...list.children]) if (!multiple || paths.includes(old.dataset.path)) old.remove();

@@ -16,6 +16,7 @@ from tests.dashboard.browsing import press
 from tests.wheels import declaring
 
 WIDTH = 360
+EXAMPLES = Path(__file__).parents[2] / "examples"
 JANUARY = "order,status,weight\n1,paid,5\n2,paid,7\n3,refund,2\n"
 DATES = "day,n\n01/02/2026,1\n03/04/2026,2\n"
 
@@ -287,3 +288,31 @@ def test_a_queued_request_is_answered_by_a_worker_and_can_be_corrected(fz, page,
     page.get_by_label("Your reply").fill("12")
     press(page, "Send")
     expect(page.locator("output")).to_have_text("12")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1200)
+class TestOnTheEmbeddedModel:
+    @pytest.fixture
+    def model(self, home, monkeypatch):
+        """With the user's own cache, so that it is downloaded at most once."""
+        monkeypatch.delenv("FUNCTIONZ_CACHE")
+        monkeypatch.delenv("FUNCTIONZ_OFFLINE")
+        return "local"
+
+    def test_a_function_is_built_and_repaired(self, page):
+        def revenue():
+            expect(page.locator("#controls .under-way")).to_have_count(0, timeout=1_000_000)
+            cells = page.locator(".result td").all_text_contents()
+            assert cells, page.inner_text("main")
+            return dict(zip(cells[::2], cells[1::2], strict=True))
+
+        ask(page, "Total revenue by region", "orders.xlsx", (EXAMPLES / "orders-november.xlsx").read_bytes())
+        page.wait_for_url("**/ask/*")
+        totals = {"East": "2,787.60", "North": "554.20", "South": "3,469.05", "West": "2,408.65"}
+        assert revenue() == totals
+        page.get_by_label("Say what is wrong").check()
+        page.get_by_label("Your reply").fill("Leave out the region North")
+        press(page, "Send")
+        expect(page.get_by_text("You said")).to_be_visible()
+        assert revenue() == {region: total for region, total in totals.items() if region != "North"}

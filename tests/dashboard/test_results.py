@@ -94,6 +94,12 @@ def test_each_part_of_a_report_is_shown_and_long_text_is_paged_to_its_end(gives,
     assert len(client.get(f"/api/runs/{run}/download?format=txt&part=log").text) == 45_004
 
 
+def test_any_key_can_name_a_part_or_a_column(gives, client):
+    run = gives('{"": [{"\\ud800": 1}], 2: "two", "2": [3]}')
+    assert cells(client.get(f"/dashboard/runs/{run}/result")) == ["1", "3"]
+    assert client.get(f"/api/runs/{run}/rows?part=column_1&sort=%5Cud800").json == [{"\\ud800": 1}]
+
+
 def test_a_secret_is_masked_in_every_form_of_a_result(fz, gives, client):
     run = gives('[{"name": "sk-" + "live-123456"}]')
     fz.host.vault.set("key", "sk-live-123456")

@@ -82,10 +82,7 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
     call = next(event for event in events if event.is_span and event.path == change.path)
     record = shop.registry.get(change["record"])
     files, called_with = shop.as_sent(run_id, (change["files"], call["input"]))
-    arguments = {
-        name: given if name not in files else files[name] if isinstance(given, list) else files[name][0]
-        for name, given in called_with.items()
-    }
+    arguments = with_paths_in_full(called_with, files)
     request = record.provenance.request or record.description or record.name
     question = Question(request, [file for own in files.values() for file in own])
     has_answer, version = call.kind == END, call.get("version", 0)
@@ -100,6 +97,14 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
         change["messages"],
         False,
     )
+
+
+def with_paths_in_full(arguments: Mapping[str, Any], files: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    """`files` are those of a `changed` event. The call itself may have named them from another folder."""
+    return {
+        name: given if name not in files else files[name] if isinstance(given, list) else files[name][0]
+        for name, given in arguments.items()
+    }
 
 
 def _why_it_failed(root: Event) -> list[str]:

@@ -92,7 +92,8 @@ async def repair(ctx: Context, job: Job, broken: Record, match: Match, fault: Fa
     `broken` is the matched function or one that it calls. Raises `BuildError`, and then nothing has changed.
     """
     shop, job, complaint = workshop(ctx), await looked_at(ctx, job), fault.complaint
-    announce(ctx, "repair", f"Repairing {broken.name}: {complaint}".partition("\n")[0])
+    said = fault.rule or next((line for line in complaint.split("\n") if not line.endswith(":")), "")
+    announce(ctx, "repair", f"Repairing {broken.name}: {said}".partition("\n")[0])
     corrections = [fault.correction] if fault.correction else []
     lasting = await kept(job, corrections)
 
