@@ -1,2 +1,0 @@
-def area(radius: float):
-    return 3.14 * radius**2

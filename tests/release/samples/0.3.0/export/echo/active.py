@@ -1,1 +1,0 @@
-def echo(value): return value

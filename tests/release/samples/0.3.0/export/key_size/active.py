@@ -1,1 +1,0 @@
-def key_size(): return len(weather_key)

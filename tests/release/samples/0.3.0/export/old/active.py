@@ -1,1 +1,0 @@
-def old(): return 0

@@ -1,1 +1,0 @@
-def volume(radius, height=2): return area(radius) * height
