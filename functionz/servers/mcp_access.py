@@ -18,7 +18,7 @@ _ONLY_LENT = "Code can open only the files that the call names in `files`."
 
 
 @dataclass(frozen=True)
-class Access:
+class ServerAccess:
     grants: Grants = Grants()
     read_only: bool = False
     is_local: bool = True

@@ -12,14 +12,14 @@ from functionz.core.records import PART, BodyKind, Record
 from functionz.core.text import shorten
 from functionz.library import Functionz
 from functionz.registry.search.entries import Searchable
-from functionz.servers.mcp_visits import Visit
+from functionz.servers.mcp_calls import ClientCall
 
 _DESCRIPTION_CHARS = 500
 _EXAMPLES_SHOWN = 10
 
 
 async def search_functions(
-    visit: Visit, query: str, limit: Annotated[int, Field(ge=1, le=25)] = 5
+    visit: ClientCall, query: str, limit: Annotated[int, Field(ge=1, le=25)] = 5
 ) -> list[dict[str, Any]]:
     """Find stored functions and skills by what they do, best first. Search before you write any code.
 
@@ -37,7 +37,7 @@ async def search_functions(
     return [masked(visit.library, record, summary(record)) for record in records]
 
 
-async def show_function(visit: Visit, name: str, file: str = "") -> dict[str, Any]:
+async def show_function(visit: ClientCall, name: str, file: str = "") -> dict[str, Any]:
     """Show a stored function's code, parameters, examples, versions and evidence. For a skill, `code` is its
     instructions, which you can follow yourself.
 

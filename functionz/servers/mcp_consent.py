@@ -14,14 +14,14 @@ from functionz.core.masking import Masker
 from functionz.core.messages import ToolCall
 from functionz.core.text import printable, shorten
 from functionz.core.values import as_text
-from functionz.servers.mcp_questions import Line
+from functionz.servers.mcp_questions import ClientLine
 
 _SHOWN_CHARS = 2000
 
 
 @dataclass
 class Consent:
-    line: Line
+    line: ClientLine
     tool: str
     arguments: Mapping[str, Any]
     masker: Callable[[], Masker]

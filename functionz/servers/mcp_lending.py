@@ -23,7 +23,7 @@ from functionz.core.errors import Denied, InputError
 from functionz.core.grants import Grants
 from functionz.core.text import shorten, texts
 from functionz.registry.ports import library_of
-from functionz.servers.mcp_questions import Line
+from functionz.servers.mcp_questions import ClientLine
 
 _PATH_CHARS = 4096
 _UNNAMED = 1000  # paths among the arguments that are lent without being named in `files`
@@ -55,7 +55,7 @@ class Loan:
 class Lender:
     ctx: Context
     """Has the server's grants, and asks the user."""
-    line: Line | None
+    line: ClientLine | None
     """None on HTTP, where a client's roots are folders of another machine."""
     is_result: Callable[[str], bool]
     """Whether one of this client's calls made that file."""

@@ -37,7 +37,7 @@ class _Question:
     reply: asyncio.Future[object]
 
 
-class Line:
+class ClientLine:
     """To the client that made one call. A client that cannot answer has no roots, and says no."""
 
     def __init__(self, request: ServerRequestContext[None]) -> None:
@@ -78,7 +78,7 @@ class Line:
 
 @dataclass(frozen=True)
 class _Waiting:
-    line: Line
+    line: ClientLine
     work: asyncio.Task[types.CallToolResult]
     call: tuple[str, dict[str, Any] | None]
     reply: asyncio.Future[object]
@@ -95,12 +95,12 @@ class Calls:
         self,
         request: ServerRequestContext[None],
         call: types.CallToolRequestParams,
-        work: Callable[[Line], Coroutine[Any, Any, types.CallToolResult]],
+        work: Callable[[ClientLine], Coroutine[Any, Any, types.CallToolResult]],
     ) -> types.CallToolResult | types.InputRequiredResult:
         if call.request_state is not None:
             waiting = self._resumed(request, call)
             return await self._next(waiting.line, waiting.work, call)
-        line = Line(request)
+        line = ClientLine(request)
         if not (line.by_results and (line.has_roots or line.has_user)):
             return await work(line)
         return await self._next(line, asyncio.create_task(work(line)), call)
@@ -110,7 +110,7 @@ class Calls:
             self._give_up(state)
 
     async def _next(
-        self, line: Line, work: asyncio.Task[types.CallToolResult], call: types.CallToolRequestParams
+        self, line: ClientLine, work: asyncio.Task[types.CallToolResult], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         asked = asyncio.create_task(line.questions.get())
         try:

@@ -33,7 +33,7 @@ _ENDINGS = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"GIF8": ".gif", b"%PDF
 
 
 @dataclass
-class Report:
+class CallReport:
     """What goes with a value. `account` and `hear` are sinks."""
 
     account: Account = field(default_factory=Account)
@@ -43,7 +43,7 @@ class Report:
         if event.kind == END and "output" in event:
             self.printed += event["output"]
 
-    def add(self, other: Report) -> None:
+    def add(self, other: CallReport) -> None:
         self.account.files += other.account.files
         self.account.remarks |= other.account.remarks
         self.printed += other.printed
@@ -53,8 +53,8 @@ class Report:
 
 
 @dataclass
-class Reply:
-    report: Report
+class ToolReply:
+    report: CallReport
     resources: Resources
     client: str
     mask: Masker

@@ -32,14 +32,14 @@ from functionz.model.wire_schemas import with_items
 from functionz.sandbox.allowances import DryTrials
 from functionz.sandbox.runner import warm_up
 from functionz.servers.clients import Clients
-from functionz.servers.mcp_access import Access
+from functionz.servers.mcp_access import ServerAccess
+from functionz.servers.mcp_calls import ClientCall
 from functionz.servers.mcp_consent import Consent
 from functionz.servers.mcp_lending import Lender
-from functionz.servers.mcp_questions import Calls, Line
-from functionz.servers.mcp_replies import Reply
+from functionz.servers.mcp_questions import Calls, ClientLine
+from functionz.servers.mcp_replies import ToolReply
 from functionz.servers.mcp_resources import Resources
 from functionz.servers.mcp_tools import IN_WORDS, READING, TRYING, LibraryTools
-from functionz.servers.mcp_visits import Visit
 from functionz.servers.stdio import protocol_streams
 
 PATH = "/mcp"
@@ -56,7 +56,7 @@ class LibraryServer(Server[None]):
         self._tools, self._clients, self._id = tools, clients, new_run_id()
         settings = clients.library.host.settings
         shares_values = settings.choice("FUNCTIONZ_SHARE", ("values", "names"), "values") == "values"
-        self._access = Access(clients.grants, tools.read_only, shares_values=shares_values)
+        self._access = ServerAccess(clients.grants, tools.read_only, shares_values=shares_values)
         self._bus, self._calls, self._resources = InMemorySubscriptionBus(), Calls(), Resources(settings.home)
         self._listed: dict[str, ServerSession] = {}
         """Sessions from before subscriptions, which hold a list of our tools."""
@@ -136,18 +136,18 @@ class LibraryServer(Server[None]):
     ) -> types.CallToolResult | types.InputRequiredResult:
         return await self._calls.answer(request, call, partial(self._visit, call.name, call.arguments or {}))
 
-    async def _visit(self, tool: str, arguments: dict[str, Any], line: Line) -> types.CallToolResult:
+    async def _visit(self, tool: str, arguments: dict[str, Any], line: ClientLine) -> types.CallToolResult:
         access, library, client = self._access, self._clients.library, self._session_id(line.request)
         consent = Consent(line, tool, arguments, library.host.masker, access.is_local)
         records = self._tools.records()
         sinks = [consent.before_download, *([self._progress(line)] if tool == "ask" else [])]
         ctx = self._clients.context(client, [item.name for item in records.values()], sinks, consent.confirm)
         lender = Lender(ctx, line if access.is_local else None, partial(self._resources.has, client))
-        visit = Visit(library, access, lender, ctx.providing(DryTrials()))
+        visit = ClientCall(library, access, lender, ctx.providing(DryTrials()))
 
-        def reply() -> Reply:
+        def reply() -> ToolReply:
             has_links = is_version_at_least(line.request.protocol_version, "2025-06-18")
-            return Reply(visit.report, self._resources, client, visit.ctx.mask, has_links)
+            return ToolReply(visit.report, self._resources, client, visit.ctx.mask, has_links)
 
         try:
             value = await self._tools.call(visit, tool, arguments)
@@ -185,7 +185,7 @@ class LibraryServer(Server[None]):
     def _session_id(self, request: ServerRequestContext[None]) -> str:
         return str(request.request.headers.get("mcp-session-id", self._id) if request.request else self._id)
 
-    def _progress(self, line: Line) -> Sink:
+    def _progress(self, line: ClientLine) -> Sink:
         """Tells the client of each stage of a build, which also keeps it from giving up."""
         loop, steps = asyncio.get_running_loop(), count(1)
 

@@ -15,9 +15,9 @@ from functionz.core.schemas import checked_arguments
 from functionz.core.source.signatures import signature_of
 from functionz.core.text import shorten
 from functionz.library import Functionz
-from functionz.servers.mcp_access import Access
+from functionz.servers.mcp_access import ServerAccess
 from functionz.servers.mcp_browsing import masked, search_functions, show_function
-from functionz.servers.mcp_visits import Visit
+from functionz.servers.mcp_calls import ClientCall
 from functionz.servers.mcp_working import ask, look, roll_back, run_function, run_python, save_function
 
 _Tool = Callable[..., Awaitable[Any]]
@@ -56,15 +56,15 @@ class LibraryTools:
             if (record := self.library.host.registry.get(name)).name in self._named(_FIRST):
                 raise ConfigError(f"{record.name} cannot be exposed: a fixed tool has that name.")
 
-    def offered(self, access: Access | None = None) -> list[Signature]:
-        access = access or Access(read_only=self.read_only)
+    def offered(self, access: ServerAccess | None = None) -> list[Signature]:
+        access = access or ServerAccess(read_only=self.read_only)
         own = [
             replace(record.signature(), name=tool, **masked(self.library, record, _described(record)))
             for tool, record in self.records().items()
         ]
         return [*(_signature(tool, access) for tool in self.fixed(access).values()), *own]
 
-    def fixed(self, access: Access) -> dict[str, _Tool]:
+    def fixed(self, access: ServerAccess) -> dict[str, _Tool]:
         left_out = {*self.records(), *(() if access.shares_values else ["run_python"])}
         return {name: tool for name, tool in self._named((*_FIRST, *_LATER)).items() if name not in left_out}
 
@@ -82,7 +82,7 @@ class LibraryTools:
 
         return registry.cached((LibraryTools, id(self)), load) if self.exposed or self.tags else {}
 
-    async def call(self, visit: Visit, tool: str, arguments: Mapping[str, Any]) -> Any:
+    async def call(self, visit: ClientCall, tool: str, arguments: Mapping[str, Any]) -> Any:
         if (record := self.records().get(tool)) is not None:
             return await run_function(visit, f"{record.ref}@{record.version}", dict(arguments))
         if tool in (fixed := self.fixed(visit.access)):
@@ -98,7 +98,7 @@ class LibraryTools:
 
 
 @cache
-def _signature(tool: _Tool, access: Access) -> Signature:
+def _signature(tool: _Tool, access: ServerAccess) -> Signature:
     def filled(text: str) -> str:
         return Template(" ".join(text.split())).substitute(access.phrases())
 

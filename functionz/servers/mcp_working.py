@@ -19,10 +19,10 @@ from functionz.registry.execution import RecordTerm
 from functionz.sandbox.allowances import Trial
 from functionz.servers.clients import checked_call
 from functionz.servers.mcp_browsing import summary
-from functionz.servers.mcp_visits import Visit
+from functionz.servers.mcp_calls import ClientCall
 
 
-async def look(visit: Visit, file: str, sheet: str = "", cells: str = "") -> str:
+async def look(visit: ClientCall, file: str, sheet: str = "", cells: str = "") -> str:
     """See a file before you write code for it: its sheets, each column's type, range and values, and its
     first cells with their addresses and formulas. Also for a text, a PDF, a docx, a folder or a glob.
 
@@ -49,7 +49,7 @@ async def look(visit: Visit, file: str, sheet: str = "", cells: str = "") -> str
     return "\n\n".join(seen)
 
 
-async def run_python(visit: Visit, code: str, files: list[str] | None = None) -> str:
+async def run_python(visit: ClientCall, code: str, files: list[str] | None = None) -> str:
     """Try a script in the sandbox, and see what it prints, its last expression and the files that it makes.
     Nothing carries over, and no real file is changed. Installed: pandas, NumPy, SciPy, scikit-learn, DuckDB,
     matplotlib, openpyxl, XlsxWriter, pdfplumber and python-docx. Name any other package in a PEP 723 block
@@ -80,7 +80,7 @@ async def run_python(visit: Visit, code: str, files: list[str] | None = None) ->
 
 
 async def run_function(
-    visit: Visit, name: str, arguments: dict[str, Any] | None = None, files: list[str] | None = None
+    visit: ClientCall, name: str, arguments: dict[str, Any] | None = None, files: list[str] | None = None
 ) -> Any:
     """Run a stored function and return its result, with the files that it makes. Code runs in a sandbox. A
     warning says that the result may be wrong, as when a file has changed its form: tell the user.
@@ -102,7 +102,7 @@ async def run_function(
 
 
 async def save_function(
-    visit: Visit,
+    visit: ClientCall,
     name: str,
     code: str,
     examples: list[dict[str, Any]],
@@ -136,7 +136,7 @@ async def save_function(
     return {**summary(saved.record), **saved.summary()}
 
 
-async def roll_back(visit: Visit, name: str, version: int | None = None) -> dict[str, Any]:
+async def roll_back(visit: ClientCall, name: str, version: int | None = None) -> dict[str, Any]:
     """Make another version of a generated function the one that runs. No version is lost.
 
     Args:
@@ -149,7 +149,7 @@ async def roll_back(visit: Visit, name: str, version: int | None = None) -> dict
         return summary(await activate(step, name, version))
 
 
-async def ask(visit: Visit, request: str, files: list[str] | None = None) -> dict[str, Any]:
+async def ask(visit: ClientCall, request: str, files: list[str] | None = None) -> dict[str, Any]:
     """Answer a request with a stored function. If none fits, the library's own model writes one, which can
     take minutes.
 

@@ -19,12 +19,12 @@ from functionz.core.text import texts, trying_to
 from functionz.files.formats import size_of
 from functionz.sandbox.allowances import DryTrials, Trial
 from functionz.servers.mcp_lending import Loan
-from functionz.servers.mcp_replies import Report
+from functionz.servers.mcp_replies import CallReport
 
 
 @dataclass(frozen=True)
 class Rehearsal:
-    report: Report
+    report: CallReport
     value: Any = None
     error: FunctionzError | None = None
     on_copies: bool = False
@@ -48,7 +48,7 @@ async def rehearse(trial: Context, name: str, arguments: dict[str, Any]) -> Rehe
 
 
 async def _run(trial: Context, name: str, arguments: dict[str, Any]) -> Rehearsal:
-    report = Report()
+    report = CallReport()
     ctx = trial.providing(Trial(keeps_files=True, observes=True)).watched_by(report.account, report.hear)
     try:
         return Rehearsal(report, await ctx.invoke(ctx.resolve(name), Args(kwargs=arguments)))

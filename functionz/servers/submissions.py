@@ -29,8 +29,8 @@ from functionz.registry.examples import Result, call_text, trying
 from functionz.registry.expectations.keeping import expected, inherit
 from functionz.registry.ports import Stores
 from functionz.registry.supplying import with_lock
+from functionz.servers.mcp_calls import ClientCall
 from functionz.servers.mcp_lending import Loan
-from functionz.servers.mcp_visits import Visit
 from functionz.servers.rehearsing import Rehearsal, rehearse
 from functionz.servers.replacing import SOURCES, example_sources, replaced
 
@@ -72,7 +72,7 @@ class _Case:
         return self.example.expected is not _UNSTATED
 
 
-async def submit(ctx: Context, visit: Visit, sent: Submission, loan: Loan) -> Saved:
+async def submit(ctx: Context, visit: ClientCall, sent: Submission, loan: Loan) -> Saved:
     """Check, run and store the code, or raise with the reason and store nothing."""
     host = visit.library.host
     limits.check("The list of examples", len(sent.examples), limits.SUBMITTED_EXAMPLES, "items")
@@ -153,7 +153,7 @@ def _is_recited(draft: Draft, example: Example) -> bool:
     return False
 
 
-async def _passed(trial: Context, visit: Visit, draft: Draft, case: _Case) -> Rehearsal:
+async def _passed(trial: Context, visit: ClientCall, draft: Draft, case: _Case) -> Rehearsal:
     name, call = draft.name, call_text(draft.name, case.example.call)
     run = await rehearse(trial, name, dict(case.example.call.kwargs))
     visit.report.add(run.report)
@@ -169,7 +169,7 @@ async def _passed(trial: Context, visit: Visit, draft: Draft, case: _Case) -> Re
     return run
 
 
-def _kept(host: Stores, visit: Visit, draft: Draft, case: _Case, run: Rehearsal) -> Example | None:
+def _kept(host: Stores, visit: ClientCall, draft: Draft, case: _Case, run: Rehearsal) -> Example | None:
     """Nobody knows a file's answer beforehand, so its first answer is kept, as a built function's is."""
     if run.on_copies:
         reason = "it writes, and was tried on copies"

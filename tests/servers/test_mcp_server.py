@@ -12,7 +12,7 @@ import functionz
 from functionz.core import limits
 from functionz.core.advice import Advice
 from functionz.registry.drafts import as_example
-from functionz.servers.mcp_access import Access
+from functionz.servers.mcp_access import ServerAccess
 from tests.servers.assistants import Assistant, function
 from tests.servers.peers import ROOT, listening, odd
 
@@ -229,7 +229,7 @@ def test_what_it_says_of_itself_follows_its_flags(fz, tmp_path, monkeypatch):
 def test_no_remedy_is_a_command_or_a_tool_that_the_client_lacks(advice, read_only):
     facts = {"advice": advice, "run_id": "1", "limit": "timeout", "secret": "api_key"}
     error = functionz.InputError("No.", hint="Use: functionz ask --force", **facts)
-    remedy = Access(read_only=read_only).remedy(error, declined=(), on_trial=False)
+    remedy = ServerAccess(read_only=read_only).remedy(error, declined=(), on_trial=False)
     assert remedy and "--" not in remedy and not (read_only and "save_function" in remedy)
 
 

@@ -8,19 +8,19 @@ from functionz.core.context import Context
 from functionz.core.events import Sink
 from functionz.library import Functionz
 from functionz.sandbox.runner import warm_up
-from functionz.servers.mcp_access import Access
+from functionz.servers.mcp_access import ServerAccess
 from functionz.servers.mcp_lending import Lender, Loan
-from functionz.servers.mcp_replies import Report
+from functionz.servers.mcp_replies import CallReport
 
 
 @dataclass
-class Visit:
+class ClientCall:
     library: Functionz
-    access: Access
+    access: ServerAccess
     lender: Lender
     ctx: Context
     """Afterwards, it knows the secrets that the call's run came to hold."""
-    report: Report = field(default_factory=Report)
+    report: CallReport = field(default_factory=CallReport)
 
     def context(self, loan: Loan, *sinks: Sink) -> Context:
         """For the call's run, which may read what was lent."""
