@@ -151,6 +151,8 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
         for flag, (variable, _, _) in _SETTINGS.items():
             if (value := options.pop(flag)) is not None:
                 console.flags[variable] = value
+        if any(value != value for value in options.values()):  # it passes every test of a range
+            raise typer.BadParameter("nan is not a number.")
         try:
             command(**options)
         except KeyboardInterrupt:
