@@ -77,13 +77,15 @@ class RecordStore:
         own = sa.select(records.c.ref).where(~records.c.archived, ~records.c.ref.startswith(BUILTIN))
         return bool(self._column(own.limit(1)))
 
-    def dependents(self, name: str) -> list[str]:
-        """Who calls `name` directly, without pinning a version."""
-        return self._linked(dependencies.c.target, name)
+    def dependents(self, name: str, *, pinned: bool = False) -> list[str]:
+        """Who calls `name` directly. Those that name a version count only if `pinned`."""
+        target = dependencies.c.target
+        pins = target.startswith(f"{name}@", autoescape=True) if pinned else sa.false()
+        return self._linked(dependencies, (target == name) | pins)
 
     def triggered_by(self, name: str) -> list[str]:
         """Who runs after `name` succeeds."""
-        return self._linked(triggers.c.source, name)
+        return self._linked(triggers, triggers.c.source == name)
 
     def examples(self, ref: str) -> list[Example]:
         query = sa.select(examples).where(examples.c.ref == ref).order_by(examples.c.id)
@@ -106,9 +108,9 @@ class RecordStore:
             raise NotFound("The library does not have this example's file.", hint="Delete the example.")
         return zlib.decompress(content)
 
-    def _linked(self, column: sa.Column[str], name: str) -> list[str]:
-        query = sa.select(records.c.ref).join_from(records, column.table)
-        return self._column(query.where(column == name, ~records.c.archived).order_by(records.c.ref))
+    def _linked(self, links: sa.Table, condition: sa.ColumnElement[bool]) -> list[str]:
+        query = sa.select(records.c.ref).distinct().join_from(records, links)
+        return self._column(query.where(condition, ~records.c.archived).order_by(records.c.ref))
 
     def _column(self, query: sa.Select[Any]) -> list[str]:
         with self.database.read() as connection:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from flask import Blueprint, redirect, request
@@ -68,7 +67,7 @@ def _ties(site: Site, record: Record) -> Ties:
     if record.archived:
         along = _archived_dependencies(site, record)
     else:
-        along = [] if shadows else _callers(site, record)
+        along = [] if shadows else [item.name for item in registry.dependents(record.name, pinned=True)]
     routines = RoutineStore(site.host.database).all()
     return Ties(
         along,
@@ -77,18 +76,6 @@ def _ties(site: Site, record: Record) -> Ties:
         [item.name for item in routines if item.function in (record.name, *along)],
         shadows,
     )
-
-
-def _callers(site: Site, record: Record) -> list[str]:
-    """At any depth, nearest first. Unlike the registry's dependents, with those that pin a version."""
-    callers_of = defaultdict(list)
-    for edge in site.shelves.links():
-        if not edge.trigger:
-            callers_of[edge.end].append(edge.start)
-    reached = [record.name]
-    for name in reached:
-        reached += [caller for caller in dict.fromkeys(callers_of[name]) if caller not in reached]
-    return reached[1:]
 
 
 def _archived_dependencies(site: Site, record: Record) -> list[str]:

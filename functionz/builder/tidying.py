@@ -65,7 +65,7 @@ class Tidy(Term):
                 found.setdefault(record.name, ("unused", reason))
         callers = shop.registry.store.dependents
         return [
-            Clutter(name, kind, reason, tuple(callers(name)))
+            Clutter(name, kind, reason, tuple(callers(name, pinned=True)))
             for name, (kind, reason) in sorted(found.items())
         ]
 

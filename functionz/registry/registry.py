@@ -90,11 +90,11 @@ class Registry:
         visible = [record for record in records if not (record.builtin and record.name in own)]
         return sorted(visible, key=lambda record: record.builtin)
 
-    def dependents(self, name: str) -> list[Record]:
+    def dependents(self, name: str, *, pinned: bool = False) -> list[Record]:
         """Every user's record that calls `name`, directly or through others, nearest first."""
         order, seen = [name], {name}
         for current in order:
-            callers = [ref for ref in self.store.dependents(current) if ref not in seen]
+            callers = [ref for ref in self.store.dependents(current, pinned=pinned) if ref not in seen]
             order += callers
             seen.update(callers)
         return [self.get(ref) for ref in order[1:] if not ref.startswith(BUILTIN)]
@@ -149,7 +149,7 @@ class Registry:
         """
         with self._editing(name) as (change, record):
             if archived and not force and not change.current(BUILTIN + record.name):
-                callers = [caller.name for caller in self.dependents(record.name)]
+                callers = [caller.name for caller in self.dependents(record.name, pinned=True)]
                 if callers:
                     raise Conflict(
                         f"{record.name} is still called by {shorten(', '.join(callers), 200)}.",

@@ -180,3 +180,12 @@ def test_any_history_matches_a_simple_model(fz, seed):
         stored = [(item.version, item.definition.body, item.active) for item in registry.versions("f")]
         assert stored == [(number, body, number == active) for number, body in enumerate(bodies, 1)]
         assert getattr(registry.find("f"), "version", None) == (None if archived else active)
+
+
+def test_a_caller_that_pins_a_version_stands_in_the_way_of_archiving(fz):
+    fz.add_function("base_rate", code="def base_rate(): return 2")
+    fz.add_function("baseXrate", code="def baseXrate(): return 3")
+    fz.add_function("price", code="def price(): return base_rate()", dependencies=["base_rate@1"])
+    fz.add_function("other", code="def other(): return baseXrate()", dependencies=["baseXrate@1"])
+    with pytest.raises(Conflict, match=r"called by price\."):
+        fz.archive_function("base_rate")

@@ -120,7 +120,7 @@ def test_a_prune_leaves_what_is_not_over_and_what_is_not_ours(fz, cli, home):
 
 
 def test_a_prune_leaves_what_a_routine_needs_to_finish_once(fz, cli, home):
-    RoutineStore(fz.host.database).add(Routine("chore", "f", 1, {}))
+    RoutineStore(fz.host.database).add(Routine("chore", "f", 1, {"lent": []}))
     store = OccurrenceStore(fz.host.database)
     store.claim_asked("chore", None)
     made = keep_file(home, "outputs", 9)
