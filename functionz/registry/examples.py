@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,11 @@ from functionz.core.text import shorten
 from functionz.registry.agreement import agrees
 from functionz.registry.example_files import files_in_place
 from functionz.registry.execution import Executor, Trial
+from functionz.registry.result_changes import what_changed
 from functionz.storage.changes import limits_only
+
+_RESULT_CHARS = 200
+_KEPT_PREFIX = re.compile(r"kept:[0-9a-f]{32}/")
 
 
 @dataclass(frozen=True)
@@ -32,18 +37,28 @@ class Result:
         return self.error is None and agrees(self.actual, self.example.expected)
 
     def __str__(self) -> str:
-        call, expected = call_text(self.name, self.example.call), shorten(repr(self.example.expected), 200)
+        call = call_text(self.name, self.example.call)
+        whole = repr(self.actual), repr(self.example.expected)
+        actual, expected = (shorten(text, _RESULT_CHARS) for text in whole)
         if self.error is not None:
             return f"{call} should give {expected}, but failed: {self.error.explain()}"
-        gave = f"{call} gave {shorten(repr(self.actual), 200)}"
-        return gave if self.passed else f"{gave}, but should give {expected}"
+        if self.passed:
+            return f"{call} gave {actual}"
+        failure = f"{call} gave {actual}, but should give {expected}"
+        if (actual, expected) == whole:
+            return failure
+        # What was cut may be all that differs.
+        return f"{failure} ({what_changed(self.example.expected, self.actual).removesuffix('.')})"
 
 
 def call_text(name: str, call: Args) -> str:
-    """A call as Python would write it, with long values cut."""
-    parts = [shorten(repr(value), 120) for value in call.args]
-    parts += [f"{key}={shorten(repr(value), 120)}" for key, value in call.kwargs.items()]
+    """A call as Python would write it, with long values cut and a kept file by its name."""
+    parts = [*map(_argument, call.args), *(f"{key}={_argument(value)}" for key, value in call.kwargs.items())]
     return f"{name}({', '.join(parts)})"
+
+
+def _argument(value: Any) -> str:
+    return shorten(_KEPT_PREFIX.sub("", repr(value)), 120)
 
 
 def trying(ctx: Context, executor: Executor, drafts: Sequence[Draft]) -> Context:

@@ -8,7 +8,6 @@ from typing import Any
 from functionz.builder.ask import begin, finish
 from functionz.builder.check.comparing import varies
 from functionz.builder.check.trials import result_text
-from functionz.builder.correct.changes import what_changed
 from functionz.builder.correct.past import Past, past_change, past_request
 from functionz.builder.correct.repairing import Fault, is_repairable, repair
 from functionz.builder.correct.typed import Complaint, read_typed
@@ -31,6 +30,7 @@ from functionz.core.term import Args, Term
 from functionz.core.text import shorten
 from functionz.core.values import dumps
 from functionz.registry.examples import Result, try_examples
+from functionz.registry.result_changes import what_changed
 
 
 @dataclass(frozen=True)

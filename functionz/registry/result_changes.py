@@ -1,4 +1,4 @@
-"""What a correction changed in an answer, in a line."""
+"""How one result differs from another, in a line."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ _ABSENT: Any = object()
 
 
 def what_changed(before: Any, after: Any) -> str:
-    changes = list(_differences("", before, after))
+    if agrees(before, after) and agrees(after, before):
+        return "This answer is the same as before."
+    changes = list(_differences("", before, after)) or ["the order of the rows"]
     more = f"; and {len(changes) - _SHOWN:,} more" if len(changes) > _SHOWN else ""
-    return (
-        f"Changed: {'; '.join(changes[:_SHOWN])}{more}." if changes else "This answer is the same as before."
-    )
+    return f"Changed: {'; '.join(changes[:_SHOWN])}{more}."
 
 
 def _differences(place: str, before: Any, after: Any) -> Iterator[str]:
@@ -26,7 +26,7 @@ def _differences(place: str, before: Any, after: Any) -> Iterator[str]:
     if old is not None and new is not None:
         for key in old | new:
             yield from _differences(f"{place}{key} ", old.get(key, _ABSENT), new.get(key, _ABSENT))
-    elif _ABSENT in (before, after):
+    elif before is _ABSENT or after is _ABSENT:
         yield f"{place}is {'new' if before is _ABSENT else 'gone'}"
     elif not (agrees(before, after) and agrees(after, before)):
         yield f"{place}{_shown(before)} → {_shown(after)}"
