@@ -16,7 +16,7 @@ from functionz.cli import console, lending
 from functionz.cli.destination import Destination, ForceFlag, OutFlag
 from functionz.cli.progress import ProgressView
 from functionz.cli.queueing import DetachFlag, QueueFlag, on_worker
-from functionz.core.arguments import with_files
+from functionz.core.arguments import left_over, with_files, without_options
 from functionz.core.blocking import block
 from functionz.core.context import Context
 from functionz.core.events import TRANSIENT, Event
@@ -70,9 +70,8 @@ def run(
     chatting = is_agent and text is None and args is None
     if out is not None and (chatting or detach):
         raise typer.BadParameter("a chat or a detached run gives no result to save.", param_hint="--out")
-    files, arguments = lending.locations(file, text), arguments_for(term, text, args)
-    if not is_agent:
-        arguments = with_files(arguments, term.signature().parameters, files)
+    files, given = lending.locations(file, text), arguments_for(term, text, args)
+    arguments = given if is_agent else with_files(given, term.signature().parameters, files)
     destination = None if out is None else Destination.of(out, _inputs(term, files, arguments), force=force)
     environment: list[object] = [Allowance(timeout), *[Strict()] * strict]
     if conversation is not None:
@@ -82,6 +81,7 @@ def run(
 
     def finish(value: Any, run_id: str, events: Iterable[Event], stream: AnswerStream | None = None) -> None:
         said = Account.of(events).summary()
+        said["warnings"] += left_over(given, arguments, files)
         console.remarks(**said)
         data = {"result": value, "run_id": run_id, **said}
         if stream:
@@ -149,7 +149,7 @@ def run(
 def _inputs(term: Term, files: list[str], call: Args) -> list[str]:
     """What was lent, and what the function is told to read under a grant of its own."""
     granted = term.record.granted if isinstance(term, RecordTerm) else Grants()
-    named = (text.partition("::")[0] for text in texts([call.args, call.kwargs]))
+    named = (without_options(text) for text in texts([call.args, call.kwargs]))
     own = [path for path in filter(os.path.isfile, named) if granted.covers(f"read:{path}")]
     return [*lending.paths(files), *own]
 

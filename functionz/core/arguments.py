@@ -43,11 +43,15 @@ class Args:
         return {**dict(zip(names, self.args, strict=False)), **rest, **self.kwargs}
 
 
+def without_options(location: str) -> str:
+    """The path in `sales.csv::decimal=comma`."""
+    return location.partition("::")[0]
+
+
 def with_files(call: Args, parameters: Schema, locations: Sequence[str]) -> Args:
     """`call` with the files that it does not name in the required parameters that it lacks, in order."""
     given, schemas = call.named(parameters), parameters.get("properties", {})
-    named = {os.path.realpath(text.partition("::")[0]) for text in texts(given)}
-    spare = [item for item in locations if os.path.realpath(item.partition("::")[0]) not in named]
+    spare = _unnamed(call, locations)
     filled: dict[str, Any] = {}
     for name in parameters.get("required", ()):
         if not spare or name in given:
@@ -57,3 +61,14 @@ def with_files(call: Args, parameters: Schema, locations: Sequence[str]) -> Args
         elif kind == "string":
             filled[name] = spare.pop(0)
     return Args(call.args, {**call.kwargs, **filled})
+
+
+def left_over(given: Args, filled: Args, locations: Sequence[str]) -> list[str]:
+    """A warning for each file that `with_files` had no parameter for, after it placed others."""
+    spare = _unnamed(filled, locations) if len(filled.kwargs) > len(given.kwargs) else []
+    return [f"No parameter was left for {item}, so the result may not include it." for item in spare]
+
+
+def _unnamed(call: Args, locations: Sequence[str]) -> list[str]:
+    named = {os.path.realpath(without_options(text)) for text in texts([call.args, dict(call.kwargs)])}
+    return [item for item in locations if os.path.realpath(without_options(item)) not in named]

@@ -48,8 +48,8 @@ class CallReport:
         self.account.remarks |= other.account.remarks
         self.printed += other.printed
 
-    def note(self, *notes: str) -> None:
-        self.account.remarks |= dict.fromkeys(notes, "note")
+    def remark(self, level: str, *messages: str) -> None:
+        self.account.remarks |= dict.fromkeys(messages, level)
 
 
 @dataclass

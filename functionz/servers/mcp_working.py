@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from functionz.builder.accounts import standing_notes
-from functionz.core.arguments import with_files
+from functionz.core.arguments import left_over, with_files
 from functionz.core.context import Context
 from functionz.core.errors import FunctionzError, InputError
 from functionz.core.events import Event
@@ -88,16 +88,18 @@ async def run_function(
     Args:
         name: Its name, or name@3 for one version.
         arguments: Its arguments, by parameter name.
-        files: The paths that it reads, lent for this call. One that no argument names goes to a required
-            parameter that is left out. $files
+        files: The paths that it reads, lent for this call. Those that no argument names go, in order, to
+            the required parameters that are left out. $files
     """
     term = visit.library.host.resolve(name)
     loan = await visit.lender.lend(files or (), arguments)
     given = Args(kwargs=loan.placed(arguments or {}))
-    call = with_files(given, term.signature().parameters, [loan.places[file] for file in files or ()])
+    named = [loan.places[file] for file in files or ()]
+    call = with_files(given, term.signature().parameters, named)
+    visit.report.remark("warning", *left_over(given, call, named))
     value = await visit.reported(loan).call(term, term.accept(checked_call(term, call.kwargs)))
     if isinstance(term, RecordTerm):
-        visit.report.note(*standing_notes(term.record))
+        visit.report.remark("note", *standing_notes(term.record))
     return value
 
 
@@ -170,7 +172,7 @@ async def ask(visit: ClientCall, request: str, files: list[str] | None = None) -
     try:
         answer: Answer = await visit.context(loan, hear).call(Ask(), Question(request, loan.locations))
     except FunctionzError as error:  # an answer holds its own warnings
-        visit.report.account.remarks |= {text: "change" for text in changes if text not in error.message}
+        visit.report.remark("change", *(text for text in changes if text not in error.message))
         raise
     visit.report.account.files += answer.files
     return answer.to_dict()

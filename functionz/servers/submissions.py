@@ -183,7 +183,9 @@ def _kept(host: Stores, visit: ClientCall, draft: Draft, case: _Case, run: Rehea
         reason = "its result is large, or names a file that it wrote"
     else:
         return replace(case.lasting, expected=run.value)
-    visit.report.note(f"{call_text(draft.name, case.example.call)} is not kept as an example: {reason}.")
+    visit.report.remark(
+        "note", f"{call_text(draft.name, case.example.call)} is not kept as an example: {reason}."
+    )
     return None
 
 

@@ -116,6 +116,20 @@ def test_a_change_is_accepted_by_saving_it_as_an_example_and_a_dropped_form_is_f
     assert "Warning" in texts(assistant.call("run_function", name="total", files=["old.csv"]))
 
 
+def test_a_file_that_no_parameter_takes_is_not_passed_over_in_silence(assistant, fz, cli):
+    fz.add_function("total", code=TOTAL)
+    table("a.csv", 1, 2)
+    table("b.csv", 3, 4)
+    both = assistant.call("run_function", name="total", files=["a.csv", "b.csv"]).structured_content
+    [warning] = both["warnings"]
+    assert both["result"] == 3 and "No parameter was left for" in warning and "b.csv" in warning
+    assert "Warning: No parameter was left for b.csv" in cli("run", "total", "-f", "a.csv", "-f", "b.csv").err
+    beside = assistant.call(
+        "run_function", name="total", arguments={"path": "a.csv"}, files=["*.csv", "a.csv"]
+    )
+    assert beside.structured_content == {"result": 3}
+
+
 def test_new_code_reads_only_the_kept_files_that_its_client_could_lend(assistant, fz):
     assistant.gets("save_function", name="total", code=TOTAL, **table("a.csv", 4, 5, 6))
     kept = assistant.gets("show_function", name="total")["examples"][0]["arguments"]["path"]
