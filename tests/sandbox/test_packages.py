@@ -13,14 +13,11 @@ from pathlib import Path
 import pytest
 
 import functionz
-from functionz.core.blocking import block
 from functionz.core.errors import Denied, ErrorCode, FunctionzError, InputError
-from functionz.core.grants import Grants
 from functionz.core.packages import Requirements
 from functionz.core.term import Args
 from functionz.sandbox.environments import Environments
-from functionz.servers.clients import Clients
-from functionz.servers.submissions import submit
+from tests.servers.assistants import Assistant
 from tests.wheels import declaring
 
 pytestmark = pytest.mark.usefixtures("package_index")
@@ -259,19 +256,12 @@ def test_a_block_alone_grants_nothing_and_a_client_gets_only_what_its_server_len
     with pytest.raises(Denied, match="functionz grant greet package:tiny-greeter"):
         fz.execute_function("greet")
 
-    def submitted(grants):
-        async def work():
-            async with Clients(fz, "client", Grants.of(grants)).context("").span("submit") as ctx:
-                return await submit(
-                    ctx, fz, "theirs", greeting("theirs", "tiny-greeter"), [{"arguments": {}}], "Greets"
-                )
-
-        return block(work())
-
-    with pytest.raises(Denied, match="--grant package:tiny-greeter"):
-        submitted(None)
+    code = greeting("theirs", "tiny-greeter")
+    sent = {"name": "theirs", "code": code, "examples": [{"arguments": {}}], "description": "Greets"}
+    assert "--grant package:tiny-greeter" in Assistant(fz).is_refused("save_function", **sent)
     assert not (home / "cache").exists()
-    assert submitted("package:tiny-greeter").definition.packages.lock
+    Assistant(fz, "package:tiny-greeter").gets("save_function", **sent)
+    assert lock_of(fz, "theirs")
     assert fz.execute_function("theirs") == "2.0"
 
 
