@@ -13,6 +13,7 @@ from functionz.core.advice import Advice
 from functionz.core.errors import FunctionzError, SandboxViolation
 from functionz.core.grants import Grants
 from functionz.core.prompts import prompt
+from functionz.servers.clients import REMEDY
 
 _ONLY_LENT = "Code can open only the files that the call names in `files`."
 
@@ -42,11 +43,12 @@ class ServerAccess:
             files = f"Files are on the server's machine, not yours, and {where}."
         held = [grant for grant in self.grants if grant.startswith(("host:", "call:", "package:"))]
         reach = f"The server grants it {', '.join(held)}." if held else "It has no network."
-        more = "A host or a package" if self.is_local else "A package"
+        more = "A host, a package or a model" if self.is_local else "A package"
         reach += f" {more} that it lacks needs the user's yes, if your client can ask. It gets no secret."
         if writable := self.grants.targets("write"):
             reach += f" Once saved, and only then, it can write to {' and '.join(writable)}."
-        return {"files": files, "reach": reach}
+        may_judge = self.is_local or self.grants.covers("call:ask_each")
+        return {"files": files, "reach": reach, "judging": prompt("mcp_judging") if may_judge else ""}
 
     def remedy(self, error: FunctionzError, *, declined: Collection[str], on_trial: bool) -> str:
         """In place of its hint, which was written for somebody at a terminal."""
@@ -85,8 +87,7 @@ class ServerAccess:
     def _for_grant(self, grant: str, lacking: list[str], in_sandbox: bool) -> str:
         if grant.startswith("secret:"):
             return "A client cannot have a secret. The library's owner can grant it to one function."
-        flags = " ".join(f"--grant {quote(item)}" for item in lacking)
-        by_owner = f"The library's owner can allow it by starting the server with {flags}"
+        by_owner = REMEDY.format(grant=" --grant ".join(map(quote, lacking)))
         if in_sandbox and grant.startswith("read:"):
             return f"{_ONLY_LENT} {by_owner}"
         return by_owner

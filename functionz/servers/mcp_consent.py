@@ -17,6 +17,7 @@ from functionz.core.values import as_text
 from functionz.servers.mcp_questions import ClientLine
 
 _SHOWN_CHARS = 2000
+_MODEL_CALLS = ("call:ask_each", "call:gpt_call")
 
 
 @dataclass
@@ -69,6 +70,8 @@ class Consent:
         kept = self.tool == "ask" or (self.tool == "save_function" and kind == "package")
         scope = "this call, and for a function that it stores" if kept else "this call"
         wish = wishes.get(kind, f"use {grant}")
+        if grant in _MODEL_CALLS:
+            wish = f"send data to its model, through {target}"
         return f"Allow functionz to {wish}? It is for {scope}.\n\n{self._shown(self.tool, self.arguments)}"
 
     def _shown(self, tool: str, arguments: Mapping[str, Any]) -> str:

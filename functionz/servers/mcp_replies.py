@@ -78,16 +78,17 @@ class ToolReply:
         return types.CallToolResult(content=content, structured_content=data if structured else None)
 
     def failure(self, error: Exception, remedy: str) -> types.CallToolResult:
-        """Where code raised, a client can mend it only with the traceback and what was printed."""
+        """Where code raised, a client can mend it only with the traceback and what was printed.
+
+        Files are left out: one that a stopped run wrote looks like a result, and is wrong.
+        """
         facts = error.context if isinstance(error, FunctionzError) else {}
         message = error.message if isinstance(error, FunctionzError) else explain(error)
         parts = (self.mask(part) for part in (message, _LIBRARY_FRAME.sub("", facts.get("traceback") or "")))
         message, traceback = (shorten(part, 2 * _SAID_CHARS) for part in parts)
         reason = f"{message} {self.mask(remedy)}".replace(" \n", "\n").strip() + f"\n\n{traceback}".rstrip()
         self.report.printed = facts.get("printed") or self.report.printed
-        return types.CallToolResult(
-            content=[_text(reason), *self._said(), *self._attachments()], is_error=True
-        )
+        return types.CallToolResult(content=[_text(reason), *self._said()], is_error=True)
 
     def _shortened(self, value: Any, text: str) -> tuple[str, dict[str, Any]]:
         """It has no `result`, so that no program takes a part for the whole."""

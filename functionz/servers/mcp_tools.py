@@ -100,7 +100,7 @@ class LibraryTools:
 @cache
 def _signature(tool: _Tool, access: ServerAccess) -> Signature:
     def filled(text: str) -> str:
-        return Template(" ".join(text.split())).substitute(access.phrases())
+        return " ".join(Template(text).substitute(access.phrases()).split())
 
     found = signature_of(partial(tool, None), tool.__name__)
     properties = {

@@ -1,6 +1,6 @@
 """The MCP tools that look, try, save and run. A client's model reads these docstrings.
 
-`$files` and `$reach` are filled in from the server's flags. The builder is imported at first use.
+`$files`, `$reach` and `$judging` are filled in from the server's flags. The builder is imported at first use.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from typing import Any
 
 from functionz.builder.accounts import standing_notes
 from functionz.core.arguments import left_over, with_files
+from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import FunctionzError, InputError
 from functionz.core.events import Event
@@ -54,9 +55,11 @@ async def run_python(visit: ClientCall, code: str, files: list[str] | None = Non
     Nothing carries over, and no real file is changed. Installed: pandas, NumPy, SciPy, scikit-learn, DuckDB,
     matplotlib, openpyxl, XlsxWriter, pdfplumber and python-docx. Name any other package in a PEP 723 block
     at the top. These need no import: the stored functions; read_frame(path, sheet=None), a DataFrame of the
-    table with titles and totals left out and numbers and dates parsed; read_table, the same as dicts;
+    table with titles and totals left out and numbers and dates parsed, which stacks a folder, with each
+    row's file name in a column if you pass source="file"; read_table, the same as dicts;
     query("select ... from t", t=path); read_cells(path, sheet=None), a sheet as laid out, where rows[2][6]
-    is G3; read_text; read_json; and output_path("chart.png"), the place to write a file. $reach
+    is G3; read_text, also of a PDF or docx; read_json; and output_path("chart.png"), the place to write a
+    file. $reach
 
     Args:
         code: The script. It opens a file by its name.
@@ -121,7 +124,8 @@ async def save_function(
             a parameter, return the result, and let errors be raised. Stored functions, read_frame and the
             other readers need no import. Write a chart or other file to output_path("name.png"), and return
             the figures. A docstring line "Assumes: ..." is shown with each result, and one such as
-            "Expects: order_id is unique" is checked on each file. $reach
+            "Expects: order_id is unique" (or "is never blank", "is between 0 and 100", "is one of a, b")
+            is checked on each file. $judging $reach
         examples: Calls that it must pass, each with `arguments` by name and, if you know it, the `expected`
             result.
         description: What it does, for search. By default, its docstring.
@@ -160,7 +164,8 @@ async def ask(visit: ClientCall, request: str, files: list[str] | None = None) -
         files: The paths that it is about. $files
     """
     from functionz.builder.ask import Ask
-    from functionz.builder.question import Answer, Question
+    from functionz.builder.question import Answer, Outcome, Question
+    from functionz.servers.replacing import remember_sources
 
     def hear(event: Event) -> None:
         if not event.get("trial"):
@@ -174,5 +179,7 @@ async def ask(visit: ClientCall, request: str, files: list[str] | None = None) -
     except FunctionzError as error:  # an answer holds its own warnings
         visit.report.remark("change", *(text for text in changes if text not in error.message))
         raise
+    if answer.outcome is Outcome.BUILT and answer.function:
+        await in_thread(remember_sources, visit.library.host, answer.function, loan)
     visit.report.account.files += answer.files
     return answer.to_dict()

@@ -5,14 +5,18 @@ from __future__ import annotations
 import builtins
 import sys
 from collections.abc import Collection
+from pathlib import Path
 
+from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import Conflict, Denied, InputError
 from functionz.core.records import Draft, Origin, Record
+from functionz.core.text import read_bytes
+from functionz.registry.example_files import file_digest
 from functionz.registry.examples import try_examples
 from functionz.registry.ports import Stores, library_of
-from functionz.servers.mcp_lending import Lender
+from functionz.servers.mcp_lending import Lender, Loan
 
 SOURCES = "example_sources"
 """In a version's metadata: where each file of a client's examples was, by its digest."""
@@ -53,13 +57,24 @@ async def example_sources(
     known = {key: path for old in store.versions(name) for key, path in old.metadata.get(SOURCES, {}).items()}
     needed = {digest for example in store.examples(name) for digest in example.files}.difference(at_hand)
     if needed - known.keys():
-        raise _not_its_own(name, "has examples on the owner's files, which new code would get to read")
+        reason = "has examples on the owner's files, which new code would get to read"
+        raise _not_its_own(name, reason, "Add an example on each of those files, or save under another name.")
     for digest in sorted(needed):
         try:
             await lender.allow(known[digest])
         except Denied:
             raise _not_its_own(name, "has an example on a file that is out of this client's reach") from None
     return {digest: known[digest] for digest in needed}
+
+
+def remember_sources(host: Stores, name: str, loan: Loan) -> None:
+    """So that whoever lent the files that `name` was built on can mend it later. Blocks."""
+    kept = {digest for example in host.registry.store.examples(name) for digest in example.files}
+    lent = map(Path, loan.grants.targets("read") if kept else ())
+    small = (path for path in lent if path.is_file() and path.stat().st_size <= limits.EXAMPLE_FILE_BYTES)
+    found = {file_digest(read_bytes(path, limits.EXAMPLE_FILE_BYTES)): str(path) for path in small}
+    if sources := {digest: found[digest] for digest in kept & found.keys()}:
+        host.registry.annotate(name, SOURCES, sources)
 
 
 async def activate(ctx: Context, name: str, version: int | None) -> Record:
@@ -83,5 +98,5 @@ def _takes(function: Record | Draft) -> list[str]:
     return list(function.definition.parameters.get("properties", ()))
 
 
-def _not_its_own(name: str, reason: str) -> Conflict:
-    return Conflict(f"{name} {reason}, so a client cannot change it.", hint="Save under another name.")
+def _not_its_own(name: str, reason: str, hint: str = "Save under another name.") -> Conflict:
+    return Conflict(f"{name} {reason}, so a client cannot change it.", hint=hint)

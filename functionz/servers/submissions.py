@@ -51,11 +51,11 @@ class Submission:
 @dataclass(frozen=True)
 class Saved:
     record: Record
-    gave: Sequence[str]
+    gave: Sequence[Any]
     """The result of each example that had no `expected`, for its author to judge."""
     dropped: Sequence[str]
 
-    def summary(self) -> dict[str, list[str]]:
+    def summary(self) -> dict[str, list[Any]]:
         parts = {"gave": self.gave[:_SHOWN], "dropped": self.dropped}
         return {name: list(items) for name, items in parts.items() if items}
 
@@ -95,7 +95,7 @@ async def submit(ctx: Context, visit: ClientCall, sent: Submission, loan: Loan) 
     vetted = await _vetted(ctx, host, draft, sent.drops, restated)
     [record] = await enter(ctx, host.executor, vetted)
     await in_thread(_learn, host, record, None if vetted.outdated else old, runs)
-    gave = [_brief(run.value) for case, run in zip(cases, runs, strict=True) if not case.is_stated]
+    gave = [_whole_or_start(run.value) for case, run in zip(cases, runs, strict=True) if not case.is_stated]
     return Saved(record, gave, list(map(_failure, vetted.outdated)))
 
 
@@ -237,12 +237,12 @@ def _failure(result: Result) -> str:
     """Without an error's hint, which was written for somebody at a terminal."""
     if result.error is None:
         return str(result)
-    call = call_text(result.name, result.example.call)
-    return f"{call} should give {_brief(result.example.expected)}, but failed: {result.error.message}"
+    call, wanted = call_text(result.name, result.example.call), as_text(result.example.expected)
+    return f"{call} should give {shorten(wanted, _RESULT_CHARS)}, but failed: {result.error.message}"
 
 
-def _brief(value: Any) -> str:
-    return shorten(as_text(value), _RESULT_CHARS)
+def _whole_or_start(value: Any) -> Any:
+    return value if len(text := as_text(value)) <= _RESULT_CHARS else shorten(text, _RESULT_CHARS)
 
 
 def _refused(name: str, reason: str, hint: str = "") -> NotAdmitted:

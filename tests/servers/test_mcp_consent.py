@@ -80,6 +80,16 @@ def test_an_agents_tool_that_needs_approval_is_shown_with_its_arguments(fz, mode
     assert [log["output"] for log in fz.get_logs("refund")] == ["paid 25"]
 
 
+def test_a_model_step_is_offered_where_it_can_be_allowed_and_its_question_says_what_is_sent(fz):
+    assistant = Assistant(fz, says="decline")
+    assert "ask_each(instruction" in assistant.described()[1]["save_function"]
+    assert "did not allow" in assistant.is_refused("run_python", code="ask_each('Is it late?', ['a'])")
+    assert "send data to its model" in assistant.asked[0]
+    for grants in (None, "call:ask_each"):
+        (remote := Assistant(fz, grants)).server.http_app()
+        assert ("ask_each(instruction" in remote.described()[1]["save_function"]) == bool(grants)
+
+
 def test_nobody_is_asked_for_a_secret(fz):
     fz.add_key("api_key", "hunter2-hunter2")
     assistant = Assistant(fz, says="accept")

@@ -97,7 +97,7 @@ def test_from_an_unseen_workbook_to_a_function_and_a_chart_that_serve_next_month
 
 def test_a_change_is_accepted_by_saving_it_as_an_example_and_a_dropped_form_is_forgotten(assistant):
     assert assistant.gets("save_function", name="total", code=TOTAL, **table("a.csv", 4, 5, 6))["gave"] == [
-        "15"
+        15
     ]
     renamed = table("b.csv", 4, 5, 6, column="sum")
     refusal = assistant.is_refused("run_function", name="total", files=["b.csv"])
@@ -144,16 +144,39 @@ def test_new_code_reads_only_the_kept_files_that_its_client_could_lend(assistant
         )
 
 
-def test_ask_takes_files_and_what_it_built_can_be_mended_by_who_has_them(assistant, model, monkeypatch):
+def test_ask_takes_files_and_what_it_built_can_be_mended_by_who_has_them(assistant, fz, model, monkeypatch):
     monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
     model.add(block(TOTAL, "total('a.csv')"))
-    first, second = table("a.csv", 4, 5, 6), table("b.csv", 4000, 5000, 6000)
+    table("a.csv", 4, 5, 6)
+    second = table("b.csv", 4000, 5000, 6000)
     assert assistant.gets("ask", request="Total the amounts", files=["a.csv"])["answer"] == 15
     again = assistant.gets("ask", request="Total the amounts", files=["b.csv"])
     assert (again["answer"], again["model_calls"], len(again["warnings"])) == (15000, 0, 1)
     mended = {"name": "total", "code": TOTAL.replace("row", "line")}
-    assert "the owner's files" in assistant.is_refused("save_function", **mended, **second)
+    stranger = Assistant(fz, "read:b.csv")
+    assert "out of this client's reach" in stranger.is_refused("save_function", **mended, **second)
+    assert assistant.gets("save_function", **mended, **second)["version"] == 2
+
+
+def test_what_the_owner_built_is_mended_only_with_the_owners_files(assistant, fz, model, monkeypatch):
+    monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
+    model.add(block(TOTAL, "total('a.csv')"))
+    first, second = table("a.csv", 4, 5, 6), table("b.csv", 7, 8, 9)
+    fz.ask("Total the amounts", files=["a.csv"])
+    mended = {"name": "total", "code": TOTAL.replace("row", "line")}
+    refusal = assistant.is_refused("save_function", **mended, **second)
+    assert "the owner's files" in refusal and "Add an example on each" in refusal
     assert assistant.gets("save_function", **mended, **first)["version"] == 2
+
+
+def test_a_run_that_is_stopped_hands_over_no_file(assistant):
+    body = "open(output_path('t.txt'), 'w').write(str(sum(r.get('amount', 0) for r in read_table(path))))"
+    saved = assistant.call(
+        "save_function", name="f", code=function("f", body, "path"), **table("a.csv", 4, 5)
+    )
+    table("b.csv", 4, 5, column="sum")
+    stopped = assistant.call("run_function", name="f", files=["b.csv"])
+    assert blocks(saved, "resource_link") and stopped.is_error and not blocks(stopped, "resource_link")
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -55,7 +55,7 @@ def test_a_new_version_passes_the_earlier_examples_or_drops_them_and_can_be_roll
     assert "first version" in assistant.is_refused("roll_back", name="area")
 
     saved = assistant.gets("save_function", **halved, drops=[2])
-    assert (saved["version"], saved["evidence"], saved["gave"]) == (2, "checked", ["3.0"])
+    assert (saved["version"], saved["evidence"], saved["gave"]) == (2, "checked", [3.0])
     assert saved["dropped"] == ["area(height=3, width=2) gave 3.0, but should give 6"]
     assert assistant.gets("show_function", name="area")["examples"] == [flat]
 
