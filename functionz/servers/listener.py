@@ -60,7 +60,7 @@ class Listener:
         self._socket.close()
 
     def _server(self, app: ASGIApp, public: Collection[str]) -> uvicorn.Server:
-        guarded = _Door(app, self._token, public)
+        guarded = _Guard(app, self._token, public)
         return uvicorn.Server(
             uvicorn.Config(
                 guarded,
@@ -73,7 +73,7 @@ class Listener:
 
 
 @dataclass(frozen=True)
-class _Door:
+class _Guard:
     app: ASGIApp
     token: str | None = field(repr=False)
     public: Collection[str]

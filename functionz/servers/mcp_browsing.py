@@ -19,7 +19,7 @@ _EXAMPLES_SHOWN = 10
 
 
 async def search_functions(
-    visit: ClientCall, query: str, limit: Annotated[int, Field(ge=1, le=25)] = 5
+    call: ClientCall, query: str, limit: Annotated[int, Field(ge=1, le=25)] = 5
 ) -> list[dict[str, Any]]:
     """Find stored functions and skills by what they do, best first. Search before you write any code.
 
@@ -31,13 +31,13 @@ async def search_functions(
     def usable(entry: Searchable) -> bool:
         return entry.kind is not BodyKind.NATIVE and PART not in entry.tags
 
-    host = visit.library.host
+    host = call.library.host
     hits = await in_thread(host.index.search, query, limit, where=usable)
     records = filter(None, (host.registry.find(hit.ref) for hit in hits))
-    return [masked(visit.library, record, summary(record)) for record in records]
+    return [masked(call.library, record, summary(record)) for record in records]
 
 
-async def show_function(visit: ClientCall, name: str, file: str = "") -> dict[str, Any]:
+async def show_function(call: ClientCall, name: str, file: str = "") -> dict[str, Any]:
     """Show a stored function's code, parameters, examples, versions and evidence. For a skill, `code` is its
     instructions, which you can follow yourself.
 
@@ -45,14 +45,14 @@ async def show_function(visit: ClientCall, name: str, file: str = "") -> dict[st
         name: Its name, or name@3 for one version.
         file: One of a skill's `files`, to read that instead.
     """
-    registry = visit.library.host.registry
+    registry = call.library.host.registry
     record = registry.get(name)
     definition, (code, files) = record.definition, _source(record)
     if file:
         if file not in files:
             hint = did_you_mean(file[:200], files) or f"It has: {', '.join(files) or 'none'}."
             raise NotFound(f"{record.name} has no file {shorten(file, 80)!r}.", hint=hint)
-        return masked(visit.library, record, {"name": record.name, "file": file, "text": files[file]})
+        return masked(call.library, record, {"name": record.name, "file": file, "text": files[file]})
     examples = registry.store.examples(record.ref)[:_EXAMPLES_SHOWN]
     shown = {
         **summary(record),
@@ -68,7 +68,7 @@ async def show_function(visit: ClientCall, name: str, file: str = "") -> dict[st
         "code": code,
         **({"files": list(files)} if files else {}),
     }
-    return masked(visit.library, record, shown)
+    return masked(call.library, record, shown)
 
 
 def summary(record: Record) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from functionz.core import limits
+from functionz.core.arguments import without_options
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import Denied, InputError
@@ -25,7 +26,7 @@ from functionz.core.text import shorten, texts
 from functionz.registry.ports import library_of
 from functionz.servers.mcp_questions import ClientLine
 
-_PATH_CHARS = 4096
+PATH_CHARS = 4096
 _UNNAMED = 1000  # paths among the arguments that are lent without being named in `files`
 
 
@@ -69,9 +70,9 @@ class Lender:
             places[given] = await self._located(given)
             grants |= await self._granted(places[given], may_ask=True)
         for text in dict.fromkeys(islice(filter(_is_a_full_path, texts(arguments)), _UNNAMED)):
-            if text not in places and (more := await self._unasked(text)):
+            if text not in places and (more := await self._granted_without_asking(text)):
                 places[text], grants = text, grants | more
-        names = [Path(location.partition("::")[0]).name for location in places.values()]
+        names = [Path(without_options(location)).name for location in places.values()]
         by_name = zip(names[: len(files)], places.values(), strict=False)
         return Loan(grants, {name: place for name, place in by_name if names.count(name) == 1} | places)
 
@@ -80,7 +81,7 @@ class Lender:
         grant = f"read:{os.path.realpath(path)}"
         if self.ctx.grants.covers(grant) or self.is_result(grant[5:]):
             return
-        if self.line and (own := self._private.touched_by(Path(grant[5:]))):
+        if self.line and (own := self._library_files.touched_by(Path(grant[5:]))):
             raise Denied(
                 f"{path} cannot be lent: {own} holds settings, keys or the library itself.",
                 hint="Name the files that you need, one by one or with a glob.",
@@ -100,7 +101,7 @@ class Lender:
                 message = f"{grant[5:]} is outside {where}what the server was granted."
                 raise Denied(message, grant=grant) from None
 
-    async def _unasked(self, location: str) -> Grants:
+    async def _granted_without_asking(self, location: str) -> Grants:
         """Text that only looks like a path is no reason to refuse a call."""
         try:
             return await self._granted(location, may_ask=False)
@@ -122,13 +123,13 @@ class Lender:
                 raise InputError(f"There is no file {path}.")
         grants = await in_thread(lent_grants, [path])
         for file in grants.targets("read"):  # a glob's matches, and a database's journals
-            if not scope.covers(f"read:{file}") or self._private.touched_by(Path(file)):
+            if not scope.covers(f"read:{file}") or self._library_files.touched_by(Path(file)):
                 await self.allow(file, may_ask=may_ask)
         return grants
 
     async def _located(self, given: str) -> str:
         """A relative path is looked for in the roots, the granted folders and the working folder."""
-        if not 0 < len(given) < _PATH_CHARS or "\x00" in given:
+        if not 0 < len(given) < PATH_CHARS or "\x00" in given:
             raise InputError(f"{shorten(given, 80)!r} is not the path of a file.")
         path = os.path.expanduser(_path_of(given) or given)  # noqa: PTH111 - Path raises on ~nobody
         if os.path.isabs(path):  # noqa: PTH117
@@ -139,8 +140,8 @@ class Lender:
         return await in_thread(_found_in, [*folders, str(Path.cwd())], path)
 
     @cached_property
-    def _private(self) -> _Private:
-        return _Private(self.ctx)
+    def _library_files(self) -> _LibraryFiles:
+        return _LibraryFiles(self.ctx)
 
     async def _folders(self) -> list[str]:
         if self._roots is None:
@@ -158,7 +159,7 @@ def _path_of(uri: str) -> str:
 
 def _found_in(folders: Sequence[str], location: str) -> str:
     """Where it is, or else where it would be in the first. No glob is tried outside its folder."""
-    path = location.partition("::")[0]
+    path = without_options(location)
     may_match = ".." not in Path(path).parts
 
     def has(folder: str) -> bool:
@@ -168,12 +169,12 @@ def _found_in(folders: Sequence[str], location: str) -> str:
 
 
 def _is_a_full_path(text: str) -> bool:
-    if not (len(text) < _PATH_CHARS and os.path.isabs(text) and text.isprintable()):  # noqa: PTH117
+    if not (len(text) < PATH_CHARS and os.path.isabs(text) and text.isprintable()):  # noqa: PTH117
         return False
-    return "*" in text or os.path.lexists(text.partition("::")[0])
+    return "*" in text or os.path.lexists(without_options(text))
 
 
-class _Private:
+class _LibraryFiles:
     """The library's home, its database and its `.env`."""
 
     def __init__(self, ctx: Context) -> None:

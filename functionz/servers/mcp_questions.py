@@ -85,7 +85,7 @@ class _Waiting:
     expiry: asyncio.TimerHandle
 
 
-class Calls:
+class WaitingCalls:
     """Runs tool calls, and holds those that wait for the client to call again."""
 
     def __init__(self) -> None:

@@ -20,7 +20,7 @@ from functionz.core.events import END, Event
 from functionz.core.masking import Masker
 from functionz.core.text import shorten
 from functionz.core.values import as_text
-from functionz.servers.mcp_resources import Made, Resources
+from functionz.servers.mcp_resources import OfferedFile, Resources
 
 _WHOLE_CHARS = 50_000  # assistants refuse a result of about 25,000 tokens
 _START_CHARS = _SAID_CHARS = 8_000
@@ -60,7 +60,7 @@ class ToolReply:
     mask: Masker
     has_links: bool
     """Protocols before 2025-06-18 have no resource links."""
-    _files: dict[Path, Made] = field(default_factory=dict)
+    _files: dict[Path, OfferedFile] = field(default_factory=dict)
 
     def result(
         self, value: Any, *, structured: bool = True, stays_whole: bool = False
@@ -129,22 +129,22 @@ class ToolReply:
             self._offered(Path(path))
         files, room = list(self._files.values()), _IMAGE_BYTES
         if len(files) > _LINKS:
-            listing = json.dumps([{"path": str(made.path), "uri": made.uri} for made in files])
+            listing = json.dumps([{"path": str(file.path), "uri": file.uri} for file in files])
             yield _text(f"It made {len(files):,} files. files.json lists them all.")
             files = [*files[:_LINKS], self._kept("files.json", listing.encode())]
-        for made in files:
-            link = made.link()
-            if made.mime_type in _IMAGES and link.size and link.size <= room:
+        for file in files:
+            link = file.link()
+            if file.mime_type in _IMAGES and link.size and link.size <= room:
                 room -= link.size
                 yield types.ImageContent(
-                    data=base64.b64encode(made.content()).decode(), mime_type=made.mime_type
+                    data=base64.b64encode(file.content()).decode(), mime_type=file.mime_type
                 )
-            yield link if self.has_links else _text(f"File: {made.path}, which is the resource {made.uri}")
+            yield link if self.has_links else _text(f"File: {file.path}, which is the resource {file.uri}")
 
-    def _kept(self, name: str, data: bytes) -> Made:
+    def _kept(self, name: str, data: bytes) -> OfferedFile:
         return self._offered(self.resources.keep(name, data))
 
-    def _offered(self, path: Path) -> Made:
+    def _offered(self, path: Path) -> OfferedFile:
         if path not in self._files:
             self._files[path] = self.resources.offer(path, self.client, self.mask)
         return self._files[path]

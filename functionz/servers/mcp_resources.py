@@ -23,7 +23,7 @@ _TEXTS = ("text/", "application/json", "image/svg+xml")
 
 
 @dataclass(frozen=True)
-class Made:
+class OfferedFile:
     uri: str
     path: Path
     client: str
@@ -51,14 +51,14 @@ class Resources:
 
     def __init__(self, home: Path) -> None:
         self._folder = home / OUTPUTS
-        self._made: dict[str, Made] = {}
+        self._offered: dict[str, OfferedFile] = {}
 
-    def offer(self, path: str | Path, client: str, mask: Masker) -> Made:
+    def offer(self, path: str | Path, client: str, mask: Masker) -> OfferedFile:
         uri = f"functionz://results/{secrets.token_hex(16)}/{quote(Path(path).name)}"
-        self._made[uri] = Made(uri, Path(path), client, mask)
-        if len(self._made) > _REMEMBERED:
-            self._made.pop(next(iter(self._made)), None)
-        return self._made[uri]
+        self._offered[uri] = OfferedFile(uri, Path(path), client, mask)
+        if len(self._offered) > _REMEMBERED:
+            self._offered.pop(next(iter(self._offered)), None)
+        return self._offered[uri]
 
     def keep(self, name: str, data: bytes) -> Path:
         """As a function's own files are kept. Blocks."""
@@ -66,23 +66,23 @@ class Resources:
             file.write(data)
             return file.finish()
 
-    def of(self, client: str) -> list[Made]:
-        return [made for made in list(self._made.values()) if made.client == client]
+    def of(self, client: str) -> list[OfferedFile]:
+        return [file for file in list(self._offered.values()) if file.client == client]
 
     def has(self, client: str, real_path: str) -> bool:
         name = Path(real_path).name
         return any(
-            made.path.name == name and str(made.path.resolve()) == real_path for made in self.of(client)
+            file.path.name == name and str(file.path.resolve()) == real_path for file in self.of(client)
         )
 
     def read(self, uri: str, client: str) -> types.TextResourceContents | types.BlobResourceContents:
         """Blocks."""
-        if (made := self._made.get(uri)) is None or made.client != client:
+        if (file := self._offered.get(uri)) is None or file.client != client:
             raise NotFound(
                 f"There is no resource {shorten(uri, 200)}.",
                 hint="A link lasts for as long as the server runs. Make the call again.",
             )
-        data, kind = made.content(), made.mime_type
+        data, kind = file.content(), file.mime_type
         text = data.decode(errors="replace") if kind.startswith(_TEXTS) else ""
         if text and text.encode() == data:
             return types.TextResourceContents(uri=uri, mime_type=kind, text=text)

@@ -36,10 +36,10 @@ from functionz.servers.mcp_access import ServerAccess
 from functionz.servers.mcp_calls import ClientCall
 from functionz.servers.mcp_consent import Consent
 from functionz.servers.mcp_lending import Lender
-from functionz.servers.mcp_questions import Calls, ClientLine
+from functionz.servers.mcp_questions import ClientLine, WaitingCalls
 from functionz.servers.mcp_replies import ToolReply
 from functionz.servers.mcp_resources import Resources
-from functionz.servers.mcp_tools import IN_WORDS, READING, TRYING, LibraryTools
+from functionz.servers.mcp_tools import READING, TEXT_ONLY, TRYING, LibraryTools
 from functionz.servers.stdio import protocol_streams
 
 PATH = "/mcp"
@@ -57,7 +57,8 @@ class LibraryServer(Server[None]):
         settings = clients.library.host.settings
         shares_values = settings.choice("FUNCTIONZ_SHARE", ("values", "names"), "values") == "values"
         self._access = ServerAccess(clients.grants, tools.read_only, shares_values=shares_values)
-        self._bus, self._calls, self._resources = InMemorySubscriptionBus(), Calls(), Resources(settings.home)
+        self._bus, self._waiting = InMemorySubscriptionBus(), WaitingCalls()
+        self._resources = Resources(settings.home)
         self._listed: dict[str, ServerSession] = {}
         """Sessions from before subscriptions, which hold a list of our tools."""
         super().__init__(
@@ -99,11 +100,11 @@ class LibraryServer(Server[None]):
             yield
         finally:
             watcher.cancel()
-            self._calls.close()
+            self._waiting.close()
 
     async def _announce_changes(self, known: list[Signature]) -> None:
         """Any process may change the library, so it has to be looked at."""
-        while self._tools.exposed or self._tools.tags:
+        while self._tools.offers_records:
             await asyncio.sleep(_WATCH_SECONDS)
             with suppress(StorageError):
                 if known == (known := self._tools.offered(self._access)):
@@ -114,9 +115,7 @@ class LibraryServer(Server[None]):
                         await self._listed.popitem()[1].send_tool_list_changed()
 
     async def _list(self, request: ServerRequestContext[None], _: object) -> types.ListToolsResult:
-        if request.protocol_version not in MODERN_PROTOCOL_VERSIONS and (
-            self._tools.exposed or self._tools.tags
-        ):
+        if request.protocol_version not in MODERN_PROTOCOL_VERSIONS and self._tools.offers_records:
             self._listed[self._session_id(request)] = request.session
         return types.ListToolsResult(tools=list(map(self._tool, self._tools.offered(self._access))))
 
@@ -134,24 +133,26 @@ class LibraryServer(Server[None]):
     async def _call(
         self, request: ServerRequestContext[None], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        return await self._calls.answer(request, call, partial(self._visit, call.name, call.arguments or {}))
+        return await self._waiting.answer(
+            request, call, partial(self._run_tool, call.name, call.arguments or {})
+        )
 
-    async def _visit(self, tool: str, arguments: dict[str, Any], line: ClientLine) -> types.CallToolResult:
+    async def _run_tool(self, tool: str, arguments: dict[str, Any], line: ClientLine) -> types.CallToolResult:
         access, library, client = self._access, self._clients.library, self._session_id(line.request)
         consent = Consent(line, tool, arguments, library.host.masker, access.is_local)
         records = self._tools.records()
         sinks = [consent.before_download, *([self._progress(line)] if tool == "ask" else [])]
         ctx = self._clients.context(client, [item.name for item in records.values()], sinks, consent.confirm)
         lender = Lender(ctx, line if access.is_local else None, partial(self._resources.has, client))
-        visit = ClientCall(library, access, lender, ctx.providing(DryTrials()))
+        call = ClientCall(library, access, lender, ctx.providing(DryTrials()))
 
         def reply() -> ToolReply:
             has_links = is_version_at_least(line.request.protocol_version, "2025-06-18")
-            return ToolReply(visit.report, self._resources, client, visit.ctx.mask, has_links)
+            return ToolReply(call.report, self._resources, client, call.ctx.mask, has_links)
 
         try:
-            value = await self._tools.call(visit, tool, arguments)
-            structured = tool in records or tool not in IN_WORDS
+            value = await self._tools.call(call, tool, arguments)
+            structured = tool in records or tool not in TEXT_ONLY
             # Programs written for release 0.1, which name no files, count on the whole result.
             stays_whole = tool in records or not arguments.get("files")
             return reply().result(value, structured=structured, stays_whole=stays_whole)
@@ -168,7 +169,7 @@ class LibraryServer(Server[None]):
     ) -> types.ListResourcesResult:
         client = self._session_id(request)
         is_known = self._access.is_local or client != self._id  # on HTTP, only a session tells clients apart
-        links = [made.link() for made in self._resources.of(client)[-_LISTED:]] if is_known else []
+        links = [file.link() for file in self._resources.of(client)[-_LISTED:]] if is_known else []
         return types.ListResourcesResult(
             resources=[types.Resource(**link.model_dump(exclude={"type"})) for link in links]
         )

@@ -22,14 +22,15 @@ from functionz.servers.mcp_working import ask, look, roll_back, run_function, ru
 
 _Tool = Callable[..., Awaitable[Any]]
 
-_FIRST: tuple[_Tool, ...] = (search_functions, run_function, show_function, save_function, ask)
-_LATER: tuple[_Tool, ...] = (look, run_python, roll_back)
+_ALWAYS: tuple[_Tool, ...] = (search_functions, run_function, show_function, save_function, ask)
+_UNLESS_EXPOSED: tuple[_Tool, ...] = (look, run_python, roll_back)
 """An exposed record may have had one of these names first, and keeps it."""
 _NOT_READ_ONLY = ("save_function", "ask", "run_python", "roll_back")
 
 READING = ("search_functions", "show_function", "look")
-IN_WORDS = ("look", "run_python")
+TEXT_ONLY = ("look", "run_python")
 TRYING = ("run_python", "save_function")
+"""These run code that is not stored yet."""
 
 _EXAMPLES: Schema = {
     "type": "array",
@@ -53,8 +54,12 @@ class LibraryTools:
 
     def __post_init__(self) -> None:
         for name in self.exposed:
-            if (record := self.library.host.registry.get(name)).name in self._named(_FIRST):
+            if (record := self.library.host.registry.get(name)).name in self._named(_ALWAYS):
                 raise ConfigError(f"{record.name} cannot be exposed: a fixed tool has that name.")
+
+    @property
+    def offers_records(self) -> bool:
+        return bool(self.exposed or self.tags)
 
     def offered(self, access: ServerAccess | None = None) -> list[Signature]:
         access = access or ServerAccess(read_only=self.read_only)
@@ -66,7 +71,8 @@ class LibraryTools:
 
     def fixed(self, access: ServerAccess) -> dict[str, _Tool]:
         left_out = {*self.records(), *(() if access.shares_values else ["run_python"])}
-        return {name: tool for name, tool in self._named((*_FIRST, *_LATER)).items() if name not in left_out}
+        tools = self._named((*_ALWAYS, *_UNLESS_EXPOSED))
+        return {name: tool for name, tool in tools.items() if name not in left_out}
 
     def records(self) -> dict[str, Record]:
         """The exposed records, by a name that every client accepts."""
@@ -77,17 +83,17 @@ class LibraryTools:
             found: dict[str, Record] = {}
             for record in (*filter(None, map(registry.find, self.exposed)), *tagged):
                 others = (tool for tool, other in found.items() if other.ref != record.ref)
-                found.setdefault(wire_name(record.name, {*self._named(_FIRST), *others}), record)
+                found.setdefault(wire_name(record.name, {*self._named(_ALWAYS), *others}), record)
             return found
 
-        return registry.cached((LibraryTools, id(self)), load) if self.exposed or self.tags else {}
+        return registry.cached((LibraryTools, id(self)), load) if self.offers_records else {}
 
-    async def call(self, visit: ClientCall, tool: str, arguments: Mapping[str, Any]) -> Any:
+    async def call(self, call: ClientCall, tool: str, arguments: Mapping[str, Any]) -> Any:
         if (record := self.records().get(tool)) is not None:
-            return await run_function(visit, f"{record.ref}@{record.version}", dict(arguments))
-        if tool in (fixed := self.fixed(visit.access)):
-            signature = _signature(fixed[tool], visit.access)
-            return await fixed[tool](visit, **checked_arguments(arguments, signature))
+            return await run_function(call, f"{record.ref}@{record.version}", dict(arguments))
+        if tool in (fixed := self.fixed(call.access)):
+            signature = _signature(fixed[tool], call.access)
+            return await fixed[tool](call, **checked_arguments(arguments, signature))
         hint = did_you_mean(tool[:80], [*fixed, *self.records()])
         hint = "This server is read-only." if self.read_only and tool in _NOT_READ_ONLY else hint
         raise NotFound(f"There is no tool {shorten(tool, 80)!r}.", hint=hint)

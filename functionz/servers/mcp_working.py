@@ -23,7 +23,7 @@ from functionz.servers.mcp_browsing import summary
 from functionz.servers.mcp_calls import ClientCall
 
 
-async def look(visit: ClientCall, file: str, sheet: str = "", cells: str = "") -> str:
+async def look(call: ClientCall, file: str, sheet: str = "", cells: str = "") -> str:
     """See a file before you write code for it: its sheets, each column's type, range and values, and its
     first cells with their addresses and formulas. Also for a text, a PDF, a docx, a folder or a glob.
 
@@ -37,20 +37,20 @@ async def look(visit: ClientCall, file: str, sheet: str = "", cells: str = "") -
     from functionz.builder.request.looking import profiled
     from functionz.builder.write.tools import Look
 
-    loan = await visit.lender.lend([file])
-    async with visit.context(loan).span("look", op="look", input=file) as step:
+    loan = await call.lender.lend([file])
+    async with call.context(loan).span("look", op="look", input=file) as step:
         files, seen = await attach(step, loan.locations), list[str]()
-        if not (sheet or cells) or not visit.access.shares_values:
+        if not (sheet or cells) or not call.access.shares_values:
             files = [await profiled(step, files[0])]
             seen += profile_texts(files, brief=False)
-        if not visit.access.shares_values:
+        if not call.access.shares_values:
             seen.append("The library's owner shares only names and types with models.")
         elif not files[0].layout:
             seen.append(await step.call(Look(files), {"file": files[0].name, "sheet": sheet, "cells": cells}))
     return "\n\n".join(seen)
 
 
-async def run_python(visit: ClientCall, code: str, files: list[str] | None = None) -> str:
+async def run_python(call: ClientCall, code: str, files: list[str] | None = None) -> str:
     """Try a script in the sandbox, and see what it prints, its last expression and the files that it makes.
     Nothing carries over, and no real file is changed. Installed: pandas, NumPy, SciPy, scikit-learn, DuckDB,
     matplotlib, openpyxl, XlsxWriter, pdfplumber and python-docx. Name any other package in a PEP 723 block
@@ -70,11 +70,11 @@ async def run_python(visit: ClientCall, code: str, files: list[str] | None = Non
     from functionz.builder.write.tools import RunPython
 
     async def run(ctx: Context, script: Draft) -> None:
-        trial = trying(ctx, visit.library.host.executor, [script]).providing(Trial(keeps_files=True))
+        trial = trying(ctx, call.library.host.executor, [script]).providing(Trial(keeps_files=True))
         await trial.call(trial.resolve(script.name), Args())
 
-    loan = await visit.lender.lend(files or ())
-    async with visit.context(loan, visit.report.account).span("run_python", op="try", input=code) as step:
+    loan = await call.lender.lend(files or ())
+    async with call.context(loan, call.report.account).span("run_python", op="try", input=code) as step:
         try:
             printed: str = await step.call(RunPython(await attach(step, loan.locations), run), {"code": code})
         except Objection as objection:
@@ -83,7 +83,7 @@ async def run_python(visit: ClientCall, code: str, files: list[str] | None = Non
 
 
 async def run_function(
-    visit: ClientCall, name: str, arguments: dict[str, Any] | None = None, files: list[str] | None = None
+    call: ClientCall, name: str, arguments: dict[str, Any] | None = None, files: list[str] | None = None
 ) -> Any:
     """Run a stored function and return its result, with the files that it makes. Code runs in a sandbox. A
     warning says that the result may be wrong, as when a file has changed its form: tell the user.
@@ -94,20 +94,20 @@ async def run_function(
         files: The paths that it reads, lent for this call. Those that no argument names go, in order, to
             the required parameters that are left out. $files
     """
-    term = visit.library.host.resolve(name)
-    loan = await visit.lender.lend(files or (), arguments)
+    term = call.library.host.resolve(name)
+    loan = await call.lender.lend(files or (), arguments)
     given = Args(kwargs=loan.placed(arguments or {}))
     named = [loan.places[file] for file in files or ()]
-    call = with_files(given, term.signature().parameters, named)
-    visit.report.remark("warning", *left_over(given, call, named))
-    value = await visit.reported(loan).call(term, term.accept(checked_call(term, call.kwargs)))
+    filled = with_files(given, term.signature().parameters, named)
+    call.report.remark("warning", *left_over(given, filled, named))
+    value = await call.reported(loan).call(term, term.accept(checked_call(term, filled.kwargs)))
     if isinstance(term, RecordTerm):
-        visit.report.remark("note", *standing_notes(term.record))
+        call.report.remark("note", *standing_notes(term.record))
     return value
 
 
 async def save_function(
-    visit: ClientCall,
+    call: ClientCall,
     name: str,
     code: str,
     examples: list[dict[str, Any]],
@@ -134,15 +134,15 @@ async def save_function(
     """
     from functionz.servers.submissions import Submission, submit
 
-    loan = await visit.lender.lend(files or (), [example.get("arguments") for example in examples])
+    loan = await call.lender.lend(files or (), [example.get("arguments") for example in examples])
     sent = Submission(name, code, examples, description, drops or ())
-    async with visit.context(loan).span("save_function", op="save", input=name) as step:
-        saved = await submit(step, visit, sent, loan)
+    async with call.context(loan).span("save_function", op="save", input=name) as step:
+        saved = await submit(step, call, sent, loan)
         step.note(function=saved.record.name)
     return {**summary(saved.record), **saved.summary()}
 
 
-async def roll_back(visit: ClientCall, name: str, version: int | None = None) -> dict[str, Any]:
+async def roll_back(call: ClientCall, name: str, version: int | None = None) -> dict[str, Any]:
     """Make another version of a generated function the one that runs. No version is lost.
 
     Args:
@@ -151,11 +151,11 @@ async def roll_back(visit: ClientCall, name: str, version: int | None = None) ->
     """
     from functionz.servers.replacing import activate
 
-    async with visit.ctx.span("roll_back", op="activate", input=name) as step:
+    async with call.ctx.span("roll_back", op="activate", input=name) as step:
         return summary(await activate(step, name, version))
 
 
-async def ask(visit: ClientCall, request: str, files: list[str] | None = None) -> dict[str, Any]:
+async def ask(call: ClientCall, request: str, files: list[str] | None = None) -> dict[str, Any]:
     """Answer a request with a stored function. If none fits, the library's own model writes one, which can
     take minutes.
 
@@ -169,17 +169,17 @@ async def ask(visit: ClientCall, request: str, files: list[str] | None = None) -
 
     def hear(event: Event) -> None:
         if not event.get("trial"):
-            visit.report.hear(event)
+            call.report.hear(event)
         if event.kind == "changed":
             changes.extend(event["messages"])
 
-    loan, changes = await visit.lender.lend(files or ()), list[str]()
+    loan, changes = await call.lender.lend(files or ()), list[str]()
     try:
-        answer: Answer = await visit.context(loan, hear).call(Ask(), Question(request, loan.locations))
+        answer: Answer = await call.context(loan, hear).call(Ask(), Question(request, loan.locations))
     except FunctionzError as error:  # an answer holds its own warnings
-        visit.report.remark("change", *(text for text in changes if text not in error.message))
+        call.report.remark("change", *(text for text in changes if text not in error.message))
         raise
     if answer.outcome is Outcome.BUILT and answer.function:
-        await in_thread(remember_sources, visit.library.host, answer.function, loan)
-    visit.report.account.files += answer.files
+        await in_thread(remember_sources, call.library.host, answer.function, loan)
+    call.report.account.files += answer.files
     return answer.to_dict()

@@ -18,7 +18,7 @@ from functionz.core.term import Args
 from functionz.core.text import texts, trying_to
 from functionz.files.formats import size_of
 from functionz.sandbox.allowances import DryTrials, Trial
-from functionz.servers.mcp_lending import Loan
+from functionz.servers.mcp_lending import PATH_CHARS, Loan
 from functionz.servers.mcp_replies import CallReport
 
 
@@ -59,7 +59,7 @@ async def _run(trial: Context, name: str, arguments: dict[str, Any]) -> Rehearsa
 
 
 def _is_writable(text: str, grants: Grants) -> bool:
-    if not (grants.targets("write") and text.isprintable() and 0 < len(text) < 4096):
+    if not (grants.targets("write") and text.isprintable() and 0 < len(text) < PATH_CHARS):
         return False
     is_path = os.sep in text or Path(text).suffix or os.path.exists(text)  # noqa: PTH110 - never raises
     return bool(is_path) and grants.covers(f"write:{text}")

@@ -15,6 +15,7 @@ from functionz.builder.request.attachments import Attachment, attach
 from functionz.builder.write.drafting import facts_in
 from functionz.builder.write.replies import Objection
 from functionz.core import limits
+from functionz.core.arguments import without_options
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import InputError, NotAdmitted
@@ -72,20 +73,20 @@ class _Case:
         return self.example.expected is not _UNSTATED
 
 
-async def submit(ctx: Context, visit: ClientCall, sent: Submission, loan: Loan) -> Saved:
+async def submit(ctx: Context, call: ClientCall, sent: Submission, loan: Loan) -> Saved:
     """Check, run and store the code, or raise with the reason and store nothing."""
-    host = visit.library.host
+    host = call.library.host
     limits.check("The list of examples", len(sent.examples), limits.SUBMITTED_EXAMPLES, "items")
     cases = [await in_thread(_case, given, loan) for given in sent.examples]
     author = Provenance(Origin.GENERATED, ctx.caller.name if ctx.caller else "", run_id=ctx.run_id)
     draft, old = await in_thread(_checked_draft, host, sent, author, cases)
     sources = {digest: path for case in cases for digest, path in case.sources.items()}
-    sources |= await example_sources(host, sent.name, visit.lender, sources)
+    sources |= await example_sources(host, sent.name, call.lender, sources)
     draft = await with_lock(ctx, host.registry, draft, ask=True)
 
     trial = trying(ctx, host.executor, [draft])
-    runs = [await _passed(trial, visit, draft, case) for case in cases]
-    kept = [_kept(host, visit, draft, case, run) for case, run in zip(cases, runs, strict=True)]
+    runs = [await _passed(trial, call, draft, case) for case in cases]
+    kept = [_kept(host, call, draft, case, run) for case, run in zip(cases, runs, strict=True)]
     facts: dict[str, Any] = {SOURCES: sources, "rules": old and old.metadata.get("rules")}
     facts |= {**(draft.metadata or {}), **facts_in(sent.code, await _readable(ctx, loan))}
     metadata = {name: value for name, value in facts.items() if value}
@@ -112,12 +113,12 @@ def _case(given: Mapping[str, Any], loan: Loan) -> _Case:
         )
     arguments = loan.placed(given["arguments"])
     example = Example(Args(kwargs=arguments), given.get("expected", _UNSTATED), binding=False)
-    paths = {location.partition("::")[0] for location in loan.locations}
-    used = [text for text in texts(arguments) if text.partition("::")[0] in paths]
+    paths = {without_options(location) for location in loan.locations}
+    used = [text for text in texts(arguments) if without_options(text) in paths]
     lasting = with_files_kept(example, used) if used else example
     if lasting is None or len(lasting.files) < len(used):  # a file deep inside an argument would be lost
         return _Case(example, None, {})
-    real = (os.path.realpath(location.partition("::")[0]) for location in used)
+    real = (os.path.realpath(without_options(location)) for location in used)
     return _Case(example, lasting, dict(zip(lasting.files, real, strict=True)))
 
 
@@ -153,23 +154,23 @@ def _is_recited(draft: Draft, example: Example) -> bool:
     return False
 
 
-async def _passed(trial: Context, visit: ClientCall, draft: Draft, case: _Case) -> Rehearsal:
-    name, call = draft.name, call_text(draft.name, case.example.call)
+async def _passed(trial: Context, call: ClientCall, draft: Draft, case: _Case) -> Rehearsal:
+    name, shown = draft.name, call_text(draft.name, case.example.call)
     run = await rehearse(trial, name, dict(case.example.call.kwargs))
-    visit.report.add(run.report)
+    call.report.add(run.report)
     if error := run.error:
-        refusal = _refused(name, f"{call} failed: {error.message}", error.hint)
+        refusal = _refused(name, f"{shown} failed: {error.message}", error.hint)
         refusal.context = {**error.context, **refusal.context}
         raise refusal from error
     if case.is_stated and not (result := Result(name, case.example, run.value)).passed:
         raise _refused(name, str(result))
     may_be_none = case.is_stated or run.report.account.files or run.on_copies or may_find_nothing(draft)
     if run.value is None and not may_be_none:
-        raise _refused(name, f"{call} returned None")
+        raise _refused(name, f"{shown} returned None")
     return run
 
 
-def _kept(host: Stores, visit: ClientCall, draft: Draft, case: _Case, run: Rehearsal) -> Example | None:
+def _kept(host: Stores, call: ClientCall, draft: Draft, case: _Case, run: Rehearsal) -> Example | None:
     """Nobody knows a file's answer beforehand, so its first answer is kept, as a built function's is."""
     if run.on_copies:
         reason = "it writes, and was tried on copies"
@@ -183,7 +184,7 @@ def _kept(host: Stores, visit: ClientCall, draft: Draft, case: _Case, run: Rehea
         reason = "its result is large, or names a file that it wrote"
     else:
         return replace(case.lasting, expected=run.value)
-    visit.report.remark(
+    call.report.remark(
         "note", f"{call_text(draft.name, case.example.call)} is not kept as an example: {reason}."
     )
     return None
