@@ -151,7 +151,7 @@ class LibraryServer(Server[None]):
             return ToolReply(call.report, self._resources, client, call.ctx.mask, has_links)
 
         try:
-            value = await self._tools.call(call, tool, arguments)
+            value = await self._tools.run(call, tool, arguments)
             structured = tool in records or tool not in TEXT_ONLY
             # Programs written for release 0.1, which name no files, count on the whole result.
             stays_whole = tool in records or not arguments.get("files")

@@ -88,7 +88,7 @@ class LibraryTools:
 
         return registry.cached((LibraryTools, id(self)), load) if self.offers_records else {}
 
-    async def call(self, call: ClientCall, tool: str, arguments: Mapping[str, Any]) -> Any:
+    async def run(self, call: ClientCall, tool: str, arguments: Mapping[str, Any]) -> Any:
         if (record := self.records().get(tool)) is not None:
             return await run_function(call, f"{record.ref}@{record.version}", dict(arguments))
         if tool in (fixed := self.fixed(call.access)):
