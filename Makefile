@@ -12,6 +12,7 @@ ask: .venv/installed
 ifeq ($(REQUEST),)
 	@$(BIN)/functionz ask "$(CHORE)" --file examples/orders-october.xlsx
 	@$(BIN)/functionz ask "$(CHORE)" --file examples/orders-november.xlsx
+	@$(BIN)/functionz ask "$(CHORE)" --file examples/orders-december.xlsx
 else
 	@$(BIN)/functionz ask -- "$$REQUEST"
 endif
