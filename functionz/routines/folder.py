@@ -27,7 +27,8 @@ def listing(folder: str, pattern: str) -> dict[str, os.stat_result]:
         if is_clutter(file.name) or name.endswith(_PASSING) or file.name in arriving:
             continue
         try:
-            if (pattern == "*" or fnmatchcase(name, pattern)) and (status := file.stat()).st_size:
+            # Not the entry's own `stat`, which on Windows is the folder's copy and may be out of date.
+            if (pattern == "*" or fnmatchcase(name, pattern)) and (status := Path(file).stat()).st_size:
                 found[file.name] = status
         except FileNotFoundError:
             continue

@@ -1,5 +1,6 @@
 """What reaches the terminal: no control character, and no traceback unless it is asked for."""
 
+from tests.services import needs_posix
 import os
 import re
 import subprocess
@@ -15,6 +16,7 @@ ODD = "odd\x1b]0;x\x07\x9b2J\u202e"
 RAW = re.compile("\x1b]|[\x07\x9b\u202e]")
 
 
+@needs_posix("control characters in a file's name")
 @pytest.mark.parametrize("terminal", ["", "1"])
 def test_no_command_passes_control_characters_on(cli, fz, model, monkeypatch, tmp_path, terminal):
     monkeypatch.setenv("TTY_COMPATIBLE", terminal)
