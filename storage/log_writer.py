@@ -77,6 +77,11 @@ class LogWriter:
         """`flush`, for blocking code."""
         self._written().result()
 
+    def close(self) -> None:
+        """Store everything, and hold no file open until the next run."""
+        self.drain()
+        self._presence.let_go()
+
     def _reset(self) -> None:
         self._pid = os.getpid()
         self._presence = Presence(self._database)

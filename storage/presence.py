@@ -65,6 +65,12 @@ class Presence:
         self._open.clear()
         if self._leave is not None:
             self._leave()
+        self._lock = None
+
+    def let_go(self) -> None:
+        """Close the lock's file, unless a run needs it. On Windows it keeps its folder from being removed."""
+        if not self._open:
+            self.close()
 
     def _take_lock(self) -> None:
         """SQLite's lock works on every system, and a forked child does not inherit it."""

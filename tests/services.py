@@ -30,3 +30,19 @@ def _makes_symlinks():
 
 
 needs_symlinks = pytest.mark.skipif(not _makes_symlinks(), reason="needs the right to make symlinks")
+
+
+def has_ended(pid):
+    """On Windows, `os.kill(pid, 0)` would send Ctrl-C."""
+    pid = int(pid)
+    try:
+        if sys.platform == "win32":
+            import _winapi
+
+            return _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid), 0) == 0
+        if sys.platform != "linux":
+            os.kill(pid, 0)
+            return False
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True

@@ -85,7 +85,7 @@ class LibraryHost:
         return self.vault.masker(*references)
 
     def close(self) -> None:
-        self.log.drain()
+        self.log.close()
         for exporter in self.exporters:
             exporter.close()
         self.database.close()

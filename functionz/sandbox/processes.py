@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from functionz.core.errors import ErrorCode, FunctionzError
@@ -228,21 +228,24 @@ def _start_plain() -> Child:
     return Child(ours, reading, end, process.pid)
 
 
-def _spawn(link: socket.socket, output: int) -> tuple[Popen[bytes], Callable[[], object]]:
+def _spawn(link: socket.socket, output: int) -> tuple[Popen[Any], Callable[[], object]]:
     """A process out of the terminal's reach, and what kills it with all that it starts."""
     import subprocess
 
-    start = partial(subprocess.Popen, [*_COMMAND, "plain"], stdout=output, stderr=output, env=_environment())
-    if sys.platform != "win32":
-        process = start(stdin=link.fileno(), start_new_session=True)
-        return process, partial(os.killpg, process.pid, signal.SIGKILL)
-    from functionz.sandbox.windows import tether
+    command = [*_COMMAND, "plain"]
+    usual: dict[str, Any] = {"stdout": output, "stderr": output, "env": _environment()}
+    if sys.platform == "win32":
+        from functionz.sandbox.windows import tether
 
-    process = start(stdin=subprocess.PIPE, creationflags=subprocess.CREATE_NO_WINDOW)
-    kill_all = tether(process.pid)
-    assert process.stdin
-    with process.stdin as pipe:  # a socket is not a descriptor there
-        pipe.write(link.share(process.pid))
+        flags = subprocess.CREATE_NO_WINDOW
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, creationflags=flags, **usual)
+        kill_all = tether(process.pid)
+        assert process.stdin
+        with process.stdin as pipe:  # a socket is not a descriptor there
+            pipe.write(link.share(process.pid))
+    else:
+        process = subprocess.Popen(command, stdin=link.fileno(), start_new_session=True, **usual)
+        kill_all = partial(os.killpg, process.pid, signal.SIGKILL)
     return process, kill_all
 
 

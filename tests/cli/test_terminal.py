@@ -1,6 +1,5 @@
 """What reaches the terminal: no control character, and no traceback unless it is asked for."""
 
-from tests.services import needs_posix
 import os
 import re
 import subprocess
@@ -11,6 +10,7 @@ import typer
 
 from functionz.cli.app import build_app, main
 from tests.builder.replies import block
+from tests.services import needs_posix
 
 ODD = "odd\x1b]0;x\x07\x9b2J\u202e"
 RAW = re.compile("\x1b]|[\x07\x9b\u202e]")

@@ -5,6 +5,7 @@ import flask
 import pytest
 
 import functionz
+from tests.services import needs_posix
 
 SECRET = "sk-live-0123456789"
 
@@ -101,6 +102,7 @@ def test_signing_in_leads_only_to_the_dashboard(app, target):
     assert response.location == "/dashboard/"
 
 
+@needs_posix("file modes")
 def test_with_no_token_set_one_is_made_once_and_kept_private(fz, home):
     first, second = functionz.create_app(), functionz.create_app()
     file = home / "dashboard.token"

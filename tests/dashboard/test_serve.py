@@ -6,7 +6,10 @@ import sys
 from http.cookiejar import CookieJar
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
+from tests.services import needs_posix
 
+
+@needs_posix("SIGTERM")
 def test_serve_prints_a_link_that_signs_in_and_leaves_no_run_running_when_stopped(fz, python):
     fz.add_function("wait", code="import time\ndef wait():\n    time.sleep(25)\n")
     command = [sys.executable, "-m", "functionz", "serve", "--port", "0"]

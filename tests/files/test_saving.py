@@ -8,6 +8,7 @@ import pytest
 
 from functionz.core.errors import InputError
 from functionz.files.saving import as_rows, save_value
+from tests.services import needs_posix
 
 ROWS = [{"item": "tea", "n": 1}, {"item": "jam", "n": None}]
 
@@ -95,6 +96,7 @@ def test_a_refusal_leaves_the_old_file_and_nothing_else(value, name, cause):
     assert [file.read_text() for file in Path("out").iterdir()] == ["old"]
 
 
+@needs_posix("file modes")
 def test_a_file_that_is_replaced_keeps_its_permissions_and_a_folder_is_refused():
     Path("a.txt").touch(0o600)
     mode = Path("a.txt").stat().st_mode

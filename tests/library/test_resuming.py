@@ -30,6 +30,7 @@ from functionz import (
 )
 from functionz.core.context import Caller
 from functionz.core.errors import Denied, InputError, ModelError, NotFound, TimedOut
+from tests.services import needs_posix
 
 PAY = """
 def pay(who):
@@ -82,6 +83,7 @@ def failed_run(fz, name, x="x"):
     return latest_run(fz)
 
 
+@needs_posix("SIGKILL")
 def test_after_kill_9_no_finished_call_is_repeated_in_any_branch(fz, model, ledger, python, cli):
     fz.save_term("agent", lam("plan") >> Par(lam("slow"), "pay", lam("quick")))
     assert python("-c", CRASH).code == -signal.SIGKILL

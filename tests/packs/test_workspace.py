@@ -4,6 +4,7 @@ import pytest
 
 from functionz.core.context import Context
 from functionz.core.errors import Denied, InputError, InvalidArguments
+from tests.services import needs_posix
 
 
 @pytest.fixture
@@ -31,6 +32,7 @@ def test_a_file_is_written_added_to_and_read(run, tmp_path):
     assert run("list_files", "new") == ["é.txt"]
 
 
+@needs_posix("file modes")
 def test_replacing_a_file_keeps_its_mode(run, tmp_path):
     (tmp_path / "work/a.md").chmod(0o750)
     run("write_file", "a.md", "new")
@@ -87,6 +89,7 @@ def test_settings_and_the_library_are_out_of_reach(fz, home, monkeypatch):
     assert fz.execute_function("search_files", "=", pattern=".*") == []
 
 
+@needs_posix("named pipes")
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

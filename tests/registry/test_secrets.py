@@ -1,3 +1,4 @@
+import os
 import stat
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def test_a_value_never_reaches_the_database_in_clear(fz, home, stored_bytes):
     assert VALUE not in repr(raised.value.to_dict()) + str(raised.value)
     assert fz.get_logs("echo")[0]["output"] == {"key": "[secret]", "x": "[secret]"}
     assert VALUE.encode() not in stored_bytes()
-    assert stat.S_IMODE((home / "secret.key").stat().st_mode) == 0o600
+    assert os.name == "nt" or stat.S_IMODE((home / "secret.key").stat().st_mode) == 0o600
 
 
 def test_a_function_gets_only_the_secrets_that_it_names(fz, reader):

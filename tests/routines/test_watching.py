@@ -1,4 +1,3 @@
-from tests.services import needs_symlinks
 import os
 import shutil
 import threading
@@ -10,6 +9,7 @@ import pytest
 
 from functionz.files import read_table
 from tests.builder.replies import block
+from tests.services import needs_symlinks
 
 
 @needs_symlinks

@@ -16,7 +16,7 @@ from functionz.sandbox import processes
 from functionz.sandbox.inside import scratch
 from functionz.sandbox.isolation import Level
 from functionz.terms import Tool
-from tests.services import needs_linux
+from tests.services import has_ended, needs_linux
 
 ONE = "def f():\n    return 1"
 SPIN = "import os\ndef f():\n    func.started(os.getpid())\n    while True: pass"
@@ -32,20 +32,6 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-def gone(pid):
-    try:
-        if sys.platform == "win32":
-            import _winapi
-
-            return _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid), 0) == 0
-        if sys.platform != "linux":
-            os.kill(pid, 0)
-            return False
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except OSError:
-        return True
 
 
 def test_a_dead_zygote_is_replaced(box):
@@ -92,7 +78,7 @@ def test_a_call_that_had_effects_is_not_repeated_when_its_zygote_dies(box):
     with pytest.raises(SandboxViolation, match="lost its sandbox"):
         box.run(SPIN)
     (pid,) = pids
-    eventually(lambda: gone(pid))
+    eventually(lambda: has_ended(pid))
 
 
 def test_cancelling_kills_the_child(either):
@@ -109,7 +95,7 @@ def test_cancelling_kills_the_child(either):
         return pid
 
     pid = asyncio.run(scenario())
-    eventually(lambda: gone(pid))
+    eventually(lambda: has_ended(pid))
 
 
 def test_processes_and_files_end_with_the_call(box):
@@ -120,7 +106,7 @@ def test_processes_and_files_end_with_the_call(box):
             return os.getcwd(), subprocess.Popen(["sleep", "999"], start_new_session=True).pid
     """
     folder, pid = box.run(source, policy="permissive")
-    eventually(lambda: gone(pid) and not Path(folder).exists())
+    eventually(lambda: has_ended(pid) and not Path(folder).exists())
 
 
 def test_at_the_weaker_level_too_processes_and_files_end_with_the_call(fallback):
@@ -132,7 +118,7 @@ def test_at_the_weaker_level_too_processes_and_files_end_with_the_call(fallback)
             return os.getcwd(), sleeper.pid
     """
     folder, pid = fallback.run(source, policy="permissive")
-    eventually(lambda: gone(pid) and not Path(folder).exists())
+    eventually(lambda: has_ended(pid) and not Path(folder).exists())
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="needs job objects, which only Windows has")
@@ -142,10 +128,10 @@ def test_on_windows_a_killed_host_takes_its_child_along(python, tmp_path):
         try:
             eventually(lambda: list(tmp_path.glob("out/*")))
             child = int(next(tmp_path.glob("out/*")).name)
-            assert not gone(child)
+            assert not has_ended(child)
         finally:
             host.kill()
-    eventually(lambda: gone(child))
+    eventually(lambda: has_ended(child))
 
 
 @needs_linux("paths of any depth")
@@ -195,4 +181,4 @@ def test_a_forked_host_gets_its_own_zygote_and_a_killed_one_leaves_nothing(
         finally:
             host.kill()
     child = next(tmp_path.glob("out/*")).name
-    eventually(lambda: gone(zygote) and gone(child) and not list(tmp_path.glob("tmp/*")))
+    eventually(lambda: has_ended(zygote) and has_ended(child) and not list(tmp_path.glob("tmp/*")))

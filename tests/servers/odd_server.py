@@ -57,7 +57,7 @@ def reply_to(request):
 
 if len(sys.argv) == 2:
     Path("started").touch()
-    for line in sys.stdin:
+    for line in sys.stdin.buffer:
         if "id" in (request := json.loads(line)) and fault != "silent":
             if fault == "noisy":
                 print("x" * 256 * 1024, file=sys.stderr, flush=True)

@@ -54,11 +54,3 @@ def eventually(holds):
     while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-def has_ended(process_id):
-    try:
-        os.kill(int(process_id), 0)
-    except ProcessLookupError:
-        return True
-    return False

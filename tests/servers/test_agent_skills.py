@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 import functionz
 from functionz import Reply, ToolCall
 from functionz.terms import load_term
+from tests.services import needs_symlinks
 
 FRONT = """---
 name: tea-notes
@@ -92,6 +93,7 @@ def test_one_bad_skill_names_its_file_and_nothing_is_added(cli, fz, tea, text, r
     assert reason in done.err and "skills" in done.err
 
 
+@needs_symlinks
 @pytest.mark.parametrize(
     ("link", "target"),
     [("key.md", "private/SKILL.md"), ("more", "private"), ("SKILL.md", "private/SKILL.md")],

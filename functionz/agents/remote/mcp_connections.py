@@ -278,7 +278,8 @@ class Connection:
             what, transient = f"answered HTTP {status}", status >= 500 or status == 429
             hint = "Check its URL, which often ends in /mcp." if status in (404, 405) else ""
         elif isinstance(error, OSError) and self.address.command and link.client is None:
-            what, transient = f"could not be started: {error.strerror or error}: {error.filename}", False
+            culprit = error.filename or self.address.command[0]  # Windows names none
+            what, transient = f"could not be started: {error.strerror or error}: {culprit}", False
         elif isinstance(error, (ConnectionClosedError, httpx2.HTTPError, OSError)):
             unreached = f"cannot be reached: {explain(error.__cause__ or error)}"
             what = "exited" if self.address.command else unreached

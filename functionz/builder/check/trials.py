@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from shlex import quote
@@ -145,7 +146,7 @@ def _acts(ctx: Context, job: Job, drafts: Sequence[Draft]) -> bool:
 
 def _for_the_user(ctx: Context, job: Job, error: FunctionzError) -> FunctionzError | None:
     grant = str(error.context.get("grant", ""))
-    name = grant[5:].rpartition(":")[0] if grant.startswith("host:") else grant.rpartition("/")[2]
+    name = grant[5:].rpartition(":")[0] if grant.startswith("host:") else grant.rpartition(os.sep)[2]
     asked_for = isinstance(error, SandboxViolation) and name in job.question.text
     if grant and (isinstance(error, Denied) or asked_for):
         flag = f"--file {quote(grant[5:])}" if grant.startswith("read:") else f"--grant {quote(grant)}"

@@ -60,7 +60,7 @@ def _files_among(arguments: Mapping[str, Any], grants: Grants) -> dict[str, list
         path = os.fspath(item).partition("::")[0] if isinstance(item, (str, os.PathLike)) else ""
         if not (isinstance(path, str) and 0 < len(path) < _PATH_CHARS and path.isprintable()):
             return False
-        is_glob = "*" in path and (os.sep in path or "*." in path)
+        is_glob = "*" in path and ("/" in path or os.sep in path or "*." in path)
         return (is_glob or os.path.exists(path)) and readable.covers(f"read:{path}")  # noqa: PTH110
 
     given = {

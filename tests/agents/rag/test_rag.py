@@ -18,7 +18,7 @@ from functionz import (
 )
 from functionz.agents.rag.passages import split
 from tests.files.samples import PICTURE, docx, pdf, printed
-from tests.services import need
+from tests.services import need, needs_symlinks
 
 FILES = {
     "returns.md": "# Returns\n\nItems can be returned within 45 days.",
@@ -109,6 +109,7 @@ def test_chroma_keeps_its_index_and_finds_by_meaning(docs):
     assert again.search("快速排序")[0].source == "快排.md"
 
 
+@needs_symlinks
 def test_files_that_are_not_documents_are_left_out(docs):
     (docs / ".env").write_text("KEY=hidden")
     (docs / "scan.pdf").write_text("%PDF-1.7")

@@ -16,7 +16,8 @@ from functionz.registry.admission import save_drafts
 from functionz.registry.drafts import code_draft
 from functionz.terms import dump_term
 from tests.library.transfer.folders import forge
-from tests.servers.peers import HERE, eventually, has_ended, listening, odd, unanswered
+from tests.servers.peers import HERE, eventually, listening, odd, unanswered
+from tests.services import has_ended, needs_posix
 
 AUTHORIZED = {"Authorization": "Bearer ${SUMS_TOKEN}"}
 ALL_ODD_TOOLS = ["echo", "process_id", "quit", "picture"]
@@ -86,7 +87,9 @@ def test_a_dead_server_is_named(fz, accepting, reason):
 
 
 def test_a_command_that_cannot_start_or_exits_says_why(fz):
-    with pytest.raises(PeerError, match="could not be started: No such file or directory: no-such-program"):
+    with pytest.raises(
+        PeerError, match=r"could not be started: (No such file|File not|The system).*: no-such-program"
+    ):
         MCPServer(command="no-such-program --flag").tools()
     with pytest.raises(PeerError, match=r"odd exited.*out of cheese"):
         odd().tool("quit")()
@@ -122,6 +125,7 @@ def test_a_server_that_answers_in_sse_is_found_again_after_a_restart(fz):
         assert tools[1]() != first
 
 
+@needs_posix("SIGKILL")
 def test_a_command_that_died_between_calls_is_started_again(fz):
     tool = odd().tool("process_id")
     os.kill(int(first := tool()), signal.SIGKILL)

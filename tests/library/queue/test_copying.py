@@ -9,6 +9,7 @@ import pytest
 from functionz import Conflict, Functionz, Lam, ModelError, Ref, ScriptedModel, SecretError, StorageError
 from functionz.library.transfer.copying import back_up, copy_library
 from functionz.storage.database import Database
+from tests.services import needs_posix
 
 ODD = "nul \x00 half \ud800 escape \uffff0041 面积"
 SECRET = "hunter2-hunter2"
@@ -72,6 +73,7 @@ def test_queued_runs_are_not_left_behind_and_a_server_has_other_backups(fz, cli)
     assert "pg_dump" in cli("backup", "copy.db").err
 
 
+@needs_posix("file modes")
 def test_a_backup_of_a_library_in_use_has_all_that_was_acknowledged(fz, cli):
     stop, saved = threading.Event(), [fz.add_function("f", code="def f(): return 0").version]
 
