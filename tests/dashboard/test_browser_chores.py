@@ -301,6 +301,8 @@ class TestOnTheEmbeddedModel:
         return "local"
 
     def test_a_function_is_built_and_repaired(self, page):
+        page.set_default_timeout(300_000)  # the model takes every core
+
         def revenue():
             expect(page.locator("#controls .under-way")).to_have_count(0, timeout=1_000_000)
             cells = page.locator(".result td").all_text_contents()
@@ -314,5 +316,5 @@ class TestOnTheEmbeddedModel:
         page.get_by_label("Say what is wrong").check()
         page.get_by_label("Your reply").fill("Leave out the region North")
         press(page, "Send")
-        expect(page.get_by_text("You said")).to_be_visible()
+        page.get_by_text("You said").wait_for()
         assert revenue() == {region: total for region, total in totals.items() if region != "North"}
