@@ -17,7 +17,7 @@ from functionz.dashboard.site import Site
 from functionz.library.file_calls import StandingCall
 from functionz.routines.editing import Routines
 from functionz.routines.reports import RoutineDetail, RoutineSummary
-from functionz.storage.occurrences import DONE, Occurrence
+from functionz.storage.occurrences import DONE, OPEN, Occurrence
 from functionz.storage.routines import Routine
 
 routes = Blueprint("routines", __name__)
@@ -100,7 +100,8 @@ def _act(site: Site, routines: Routines, routine: Routine) -> ResponseReturnValu
         case "accept":
             routines.accept(name, file)
         case "run":
-            routines.run(name, file)
+            if not (routines.run(name, file) or routines.occurrences.find(routine=[name], status=OPEN)):
+                return redirect(link("routines.show", name=name, done="idle"), 303)
         case "drop":
             _drop(routines, name)
         case "read":

@@ -107,6 +107,7 @@ def test_a_dropped_file_is_previewed_and_its_result_is_sorted_paged_copied_and_d
     assert page.evaluate("navigator.clipboard.readText()").split()[:4] == ["n", "tenth", "40", "4.0"]
 
 
+@pytest.mark.slow
 def test_an_answer_is_corrected_in_words_at_the_second_try_and_followed_up(fz, page, model):
     model.add(functionz.ModelError("The model is away."))
     ask(page, "Total weight", "jan.csv", JANUARY)
@@ -139,6 +140,7 @@ def test_an_answer_is_corrected_in_words_at_the_second_try_and_followed_up(fz, p
     assert "Total weight" in str(model.requests[-1].messages)
 
 
+@pytest.mark.slow
 def test_a_doubt_and_an_assumption_about_a_file_are_buttons(fz, page, model):
     code = "def first_day(path: str):\n    return read_table(path{})[0]['day']"
     model.add(reply(code.format(""), "first_day('days.csv')"))

@@ -88,4 +88,5 @@ def test_a_doubt_is_settled_for_every_later_file_and_a_file_that_stays_is_not_pr
         "orders-2.csv",
         "orders.csv",
     ]
+    assert "No file is new" in act("run")
     assert "Undo: Day first" not in act("unread", option="dayfirst=true")
