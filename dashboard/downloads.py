@@ -29,7 +29,7 @@ _INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:;
 
 def asked_part(run_id: str) -> tuple[RunResult, ResultPart]:
     """That which the query's `step` and `part` name. By default, all of the run's own result."""
-    result = RunResult.find(run_id, request.args.get("step", ""))
+    result = RunResult.at(logged(run_id), request.args.get("step", ""))
     return result, result.part(request.args.get("part"))
 
 

@@ -11,7 +11,7 @@ from functionz.core.advice import Advice
 from functionz.core.errors import Denied
 from functionz.core.events import END, Event
 from functionz.core.text import texts
-from functionz.dashboard.rerunning import CALLS
+from functionz.dashboard.rerunning import is_a_call
 from functionz.dashboard.results import ANSWERING
 from functionz.dashboard.site import Site
 from functionz.dashboard.uploads import Upload
@@ -84,7 +84,7 @@ class Remarks:
             change,
             Offer.read(details.get("offer")),
             details.get("grants", ()) if is_for_new_code and root.get("op") in ANSWERING else [],
-            root.get("op") in ANSWERING or (root.get("op") in CALLS and _has_upload(root)),
+            root.get("op") in ANSWERING or (is_a_call(root) and _has_upload(root)),
         )
 
 

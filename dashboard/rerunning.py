@@ -9,15 +9,13 @@ from typing import Any
 
 from functionz.builder.ask import Ask
 from functionz.builder.correct.feedback import Correct, Fix
-from functionz.builder.correct.past import with_paths_in_full
+from functionz.builder.correct.past import check_unmasked, with_paths_in_full
 from functionz.builder.question import Case, Effort, Question
 from functionz.core.errors import InputError
 from functionz.core.events import Event
 from functionz.core.grants import Grants
-from functionz.core.masking import MASK
 from functionz.core.term import Args, Term
 from functionz.core.text import texts
-from functionz.core.values import dumps
 from functionz.dashboard.results import logged, span_at
 from functionz.dashboard.site import Site
 from functionz.dashboard.uploads import Upload
@@ -35,7 +33,8 @@ class Rerun:
     """For a call of a record, those to lend. A request brings its own."""
 
     @classmethod
-    def of(cls, run_id: str) -> Rerun:
+    def of(cls, run_id: str, *, as_corrected: bool = False) -> Rerun:
+        """A call of a record is of the same version, or `as_corrected` of the active one."""
         events = logged(run_id)
         root = span_at(events)
         if root.get("op") == "ask":
@@ -44,15 +43,16 @@ class Rerun:
             how, grants = root.get("how"), Grants.of(root.get("grants"))
             correction = Fix(grants) if how == "words" else Correct(grants, typed=how == "typed")
             return cls(correction, (earlier_of(events), root["input"][1]))
-        if root.get("op") not in CALLS:
+        if not is_a_call(root):
             raise InputError("That sort of run cannot be started again from here.")
-        term, (arguments, files) = Site.current().host.resolve(root["record"]), call_of(events)
+        name = root["record"] if as_corrected else version_called(root)
+        term, (arguments, files) = Site.current().host.resolve(name), call_of(events)
         return cls(term, term.accept(Args(kwargs=arguments)), files)
 
     def reading(self, option: str, source: str) -> Rerun:
         """With `option` on the file that `source` names or, if it names none, on all."""
         if isinstance(self.term, Correct):
-            return Rerun.of(self.x[0]).reading(option, source)
+            return Rerun.of(self.x[0], as_corrected=True).reading(option, source)
         files = list(map(str, self.x.files)) if isinstance(self.x, Question) else self.files
         names = [Upload(file).path.name for file in files]
         meant = max((name for name in names if source.startswith(name)), key=len, default=None)
@@ -71,6 +71,15 @@ class Rerun:
         if isinstance(self.x, Question):
             return replace(self, x=replace(self.x, grants=self.x.grants | grants))
         raise InputError("A stored function is granted things on its own page.")
+
+
+def is_a_call(root: Event) -> bool:
+    """Of a stored record, and not of a config or some code that a program ran without storing it."""
+    return root.get("op") in CALLS and "record" in root
+
+
+def version_called(root: Event) -> str:
+    return f"{root['record']}@{root['version']}"
 
 
 def earlier_of(events: Sequence[Event]) -> str | None:
@@ -103,8 +112,7 @@ def call_of(events: Sequence[Event]) -> tuple[dict[str, Any], list[str]]:
     """
     root, host = span_at(events), Site.current().host
     given = root.get("input")
-    if MASK in dumps(given, lenient=True):
-        raise InputError(f"The log has {MASK} among that run's arguments, so it cannot be run again.")
+    check_unmasked(given)
     read: Any = next((event["files"] for event in events if event.kind == "changed" and not event.path), {})
     given, read = host.as_sent(root.run_id, (given, read))
     arguments = with_paths_in_full(given, read) if isinstance(given, Mapping) else {"input": given}

@@ -102,8 +102,7 @@ class RunResult:
         return cls(span.run_id, span.path, name, masker()(value), files, only_names(value, own))
 
     @classmethod
-    def find(cls, run_id: str, step: str) -> RunResult:
-        events = logged(run_id)
+    def at(cls, events: Sequence[Event], step: str) -> RunResult:
         if (span := span_at(events, step)).kind != END:
             raise Conflict("There is no result: it is not over, or it failed.")
         return cls.of(span, events)

@@ -9,14 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from functionz.builder.correct.past import past_request
+from functionz.builder.correct.past import check_unmasked, past_request
 from functionz.core.errors import InputError
-from functionz.core.masking import MASK
 from functionz.core.records import Record
 from functionz.core.term import Args
-from functionz.core.values import dumps
 from functionz.dashboard import queries
-from functionz.dashboard.rerunning import CALLS, call_of
+from functionz.dashboard.rerunning import call_of, is_a_call, version_called
 from functionz.dashboard.results import ANSWERING, logged, span_at
 from functionz.dashboard.site import Site
 from functionz.library.file_calls import StandingCall, as_asked, standing_call
@@ -43,15 +41,12 @@ class RoutinePlan:
     def of(cls, run_id: str) -> RoutinePlan:
         host, events = Site.current().host, logged(run_id)
         root = span_at(events)
-        if root.get("op") in CALLS:
-            return cls(
-                host.registry.get(f"{root['record']}@{root['version']}"), StandingCall(*call_of(events))
-            )
+        if is_a_call(root):
+            return cls(host.registry.get(version_called(root)), StandingCall(*call_of(events)))
         if root.get("op") not in ANSWERING:
             raise InputError("A routine repeats an answer, or a run of a function.")
         past = past_request(host, run_id)
-        if MASK in dumps(past.arguments):
-            raise InputError(f"The log has {MASK} among that run's arguments, so it cannot be run again.")
+        check_unmasked(past.arguments)
         record = host.registry.get(f"{past.function}@{past.version}")
         return cls(record, as_asked(past, record))
 
@@ -69,12 +64,11 @@ class RoutinePlan:
 
     def as_filled_in(self, home: Path) -> Routine:
         """From the request's form. A folder that is left blank is one of the routine's own, under `home`."""
-        name, takes_files = queries.needed("name", "The name"), bool(self.call.file_parameters)
-        into = _one_of("into", [None, *self.call.file_parameters]) or next(
-            iter(self.call.file_parameters), None
-        )
+        name, parameters = queries.needed("name", "The name"), self.call.file_parameters
+        takes_files, own = bool(parameters), home / "routines" / name
+        into = _one_of("into", [None, *parameters]) or next(iter(parameters), None)
         call = standing_call(self.record, self.call, Args(), per_file=takes_files, into=into)
-        rhythm, own = _one_of("when", [*[None] * takes_files, *RHYTHMS]), home / "routines" / name
+        rhythm = _one_of("when", [None, *RHYTHMS] if takes_files else [*RHYTHMS])
         return Routine(
             name,
             self.record.ref,
@@ -82,7 +76,7 @@ class RoutinePlan:
             vars(call),
             out=queries.text("out") or str(own / "results"),
             format=_one_of("format", [key or None for key in FORMATS]),
-            cron=rhythm and f"{_time().minute} {_time().hour} {RHYTHMS[rhythm][1]}",
+            cron=rhythm and _cron(RHYTHMS[rhythm][1]),
             zone=zone_named(queries.text("zone") or self.zone),
             watch=(queries.text("watch") or str(own / "inbox")) if takes_files else None,
         )
@@ -94,8 +88,9 @@ def _one_of(field: str, choices: list[str | None]) -> str | None:
     return given
 
 
-def _time() -> dt.time:
+def _cron(days: str) -> str:
     try:
-        return dt.time.fromisoformat(queries.text("at") or "07:00")
+        at = dt.time.fromisoformat(queries.text("at") or "07:00")
     except ValueError as error:
         raise InputError("That is not a time of day.", hint="Write it as 07:30.") from error
+    return f"{at.minute} {at.hour} {days}"

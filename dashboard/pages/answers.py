@@ -46,7 +46,11 @@ def show(run_id: str) -> ResponseReturnValue:
             is_void = activity.run.op == "correct" and activity.status != "ok"
             return started(_reply_to((is_void and earlier_of(activity.events)) or run_id))
     return render(
-        "answer", activity=activity, dialogue=Dialogue.of(site, activity), files=uploads.attached("file")
+        "answer",
+        activity=activity,
+        dialogue=Dialogue.of(site, activity),
+        files=uploads.attached("file"),
+        download=site.pending_download() if activity.status == "ok" else None,
     )
 
 

@@ -5,15 +5,19 @@ from __future__ import annotations
 from flask import Blueprint, Response, request
 
 from functionz.dashboard import downloads
+from functionz.dashboard.activity import Activity
 from functionz.dashboard.rendering import render
 from functionz.dashboard.results import RunResult
+from functionz.dashboard.site import Site
 
 routes = Blueprint("results", __name__)
 
 
 @routes.get("/runs/<run_id>/result")
 def show(run_id: str) -> Response:
-    return render("result", result=RunResult.find(run_id, request.args.get("step", "")))
+    activity = Activity.of(Site.current(), run_id)
+    result = RunResult.at(activity.events, request.args.get("step", ""))
+    return render("result", activity=activity, result=result)
 
 
 @routes.get("/runs/<run_id>/result.<suffix>")

@@ -64,12 +64,13 @@ def test_an_answer_shows_a_correction_from_elsewhere_but_not_a_confirmation(tab,
     assert corrected.texts("//output") == ["43"] and "You marked this right" in corrected.text
 
 
-def test_a_guess_about_a_file_is_offered_as_a_choice_and_never_as_a_new_name(tab, model):
+def test_a_guess_about_a_file_is_offered_as_a_choice_and_never_as_a_new_name(fz, tab, model):
     code = "def first(path: str):\n    return read_table(path{})[0]['day']"
     model.add(*(block(code.format(how), "first('a.csv')") for how in ("", ", dayfirst=True")))
     answer = tab("ask").press("Ask", text="The first day", file=(io.BytesIO(DATES), "a.csv")).settled()
     assert "That will not do" in answer.text and "rests on a guess" in answer.text
     assert "::" not in answer.text
+    assert "Assumption:" in tab(f"runs/{fz.host.runs.recent(1)[0].id}/result").text
     assert answer.press("Month first").settled().texts("//output") == ["2026-01-02"]
 
 
@@ -92,6 +93,9 @@ def test_accepting_runs_a_stopped_call_again_on_the_file_that_it_was_lent(fz, ta
     assert (
         not re.search("functionz (accept|adapt)", stopped.text) and "Adapt the function" not in stopped.text
     )
+    fz.update_function(
+        "paid", "def paid(path):\n    return 0"
+    )  # it is the version that ran that runs again
     assert stopped.press("Accept and run it").settled().texts("//output") == ["5"]
 
 

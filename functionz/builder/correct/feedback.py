@@ -8,7 +8,7 @@ from typing import Any
 from functionz.builder.ask import begin, finish
 from functionz.builder.check.comparing import varies
 from functionz.builder.check.trials import result_text
-from functionz.builder.correct.past import Past, past_change, past_request
+from functionz.builder.correct.past import Past, check_unmasked, past_change, past_request
 from functionz.builder.correct.repairing import Fault, is_repairable, repair
 from functionz.builder.correct.typed import Complaint, read_typed
 from functionz.builder.question import Answer, Case, Job, Outcome
@@ -115,8 +115,7 @@ class Fix(Correct):
 
 async def _taken_up(ctx: Context, past: Past, grants: Grants) -> tuple[Context, Job, Match]:
     ctx.emit("sequel", of=past.run_id)
-    if MASK in dumps(past.arguments):
-        raise InputError(f"The log has {MASK} among that run's arguments, so it cannot be run again.")
+    check_unmasked(past.arguments)
     ctx, job = await begin(ctx, replace(past.question, grants=grants))
     ctx.note(request=past.question.text)
     ctx.run.mask.add(workshop(ctx).vault.held_by(past.function or ""))  # a model may be shown its code

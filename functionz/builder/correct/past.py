@@ -10,6 +10,8 @@ from functionz.builder.question import Question
 from functionz.core.advice import Advice
 from functionz.core.errors import InputError
 from functionz.core.events import END, Event
+from functionz.core.masking import MASK
+from functionz.core.values import dumps
 from functionz.registry.ports import Stores
 
 _OPS = ("ask", "correct")
@@ -97,6 +99,11 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
         change["messages"],
         False,
     )
+
+
+def check_unmasked(arguments: Any) -> None:
+    if MASK in dumps(arguments, lenient=True):
+        raise InputError(f"The log has {MASK} among that run's arguments, so it cannot be run again.")
 
 
 def with_paths_in_full(arguments: Mapping[str, Any], files: Mapping[str, Sequence[str]]) -> dict[str, Any]:
