@@ -23,6 +23,7 @@ from functionz.core.messages import ToolCall
 from functionz.core.run import Budget
 from functionz.core.term import Term
 from functionz.core.text import decode
+from functionz.core.values import without_float_noise
 from functionz.sandbox.runner import warm_up
 
 EffortFlag = Annotated[
@@ -141,19 +142,12 @@ def show(answer: Answer, *, quiet: bool, as_json: bool) -> None:
     if answer.caveat:
         console.say(f"Not tested: {answer.caveat}.")
     console.remarks(() if quiet else answer.notes, answer.warnings, answer.files)
+    if answer.warnings and not quiet and console.library().host.runs.latest_with("changed") == answer.run_id:
+        console.say("If the data is fine: functionz accept. To have the function rewritten: functionz adapt")
     if as_json:
         console.result_json(answer.to_dict())
     else:
-        console.result(_without_float_noise(answer.value))
-
-
-def _without_float_noise(value: object) -> object:
-    """10.4, not 10.399999999999999. `--json` and Python get the value as it is."""
-    if isinstance(value, dict):
-        return {key: _without_float_noise(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return list(map(_without_float_noise, value))
-    return float(f"{value:.15g}") if isinstance(value, float) else value
+        console.result(without_float_noise(answer.value))
 
 
 def confirm(call: ToolCall, decision: Decision) -> bool:

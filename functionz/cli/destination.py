@@ -48,16 +48,17 @@ class Destination:
         return cls(path, is_folder, force and not is_folder)
 
     def receive(self, value: Any, files: Sequence[str], name: str) -> None:
-        """Save a run's files or its value. `name` is for a table that goes into a folder."""
-        from functionz.files.placing import copies, only_names
+        """Save a run's files or its value. `name` is for tables that go into a folder."""
+        from functionz.files.placing import copies, only_names, value_files
+        from functionz.files.reports import tables_in, without_paths
         from functionz.files.saving import as_rows, save_value
 
         made = copies(files)
         fitting = [write for file, write in made if Path(file).suffix.lower() == self.path.suffix.lower()]
-        if self.is_folder and files:
-            self._add(self.path, made)
-        elif self.is_folder and as_rows(value):
-            self._add(self.path, [(f"{name}.csv", partial(save_value, value))])
+        own = without_paths(value, files)
+        tables = value_files(value, files, name) if as_rows(own) or tables_in(own) else []
+        if self.is_folder and (made or tables):
+            self._add(self.path, [*made, *tables])
         elif self.is_folder:
             console.say(f"Nothing was saved in {self.path}: there is no file, and the result is not a table.")
         elif len(fitting) == 1:
@@ -69,7 +70,7 @@ class Destination:
                 hint="Give --out a folder, ending in /.",
             )
         else:
-            self._save(partial(save_value, value))
+            self._save(partial(save_value, own))
 
     def gather(self, column: str, runs: Mapping[Any, tuple[Any, Sequence[str]]], name: str) -> None:
         """Save many runs' values as one table, in which `column` says whose each row is.

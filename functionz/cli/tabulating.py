@@ -7,6 +7,7 @@ from typing import Any
 
 from functionz.core.text import printable
 from functionz.core.values import as_text
+from functionz.files.reports import tables_in
 
 _ROWS = 50
 _FEW_KEYS = 5
@@ -15,7 +16,13 @@ _PLACES = 4
 
 
 def tabulated(value: Any, width: int) -> list[str] | None:
-    """The lines for a list of rows or a long dict of scalars. Anything else is not a table."""
+    """The lines for a list of rows, a report of such lists, or a long dict of scalars. Otherwise None."""
+    if tables := tables_in(value):
+        parts = [
+            ["", f"{_text(name)}:", *(tabulated(table, width) or [printable(as_text(table))])]
+            for name, table in tables.items()
+        ]
+        return [line for part in parts for line in part][1:]
     if isinstance(value, dict) and len(value) > _FEW_KEYS:
         if any(isinstance(item, (dict, list, tuple, set)) for item in value.values()):
             return None

@@ -378,3 +378,12 @@ def _untag(data: Any) -> Any:
     if tag in ("datetime", "time"):
         return payload[0]
     return payload if isinstance(payload, str) else str(decode(data))
+
+
+def without_float_noise(value: Any) -> Any:
+    """For people: 10.4, not 10.399999999999999. JSON and Python get the value as it is."""
+    if isinstance(value, dict):
+        return {key: without_float_noise(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(without_float_noise, value))
+    return float(f"{value:.15g}") if isinstance(value, float) and not value.is_integer() else value

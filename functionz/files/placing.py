@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import filecmp
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -13,9 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from functionz.core.errors import InputError
+from functionz.files.reports import tables_in, without_paths
 from functionz.files.saving import as_rows, save_value
 
 DRAFTS = ".functionz-"
+_UNFIT = re.compile(r"[^\w -]")
 _STEM_BYTES = 240  # leaves room for a number and a suffix
 
 NewFile = tuple[str, Callable[[Path], object]]
@@ -56,11 +59,23 @@ def copies(files: Sequence[str], source: str = "") -> list[NewFile]:
 
 
 def results(value: Any, files: Sequence[str], source: str, suffix: str | None = None) -> list[NewFile]:
-    """All that a run gave, named after `source`. By default a table is CSV, and the rest text or JSON."""
+    """All that a run gave, named after `source`."""
+    return [*value_files(value, files, source, suffix), *copies(files, source)]
+
+
+def value_files(value: Any, files: Sequence[str], source: str, suffix: str | None = None) -> list[NewFile]:
+    """By default a table is CSV, as is each table of a report, and the rest text or JSON."""
     if value is None or only_names(value, files):
-        return copies(files, source)
+        return []
+    value = without_paths(value, files)
+    if (tables := tables_in(value)) and suffix in (None, "csv", "tsv"):
+        stems = [source] if len(tables) == 1 else [f"{source}-{_UNFIT.sub('_', name)}" for name in tables]
+        return [
+            (f"{_fitting(stem)}.{suffix or 'csv'}", partial(save_value, table))
+            for stem, table in zip(stems, tables.values(), strict=True)
+        ]
     suffix = suffix or ("csv" if as_rows(value) is not None else "txt" if isinstance(value, str) else "json")
-    return [(f"{_fitting(source)}.{suffix}", partial(save_value, value)), *copies(files, source)]
+    return [(f"{_fitting(source)}.{suffix}", partial(save_value, value))]
 
 
 def only_names(value: Any, files: Sequence[str]) -> bool:

@@ -18,8 +18,9 @@ from typing import Any
 
 from functionz.core import limits
 from functionz.core.errors import InputError
-from functionz.core.values import plain
-from functionz.files.rows import distinct_names
+from functionz.core.values import plain, without_float_noise
+from functionz.files.reports import tables_in
+from functionz.files.rows import distinct_names, listed
 
 _LISTS = (list, tuple, set, frozenset)
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -39,6 +40,8 @@ _NOT_WRITTEN = (
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?")
 _SHOWN_AS = {dt.date: "yyyy-mm-dd", dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.time: "hh:mm:ss"}
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARS, _DIGITS = 2**20, 2**14, 32_767, 15  # Excel's own limits
+_UNFIT_FOR_SHEET = re.compile(r"[^\w -]")
+_NAME_CHARS = 26  # of a sheet's 31, which leaves room for a number
 _WIDEST = 400  # pixels
 _UNDATED = dt.datetime(1980, 1, 1)  # so that the same table always gives the same bytes
 
@@ -130,14 +133,21 @@ def _content(value: Any, path: Path) -> bytes:
         return value
     if suffix in _NOT_WRITTEN:
         raise InputError(f"A result cannot be saved as {suffix}.", hint="Use .csv, .xlsx, .json or .txt.")
+    tables = tables_in(value) or {"Sheet1": value}
     if suffix == ".xlsx":
-        return _workbook(*_sheet(value, path))
+        return _workbook({name: _sheet(table, path) for name, table in tables.items()})
     if suffix in _DELIMITERS:
-        header, body = _sheet(value, path)
+        if len(tables) > 1:
+            raise InputError(
+                f"The result is not a table but several, {listed(tables)}, so it cannot be {path.name}.",
+                hint="Save it as .xlsx or .json, or in a folder.",
+            )
+        [(header, body)] = (_sheet(table, path) for table in tables.values())
+        body = without_float_noise(body)
         # Without the mark, Excel takes UTF-8 for the local code page.
         text = "\ufeff" + csv_text([header, *body] if header else body, _DELIMITERS[suffix])
     elif suffix != ".json" and _is_scalar(value):
-        text = str(value).removesuffix("\n") + "\n"
+        text = str(without_float_noise(value)).removesuffix("\n") + "\n"
     else:
         text = json.dumps(plain(value), ensure_ascii=False, indent=2) + "\n"
     return text.encode(errors="backslashreplace")
@@ -170,29 +180,35 @@ def _inert(value: Any) -> Any:
     )
 
 
-def _workbook(header: list[str], body: list[list[Any]]) -> bytes:
+def _workbook(tables: Mapping[str, tuple[list[str], list[list[Any]]]]) -> bytes:
     import xlsxwriter
 
-    limits.check("The sheet", bool(header) + len(body), _SHEET_ROWS, "rows")
-    limits.check("The sheet", max(map(len, [header, *body])), _SHEET_COLUMNS, "columns")
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         book.set_properties({"created": _UNDATED})
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        styles = {kind: book.add_format({"num_format": shown}) for kind, shown in _SHOWN_AS.items()}
-        for across, name in enumerate(header):
-            _write_text(sheet, 0, across, name, bold)
-        for down, row in enumerate(body, bool(header)):
-            for across, cell in enumerate(map(_for_excel, row)):
-                if isinstance(cell, str):
-                    _write_text(sheet, down, across, cell)
-                elif cell is not None:
-                    sheet.write(down, across, cell, styles.get(type(cell)))
-        sheet.freeze_panes(int(bool(header)), 0)
-        sheet.autofit(_WIDEST)
-        for across in {across for row in body for across, cell in enumerate(row) if _has_time(cell)}:
-            sheet.set_column(across, across, len(_SHOWN_AS[dt.datetime]))  # autofit allows for a date only
+        names = distinct_names(_UNFIT_FOR_SHEET.sub("_", name)[:_NAME_CHARS].lower() for name in tables)
+        for name, table in zip(names, tables.values(), strict=True):
+            _add_sheet(book, name.capitalize(), *table)
     return content.getvalue()
+
+
+def _add_sheet(book: Any, title: str, header: list[str], body: list[list[Any]]) -> None:
+    limits.check("The sheet", bool(header) + len(body), _SHEET_ROWS, "rows")
+    limits.check("The sheet", max(map(len, [header, *body])), _SHEET_COLUMNS, "columns")
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    styles = {kind: book.add_format({"num_format": shown}) for kind, shown in _SHOWN_AS.items()}
+    for across, name in enumerate(header):
+        _write_text(sheet, 0, across, name, bold)
+    for down, row in enumerate(body, bool(header)):
+        for across, cell in enumerate(map(_for_excel, row)):
+            if isinstance(cell, str):
+                _write_text(sheet, down, across, cell)
+            elif cell is not None:
+                sheet.write(down, across, cell, styles.get(type(cell)))
+    sheet.freeze_panes(int(bool(header)), 0)
+    sheet.autofit(_WIDEST)
+    for across in {across for row in body for across, cell in enumerate(row) if _has_time(cell)}:
+        sheet.set_column(across, across, len(_SHOWN_AS[dt.datetime]))  # autofit allows for a date only
 
 
 def _write_text(sheet: Any, down: int, across: int, text: str, *style: Any) -> None:
