@@ -151,5 +151,6 @@ async def _compare(
         if not careful:
             return candidate, await guess_in(ctx, job, candidate)
         if not same(results[0], candidate.value):
-            return candidate, "it gives another result each time"
+            of_file = "it writes a file, which cannot be compared with another version's"
+            return candidate, of_file if candidate.account.files else "it gives another result each time"
         return await cross_check(varied, job, candidate, results)

@@ -14,7 +14,7 @@ from functionz.core.errors import InputError
 from functionz.files import formats
 from functionz.files.columns import kind_of
 from functionz.files.observations import MOST_INPUTS, MOST_ITEMS, SeenInput, SeenSearch
-from functionz.files.observing import brief
+from functionz.files.observing import brief, captured_amounts
 from functionz.files.profiles import shape_of
 from functionz.files.reading import open_table, read_text
 from functionz.files.rows import fold
@@ -27,7 +27,7 @@ from functionz.files.witness import Witness
 
 _AGAIN_BYTES = 2**24  # past which only a CSV is worth reading a second time
 _BY_PLACE = re.compile(r"\b(read_cells|load_workbook)\(")
-_SAMPLE_CHARS, _LINES, _NODES = 2**18, 500, 100_000
+_SAMPLE_CHARS, _PIECES, _LINES, _NODES = 2**18, 32, 500, 100_000
 
 
 def observe_the_rest(witness: Witness) -> None:
@@ -97,7 +97,7 @@ def _in_text(start: SeenInput, text: str, needs: Needs) -> SeenInput:
         found = sum(1 for _ in compiled.finditer(sample)) * len(text) // max(len(sample), 1)
         return found or int(len(text) > len(sample) and compiled.search(text) is not None)
 
-    searches = []
+    searches, spread = [], _spread(text)
     for test in needs.tests:
         found = sum(count(re.escape(own), flags) for own in test.texts[:MOST_ITEMS])
         words = [] if found else set(re.findall(r"\w+", sample))
@@ -106,13 +106,24 @@ def _in_text(start: SeenInput, text: str, needs: Needs) -> SeenInput:
         searches.append(SeenSearch(test.texts, test.parameter, "", test.is_needed, is_certain, found, near))
     for pattern, own in needs.seeking.patterns():
         with suppress(re.error, ValueError):
-            searches.append(SeenSearch((brief(pattern),), is_needed=True, found=count(pattern, own | flags)))
+            amounts = tuple(captured_amounts(list(re.finditer(pattern, spread, own | flags | re.MULTILINE))))
+            found = count(pattern, own | flags)
+            searches.append(SeenSearch((brief(pattern),), is_needed=True, found=found, amounts=amounts))
     lines = [line.split(None, 1)[0] for line in sample.split("\n")[:_LINES] if line[:1].strip()]
     [(opening, times)] = Counter(map(pattern_of, lines)).most_common(1) or [("", 0)]
     opening = brief(opening) if times * 5 >= len(lines) * 4 else ""
     return replace(
         start, kind="text", rows=rows if sample.strip() else 0, searches=tuple(searches), opening=opening
     )
+
+
+def _spread(text: str) -> str:
+    """Whole lines from all over a text, up to its end, since a log's format may change on any day."""
+    if len(text) <= _SAMPLE_CHARS:
+        return text
+    length = _SAMPLE_CHARS // _PIECES
+    starts = (n * (len(text) - length) // (_PIECES - 1) for n in range(_PIECES))
+    return "\n".join(text[at : at + length].partition("\n")[2].rpartition("\n")[0] for at in starts)
 
 
 def _keys(document: Any) -> Iterator[str]:

@@ -35,6 +35,8 @@ class SeenColumn:
     """How many of them occur once."""
     twins: tuple[str, ...] = ()
     """Two that differ only in case, accents or punctuation."""
+    words: int = 0
+    """How many a typical one has."""
     is_filtered: bool = False
     """Whether the code treats some of its values differently from others."""
     # Of numbers
@@ -74,6 +76,8 @@ class SeenSearch:
     """How many of the texts a table has, or how often a text has them."""
     near: tuple[str, ...] = ()
     """Values that it passes over, though they look like what it wants."""
+    amounts: tuple[SeenColumn, ...] = ()
+    """What a pattern's groups capture, where that is a measure, such as the time that a request took."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,11 @@ class SeenInput:
     """The parameter, and the sheet or file within it where the code picks one."""
     name: str = ""
     kind: str = "table"
-    """Or "text", "json", "other", or "layout": the `names` in a sheet's headings, on row `rows`."""
+    """Or "text", "json", "other", or one of these, where `names` and `rows` mean something else.
+
+    "layout": a sheet's headings, and their row. "folder": its files, and how many.
+    "bills": each document's largest amount that the result lacks, and how many documents have amounts.
+    """
     rows: int = 0
     """Or the lines of a text."""
     is_partial: bool = False
@@ -104,6 +112,16 @@ class SeenInput:
     """The kinds of row that are not data, where code gets those too."""
     opening: str = ""
     """The pattern that a text's lines start with."""
+    months: tuple[str, ...] = ()
+    """Those that a table is of, such as 2026-10, where they are few."""
+    shares_months: bool = False
+    """Whether another table of the call has one of them too."""
+    other_months: str = ""
+    """If not, that table and its months, in words."""
+    twins: tuple[str, ...] = ()
+    """Two of a folder's files that have the same content."""
+    unread: tuple[str, ...] = ()
+    """Files of a folder that the code passed over, though it read others of their format."""
     gave_nothing: bool = False
     """Whether the function's result was empty."""
     is_accepted: bool = False

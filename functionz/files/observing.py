@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
+from statistics import median_low
 from typing import Any
 
 from functionz.core.text import shorten
@@ -21,6 +22,8 @@ from functionz.files.table import Loaded
 FEW_VALUES, MANY_VALUES = 50, 5000
 _CELLS = 200  # enough to tell how a column is written
 _MEASURE = re.compile(r"-?\d[\d.,]* ([^\W\d]{1,8})")
+_MATCHES = 20
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
 _KINDS = {"int": "number", "float": "number"}
 
 
@@ -72,6 +75,21 @@ def as_written(column: SeenColumn, cells: Iterable[Any]) -> str:
     orders = {date.shows for text in texts if (date := read_date(text))}
     order = ", day first" if True in orders else ", month first" if False in orders else ""
     return pattern_of(re.split(r"[T ]\d\d?:", texts[0])[0]) + order
+
+
+def captured_amounts(matches: Sequence[re.Match[str]]) -> Iterator[SeenColumn]:
+    """The groups of a pattern that hold measures. A status has one length, and an hour stays small."""
+    if len(matches) < _MATCHES:
+        return
+    names = {number: name for name, number in matches[0].re.groupindex.items()}
+    for number in range(1, matches[0].re.groups + 1):
+        texts = [text for match in matches if (text := match[number]) and _PLAIN_NUMBER.fullmatch(text)]
+        pointed, lengths = sum("." in text for text in texts), set(map(len, texts))
+        if len(texts) * 2 > len(matches) and (pointed or (len(lengths) > 2 and max(lengths) > 2)):
+            column = SeenColumn(names.get(number, f"group {number}"), kind="number", filled=len(texts))
+            whole = next((text for text in texts if "." not in text and int(text)), "")
+            written = "decimals" if pointed and not whole else ""
+            yield _numbers(replace(column, written=written, example=whole), Counter(map(float, texts)))
 
 
 def chance_of_a_match(table: Loaded) -> float:
@@ -152,6 +170,7 @@ def _texts(column: SeenColumn, counts: Mapping[Any, int]) -> SeenColumn:
         written=pattern if not others and "9" in pattern else "",
         values=tuple(sorted(texts)) if len(counts) <= FEW_VALUES else (),
         twins=twins,
+        words=median_low(len(text.split()) for text in some),
     )
 
 

@@ -97,14 +97,14 @@ def read_json(path: PathLike) -> Any:
 
 def read_text(path: PathLike) -> str:
     """The text of a file in any encoding, a PDF or a docx, with `\\n` line ends. Several files are joined."""
-    text = _text(path)
-    if (onlooker := witness.current.get()) and any(path in given for given in onlooker.files.values()):
-        onlooker.texts[str(path)] = text
+    text = _text(path, found := sources_of(path))
+    if onlooker := witness.current.get():
+        onlooker.meet_text(path, found, text)
     return text
 
 
-def _text(path: PathLike) -> str:
-    first, *others = found = sources_of(path)
+def _text(path: PathLike, found: Sequence[Source]) -> str:
+    first, *others = found
     if not others:
         return first.text()
     limits.check(name_of(path), sum(source.size for source in found), limits.DATA_FILE_BYTES, "bytes")

@@ -66,10 +66,16 @@ def stack(grids: Sequence[Grid], files: Sequence[str], source: str, file_column:
 
 
 def gaps(files: Sequence[str], names: Sequence[str], places: Sequence[dict[int, int]]) -> list[str]:
+    """A note for each set of columns that some of the files lack."""
+    lacking: dict[str, list[str]] = {}
+    for file, own in zip(files, places, strict=True):
+        if absent := [repr(name) for at, name in enumerate(names) if at not in own]:
+            lacking.setdefault(shorten(", ".join(absent), 200), []).append(file)
     return [
-        f"{file} has no column {shorten(', '.join(absent), 200)}, so its rows are blank there."
-        for file, own in zip(files, places, strict=True)
-        if (absent := [repr(name) for at, name in enumerate(names) if at not in own])
+        f"{shorten(', '.join(own), 200)} have no column {absent}, so their rows are blank there."
+        if len(own) > 1
+        else f"{own[0]} has no column {absent}, so its rows are blank there."
+        for absent, own in lacking.items()
     ]
 
 

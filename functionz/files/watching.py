@@ -16,6 +16,7 @@ from functionz.files.endings import cut_line
 from functionz.files.numbers import UNIT
 from functionz.files.observations import MOST_ITEMS, SeenColumn, SeenInput, SeenSearch
 from functionz.files.observing import MANY_VALUES, Counts, as_written, brief, chance_of_a_match, seen_column
+from functionz.files.periods import months_of
 from functionz.files.rows import fold
 from functionz.files.sought import Seeking, Sought
 from functionz.files.sources import Source
@@ -66,6 +67,8 @@ class Watch:
     report: Callable[[SeenInput], None]
     gets_text: bool = False
     """Whether the code gets dates as text, where even a time of midnight changes a comparison."""
+    is_one_of_several: bool = False
+    """Whether the call has files in another parameter too."""
 
     @property
     def size(self) -> int:
@@ -111,6 +114,7 @@ class Watch:
                 searches=tuple(searches),
                 repeats=counts.repeats,
                 chance_repeats=chance * counts.rows**2 / 2,
+                months=months_of(table) if self.is_one_of_several else (),
                 cut=brief(self._cut()),
                 extras=tuple(_EXTRAS.findall(" ".join(table.notes))) if self.start.is_raw else (),
             )

@@ -28,18 +28,32 @@ class Witness:
     """What `read_text` gave for each of those locations."""
     opened: set[str] = field(default_factory=set)
     """Those that were read as a table, in whole or in part."""
+    read: set[Path] = field(default_factory=set)
+    """The plain files that were read as a table or as text."""
+    documents: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By parameter, the name and the text of each PDF or docx that was read by itself."""
     _met: set[object] = field(default_factory=set)
 
     def meet(self, table: Table, location: Location, sources: Sequence[Source], gets_text: bool) -> None:
         """Observe the table now, or have it observed when DuckDB reads it."""
         key = self._key(location, sources[0].options.sheet)
+        self.read.update(source.member.path for source in sources)
         identity = (key, *(source.member for source in sources))
         if identity not in self._met and len(self._met) < MOST_INPUTS:
             self._met.add(identity)
             self.watch(table, SeenInput(key, name_of(location)), sources, gets_text)
 
+    def meet_text(self, location: PathLike, sources: Sequence[Source], text: str) -> None:
+        self.read.update(source.member.path for source in sources)
+        for parameter, locations in self.files.items():
+            if location in locations:
+                self.texts[str(location)] = text
+            is_document = len(sources) == 1 and sources[0].member.kind in ("pdf", "docx")
+            if is_document and any(_path(location).is_relative_to(_path(given)) for given in locations):
+                self.documents.setdefault(parameter, {})[sources[0].name] = text
+
     def watch(self, table: Table, start: SeenInput, sources: Sequence[Source], gets_text: bool) -> None:
-        watch = Watch(self.needs, start, sources, self.seen.append, gets_text)
+        watch = Watch(self.needs, start, sources, self.seen.append, gets_text, len(self.files) > 1)
         if isinstance(table, Loaded):
             watch.look(table, Counts.of)
         else:

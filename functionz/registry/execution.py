@@ -41,6 +41,16 @@ class _Chain:
 
 
 @dataclass(frozen=True)
+class _Chore:
+    """The code of the outermost function that was lent files, and of those under it.
+
+    One of them reads a table and another adds up a column, so a file is checked for what any of them uses.
+    """
+
+    code: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Executor:
     registry: Registry
     vault: Vault
@@ -206,7 +216,20 @@ class RecordTerm(Term):
             return await run_program(program, call, ctx)
         from functionz.registry.expectations.checking import run_checked
 
-        return await run_checked(self.executor.registry, self.record, program, call, ctx)
+        chore = ctx.find(_Chore) or _Chore(self._code_under(ctx))
+        program = replace(program, around="\n".join(code for code in chore.code if code != program.source))
+        return await run_checked(self.executor.registry, self.record, program, call, ctx.providing(chore))
+
+    def _code_under(self, ctx: Context) -> tuple[str, ...]:
+        """Its own body, and those of the functions that it may call, other than built-ins."""
+        found = [self]
+        for caller in found:
+            for reference in caller._names.values():
+                with suppress(FunctionzError):  # the call that needs it will say
+                    term = ctx.resolve(reference)
+                    if isinstance(term, RecordTerm) and not term.record.builtin and term not in found:
+                        found.append(term)
+        return tuple(term.record.definition.body for term in found if term.record.kind is BodyKind.CODE)
 
     async def as_itself(self, ctx: Context) -> Context:
         """The context in which this code acts, once it is clear that it may run."""

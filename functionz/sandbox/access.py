@@ -72,6 +72,7 @@ def order_for(program: Program, call: Args, level: Level) -> tuple[dict[str, Any
         "secrets": dict(program.secrets),
         "files": program.files,
         "parameters": program.parameters,
+        "around": program.around,
         "arguments": values.dumps([list(call.args), dict(call.kwargs)]),
         "uses": uses_of(program.name, program.source) if code.has_rich_parameters else None,
     }

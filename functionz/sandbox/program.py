@@ -36,6 +36,8 @@ class Program:
     files: Mapping[str, list[str]] | None = None
     """The locations among its arguments, by parameter. Unless it is None, what it reads is observed."""
     parameters: tuple[str, ...] = ()
+    around: str = ""
+    """The code of its callers and of all that they call, which may use the columns that it only reads."""
     stored: bool = True
     """Whether it is a record, so that `functionz grant` is the way to allow what it is refused."""
     environment: str = ""

@@ -147,3 +147,19 @@ def test_code_that_takes_cells_by_place_is_told_when_they_move(fz, model):
     assert "'Feb' has moved from B1 to C1" in warnings("Item,Jan,Feb,Mar\ntea,3,4,5\njam,5,6,7\n")
     fz.accept_data_change()
     assert warnings("Item,Jan,Feb,Mar\ntea,4,4,6\njam,5,6,7\n") == ""
+
+
+def test_two_tables_that_were_of_one_month_are_noticed_when_one_is_stale(fz, model):
+    def unpaid(billed, paid):
+        bills = saved(f"number,day\n1,2026-{billed}-03\n2,2026-{billed}-05\n", "bills.csv")
+        bank = saved(f"reference,booked\n1,2026-{paid}-20\n", "bank.csv")
+        return fz.ask("unpaid bills", files=[bills, bank]).warnings
+
+    body = "return len({r['number'] for r in read_table(bills)} - {r['reference'] for r in read_table(bank)})"
+    model.add(block(f"def unpaid(bills: str, bank: str):\n    {body}", "unpaid('bills.csv', 'bank.csv')"))
+    assert unpaid("09", "09") == unpaid("10", "10") == []
+    assert unpaid("10", "11") == [
+        "bank.csv: it is of 2026-11 and bills.csv is of 2026-10, where they were of the same months."
+    ]
+    fz.accept_data_change()
+    assert unpaid("11", "12") == []

@@ -183,3 +183,57 @@ def test_an_observation_is_bounded_and_must_have_its_form():
     for data in ([{"rows": -1}], [{"rows": "1"}], [{"columns": [{"low": float("nan")}]}], [[]], {}):
         with pytest.raises(ValueError, match="Not an observation"):
             observations_in(data)
+
+
+def requests(seconds):
+    return "".join(f"10:00:{n % 60:02} GET /page {200 + n % 3} {seconds(n)}\n" for n in range(20_000))
+
+
+TIMES = r"sum(float(m[3]) for m in re.finditer(r':(\d+) GET \S+ (\d+) ([\d.]+)', read_text(path)))"
+MESSAGES = "[len(row['message']) for row in read_table(path)]"
+DEBITS = "id,amount\n" + "".join(f"{n},{n * 10 if n % 8 else -n}\n" for n in range(1, 25))
+
+
+def tickets(message):
+    return "ticket,message\n" + "".join(f"{n},{message.format(n)}\n" for n in range(8))
+
+
+SENTENCES = tickets("Parcel {} has not come") + "8,Where is my refund\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "first", "ordinary", "harmful", "said"),
+    [
+        (
+            TIMES,
+            lambda n: f"{n % 90 / 100:.3f}",
+            lambda n: f"{n % 170 / 100:.3f}",
+            lambda n: f"{n % 90 / 100:.3f}" if n < 19_500 else n % 90,
+            "(group 3 of its pattern) is sometimes whole",
+        ),
+        (TIMES, lambda n: n % 900, lambda n: n % 1500, lambda n: n % 900 * 1000, "1,000 times larger"),
+        (
+            MESSAGES,
+            SENTENCES,
+            tickets("Lost parcel {}"),
+            tickets("https://example.com/t/{}"),
+            "such as 'https://example.com/t/0', where it held sentences",
+        ),
+        (MESSAGES, SENTENCES, tickets("Box {}"), tickets("See file"), "'See file'"),
+        (
+            TOTAL,
+            DEBITS,
+            DEBITS.replace("-", ""),
+            DEBITS.replace("-", "").replace("\n", ",S\n"),
+            "no negative numbers any more, and the new column 'S' may hold the sign",
+        ),
+    ],
+    ids=["milliseconds on the last day", "microseconds", "links", "a stock phrase", "debit column"],
+)
+def test_a_change_that_keeps_the_type_is_told_from_drift(observe, code, first, ordinary, harmful, said):
+    (was, _), (_, drifted), (now, changed) = (
+        observe(code, requests(text) if callable(text) else text) for text in (first, ordinary, harmful)
+    )
+    forms = learned({}, [was])
+    assert drifted(forms) == changed(widened(forms, [now])) == []
+    assert [said in found.message for found in changed(forms)] == [True]

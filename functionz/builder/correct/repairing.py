@@ -22,6 +22,7 @@ from functionz.builder.write.drafting import draft
 from functionz.builder.write.replies import Objection, read_reply
 from functionz.builder.write.tasks import T, Task
 from functionz.builder.write.writing import write
+from functionz.core.advice import Advice
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import BuildError, ConfigError, FunctionError, ModelError
@@ -31,7 +32,7 @@ from functionz.core.source.analysis import def_line
 from functionz.core.term import Args
 from functionz.registry.admission import Vetted, enter
 from functionz.registry.examples import Result, call_text
-from functionz.registry.expectations.keeping import inherit
+from functionz.registry.expectations.keeping import hand_down
 
 _GUESSES = 6
 _GUESSING = 0.7
@@ -59,8 +60,12 @@ async def recover(ctx: Context, job: Job, match: Match, error: FunctionError) ->
     """
     registry = workshop(ctx).registry
     broken = registry.find(error.context["function"])
-    deliberate = error.context.get("of_input") or failing_line(error).startswith("raise ")
-    if not (broken and is_repairable(broken)) or deliberate or registry.reaches_outside(match.record.ref):
+    if not (broken and is_repairable(broken)) or error.context.get("of_input"):
+        raise error
+    if (deliberate := failing_line(error).startswith("raise ")) and job.reading.files:
+        error.hint = "If the files are right, have the function rewritten for them: functionz adapt"
+        error.context.update(advice=Advice.EDIT)
+    if deliberate or registry.reaches_outside(match.record.ref):
         raise error
     call = call_text(match.record.name, Args(kwargs=by_name(match.arguments, job.reading.files)))
     complaint = f"{call} failed: {failure_text(error, job)}"
@@ -83,7 +88,14 @@ def as_next_version(new: Draft, old: Record, rule: str = "") -> Draft:
         raise Objection(f"It must keep its parameters: {', '.join(names)}. A new one needs a default.")
     rules = [*old.metadata.get("rules", ()), *filter(None, [rule])]
     metadata = {**(new.metadata or {}), **({"rules": rules} if rules else {})}
-    return replace(new, parent=old.version, description=None, provisional=None, metadata=metadata)
+    # It still serves the earlier form of its files, which lacks any column that only the new code names.
+    earlier = [*old.metadata.get("earlier_columns", ()), old.metadata.get("columns")]
+    if earlier := [columns for columns in earlier if columns and columns != metadata.get("columns")]:
+        metadata["earlier_columns"] = earlier
+    # An old docstring would state assumptions that the repair has dropped. The user's own words stay.
+    is_docstring = all(line.strip() in old.definition.body for line in old.description.splitlines())
+    description = new.description if is_docstring else None
+    return replace(new, parent=old.version, description=description, provisional=None, metadata=metadata)
 
 
 async def repair(ctx: Context, job: Job, broken: Record, match: Match, fault: Fault) -> Candidate:
@@ -101,7 +113,7 @@ async def repair(ctx: Context, job: Job, broken: Record, match: Match, fault: Fa
         *helpers, fixed = draft(ctx, job, read_reply(reply, broken.name), name=broken.name)
         fixed = as_next_version(fixed, broken, fault.rule)
         if fixed.definition.hash in {old.definition.hash for old in shop.registry.versions(broken.ref)}:
-            raise Objection(f"That is code that it has had before. {complaint}")
+            raise Objection("That is code that it has had before, so the fault is still there.")
         check_not_memorised(fixed, broken.definition.body, corrections)
         candidate = await try_out(ctx, job, [*helpers, fixed], match.arguments, match.record.name)
         for correction in corrections:
@@ -122,10 +134,10 @@ async def repair(ctx: Context, job: Job, broken: Record, match: Match, fault: Fa
     candidate = await reviewed(ctx, job, candidate)
     renewed = [replace(old.example, expected=old.actual) for old in outdated if fault.rule]
     drafts = candidate.with_entry(examples=(*renewed, *candidate.entry.examples)).drafts
+    before = list(shop.registry.with_callees(broken.ref))
     await enter(ctx, shop.executor, Vetted(drafts, tuple(outdated)))
-    new = shop.registry.get(broken.ref)
-    observed = candidate.account.observed.get(new.definition.hash, [])
-    await in_thread(partial(inherit, shop.registry, new, broken, observed, accepts=fault.is_reported))
+    new, observed = shop.registry.get(broken.ref), candidate.account.observed
+    await in_thread(partial(hand_down, shop.registry, new, before, observed, accepts=fault.is_reported))
     return candidate
 
 

@@ -126,11 +126,13 @@ def _texts(template: Any) -> Iterator[str]:
 def suits_files(record: Record, reading: Reading) -> bool:
     """Whether the attached files have the columns that the function was written for, in any of its forms."""
     present = columns_of(reading.files)
-    if set(map(fold, record.metadata.get("columns", ()))) <= present:
+    written_for = [record.metadata.get("columns", ()), *record.metadata.get("earlier_columns", ())]
+    if any(set(map(fold, columns)) <= present for columns in written_for):
         return True
     from functionz.registry.expectations.keeping import expected
 
-    inputs = [[_used(form) for form in forms] for forms in expected(record).values()]
+    tables = [forms for forms in expected(record).values() if any(form.kind == "table" for form in forms)]
+    inputs = [[_used(form) for form in forms] for forms in tables]
     return bool(inputs) and all(any(used and used <= present for used in forms) for forms in inputs)
 
 

@@ -91,7 +91,7 @@ def _judge(
         ctx.emit("observed", inputs=as_data(inputs), trial=True, **about)
     if trial and not trial.keeps_files:
         return []
-    forms, call = expected(record), (record.definition.body, arguments.values())
+    forms, call = expected(record), (f"{program.source}\n{program.around}", arguments.values())
     found = {seen: own for seen in inputs if (own := breaches(forms.get(seen.key, ()), seen, *call))}
     changes = list(dict.fromkeys(change for own in found.values() for change in own))
     changes = [replace(change, message=printable(change.message)) for change in changes]

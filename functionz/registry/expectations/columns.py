@@ -36,6 +36,7 @@ _NO_VALUES = {
     "#ref!",
     "#value!",
 }
+_SENTENCE = 4  # words
 _ENOUGH = 20  # rows, to take what none of them had for a rule
 
 
@@ -166,6 +167,22 @@ def writing(was: SeenColumn, now: SeenColumn) -> str | None:
     )
 
 
+def decimals(was: SeenColumn, now: SeenColumn) -> str | None:
+    """Of an amount in a text, as when some lines give milliseconds for seconds."""
+    if was.written and not now.written:
+        return f"is sometimes whole, such as {now.example}, where it always had decimals"
+    return None
+
+
+def prose(was: SeenColumn, now: SeenColumn) -> str | None:
+    """As when an export has a link or a stock phrase in the place of each message."""
+    if was.words < _SENTENCE or min(was.filled, now.filled) < 5:
+        return None
+    if now.words == 1 or (len(now.values) == 1 and was.lone * 2 > was.filled):
+        return f"now holds texts such as {now.example!r}, where it held sentences"
+    return None
+
+
 def respelling(was: SeenColumn, now: SeenColumn) -> str | None:
     if now.twins and not was.twins and not set(now.twins) <= set(was.values):
         return f"has both {listed(now.twins)}, which count as two"
@@ -194,16 +211,16 @@ def new_value(was: SeenColumn, now: SeenColumn) -> str | None:
 CHECKS: tuple[Check, ...] = (
     *(unit, scale, sentinel, sign, outlier, zeros),
     *(times, day_and_month),
-    *(writing, respelling, new_value),
+    *(writing, prose, respelling, new_value),
 )
 """For a column that is of the same kind as before. The first that objects is likeliest to name the cause."""
 
 
-def listed(values: Iterable[str]) -> str:
+def listed(values: Iterable[str], joint: str = "and") -> str:
     *first, last = list(map(repr, values)) or [""]
     if len(first) > 4:
-        return f"{', '.join(first[:4])} and {len(first) - 3} more"
-    return f"{', '.join(first)} and {last}" if first else last
+        return f"{', '.join(first[:4])} {joint} {len(first) - 3} more"
+    return f"{', '.join(first)} {joint} {last}" if first else last
 
 
 def _new_values(was: SeenColumn, now: SeenColumn) -> list[str]:

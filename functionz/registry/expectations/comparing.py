@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
+from functionz.core.text import shorten
 from functionz.files.formats.surveys import address
 from functionz.files.observations import SeenColumn, SeenInput, SeenSearch
 from functionz.files.rows import fold
 from functionz.files.spellings import pattern_of
 from functionz.files.usage import claims_in, is_key, names_in_call
-from functionz.registry.expectations import columns, stated
+from functionz.registry.expectations import columns, folders, stated
 from functionz.registry.expectations.columns import Fatal, listed
 
 T = TypeVar("T")
@@ -46,6 +47,12 @@ def _found(
     if now.kind == "layout":
         yield "", _against(forms, now, _moved)
         return
+    if now.kind == "bills":
+        yield "", _against(forms, now, _largest_lost)
+        return
+    if now.kind == "folder":
+        yield from (("", text) for text in folders.changes(forms, now))
+        return
     if changed := _against(forms, now, _kind):
         yield "", changed
         return
@@ -59,6 +66,7 @@ def _found(
         yield "", f"its last line, {now.cut!r}, looks cut short"
     yield "", (repeats := _against(forms, now, _repeats))
     yield "", _against(forms, now, _extras)
+    yield "", _against(forms, now, _period)
     searches = [(search.column, _search(forms, now, search)) for search in now.searches]
     yield from searches
     explained = {column for column, text in searches if text}
@@ -96,6 +104,13 @@ def _kind(was: SeenInput, now: SeenInput) -> str | None:
     return f"it is no longer {_KINDS.get(was.kind, 'of the same kind')} that can be checked"
 
 
+def _largest_lost(was: SeenInput, now: SeenInput) -> str | None:
+    if not now.names or was.names == now.names or (was.names and not was.is_accepted):
+        return None
+    lost = shorten("; ".join(now.names), 200)
+    return f"the result used to have each document's largest amount, and lacks {lost}"
+
+
 def _moved(was: SeenInput, now: SeenInput) -> str | None:
     before, after = headings(was), headings(now)
     if name := next((name for name in before if after.get(name, before[name]) != before[name]), None):
@@ -122,7 +137,9 @@ def _missing(was: SeenInput, now: SeenInput, named: Collection[str]) -> str | No
         return f"it no longer has the key {listed(gone)}"
     new = [name for name in now.names if fold(name) not in known]
     likely = get_close_matches(gone[0], new, n=1) or new
-    return Fatal(f"it has no column {listed(gone)}" + (f", but now has {listed(likely)}" if likely else ""))
+    return Fatal(
+        f"it has no column {listed(gone, 'or')}" + (f", but now has {listed(likely)}" if likely else "")
+    )
 
 
 def _repeats(was: SeenInput, now: SeenInput) -> str | None:
@@ -136,6 +153,12 @@ def _repeats(was: SeenInput, now: SeenInput) -> str | None:
 def _extras(was: SeenInput, now: SeenInput) -> str | None:
     new = [extra for extra in now.extras if extra not in was.extras]
     return f"it now has a row {new[0]}, which the code may take for data" if new else None
+
+
+def _period(was: SeenInput, now: SeenInput) -> str | None:
+    if was.shares_months and now.other_months:
+        return f"it is of {', '.join(now.months)} and {now.other_months}, where they were of the same months"
+    return None
 
 
 def _opening(was: SeenInput, now: SeenInput) -> str | None:
@@ -164,7 +187,7 @@ def _search(forms: Sequence[SeenInput], table: SeenInput, now: SeenSearch) -> st
             return f"{listed(near)}{place} looks like another spelling of {sought}, and is passed over"
         if table.kind == "text" and same and all(_thinned(was, rows, now, table.rows) for was, rows in same):
             return f"{sought} matches {now.found:,} of its {table.rows:,} lines, where it matched nearly all"
-        return None
+        return _against([was for was, _ in same], now, _amounts)
     if table.is_partial or any(not was.found and set(now.near) <= set(was.near) for was, _ in same):
         return None
     is_expected = now.is_certain or any(was.found for was, _ in earlier)
@@ -175,6 +198,15 @@ def _search(forms: Sequence[SeenInput], table: SeenInput, now: SeenSearch) -> st
     absent = f"nothing{place} matches {sought}" + (f"; it has {listed(others)}" if others else "")
     was_the_rule = table.kind == "text" and same and all(was.found >= 0.9 * rows > 2 for was, rows in same)
     return Fatal(absent) if was_the_rule and table.gave_nothing else absent
+
+
+def _amounts(was: SeenSearch, now: SeenSearch) -> str | None:
+    earlier = {amount.name: amount for amount in was.amounts}
+    for amount in now.amounts:
+        before = earlier.get(amount.name)
+        if before and (text := columns.scale(before, amount) or columns.decimals(before, amount)):
+            return f"the number that the code takes from it ({amount.name} of its pattern) {text}"
+    return None
 
 
 def _thinned(was: SeenSearch, of: int, now: SeenSearch, now_of: int) -> bool:
@@ -199,8 +231,20 @@ def _column(forms: Sequence[SeenInput], table: SeenInput, now: SeenColumn, repea
         _against(filled, now, columns.kind),
         _against(earlier, now, columns.blanks),
         *(_against(alike, now, check) for check in columns.CHECKS),
+        _sign_moved(forms, table, alike, now),
     )
     return next(filter(None, objections), None)
+
+
+def _sign_moved(
+    forms: Sequence[SeenInput], table: SeenInput, earlier: Sequence[SeenColumn], now: SeenColumn
+) -> str | None:
+    """A month without a debit is likely enough, and so is a new column, but not both at once."""
+    known = {fold(name) for form in forms for name in form.names}
+    new = [name for name in table.names if fold(name) not in known]
+    if new and earlier and not now.negative and all(was.negative for was in earlier):
+        return f"has no negative numbers any more, and the new column {listed(new)} may hold the sign"
+    return None
 
 
 def is_unique(form: SeenInput, name: str) -> bool:

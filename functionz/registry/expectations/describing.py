@@ -10,6 +10,7 @@ from functionz.files.observations import SeenColumn, SeenInput
 from functionz.files.usage import claims_in
 from functionz.registry.expectations.columns import KINDS, listed, shown
 from functionz.registry.expectations.comparing import headings, is_unique
+from functionz.registry.expectations.folders import roster
 from functionz.registry.expectations.keeping import expected
 
 
@@ -30,6 +31,10 @@ def _facts(form: SeenInput) -> Iterator[str]:
         yield "some rows are repeated" if form.repeats else "no row is repeated"
     elif form.kind == "layout":
         yield ", ".join(f"{name} is in {place}" for name, place in islice(headings(form).items(), 6))
+    elif form.kind == "bills" and not form.names:
+        yield "the result has each document's largest amount"
+    elif form.kind == "folder":
+        yield f"it has files like {listed(roster(form))}" if roster(form) else "no file is there twice"
     elif form.kind == "json" and form.names:
         yield f"it has the keys {listed(form.names)}"
     for column in form.columns:

@@ -65,9 +65,46 @@ def inherit(registry: Registry, new: Record, old: Record | None, observed: objec
 
     Unless it `accepts` them, whatever has changed since the old one is still a change.
     """
-    forms = (widened if accepts else learned)(expected(old) if old else {}, observations_in(observed))
-    if forms:
-        keep(registry, new, forms)
+    _start(registry, new, expected(old) if old else {}, observations_in(observed), accepts)
+
+
+def hand_down(
+    registry: Registry,
+    new: Record,
+    before: Sequence[Record],
+    observed: Mapping[str, object],
+    *,
+    accepts: bool,
+) -> None:
+    """`inherit`, for a repaired function and all that it calls. `before` is the old one with its callees.
+
+    A repair may move the reading of a file into another helper, which then gets the forms of that file.
+    """
+    forms = [form for old in before for own in expected(old).values() for form in own]
+    for record in registry.with_callees(new.ref):
+        old = next((old for old in before if old.ref == record.ref), None)
+        inputs, known = observations_in(observed.get(record.definition.hash, [])), expected(old or record)
+        moved = {
+            seen.key: [replace(form, key=seen.key) for form in forms if _is_of(form, seen)][:_FORMS]
+            for seen in inputs
+        }
+        _start(
+            registry, record, {**{key: own for key, own in moved.items() if own}, **known}, inputs, accepts
+        )
+
+
+def _start(
+    registry: Registry, record: Record, forms: Forms, inputs: Iterable[SeenInput], accepts: bool
+) -> None:
+    if forms := (widened if accepts else learned)(forms, inputs):
+        keep(registry, record, forms)
+
+
+def _is_of(form: SeenInput, seen: SeenInput) -> bool:
+    """Whether it is a form of that input. Another function may have another name for the parameter."""
+    if form.kind == seen.kind == "table":
+        return len({*map(fold, form.names)} & {*map(fold, seen.names)}) * 2 > len(form.names)
+    return (form.kind, form.key) == (seen.kind, seen.key)
 
 
 def learn(registry: Registry, record: Record, inputs: Iterable[SeenInput]) -> None:

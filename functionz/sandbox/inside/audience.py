@@ -12,8 +12,9 @@ from functionz.sandbox.inside.link import REMARK_CHARS
 
 
 class _JobAudience(remarks.Audience):
-    def __init__(self, source: str, arguments: list[Any], tell: Callable[..., None]) -> None:
+    def __init__(self, source: str, arguments: list[Any], tell: Callable[..., None], around: str) -> None:
         self._source = source
+        self._around = around
         self._arguments = arguments
         self._tell = tell
 
@@ -23,10 +24,17 @@ class _JobAudience(remarks.Audience):
 
         return names_in_code(self._source) | set(texts_among(self._arguments))
 
+    @cached_property
+    def _names_around(self) -> set[str]:
+        from functionz.files.usage import names_in_code
+
+        return names_in_code(self._around)
+
     def spelling(self, column: str) -> str | None:
         from functionz.files.usage import spelling_among
 
-        return spelling_among(self._names, column)
+        # Other code makes a column count as used, but has no say in how this code gets it spelled.
+        return spelling_among(self._names, column) or (spelling_among(self._names_around, column) and column)
 
     def hear(self, level: remarks.Level, text: str) -> None:
         offer = remarks.offer_in(text)
@@ -41,8 +49,10 @@ class _JobAudience(remarks.Audience):
 
 
 @contextmanager
-def listening(source: str, arguments: list[Any], tell: Callable[..., None]) -> Iterator[None]:
-    before = remarks.current.set(_JobAudience(source, arguments, tell))
+def listening(
+    source: str, arguments: list[Any], tell: Callable[..., None], around: str = ""
+) -> Iterator[None]:
+    before = remarks.current.set(_JobAudience(source, arguments, tell, around))
     try:
         yield
     finally:

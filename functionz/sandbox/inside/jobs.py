@@ -82,7 +82,7 @@ class _Running:
             return self._result(args, kwargs)
         from functionz.sandbox.inside.audience import listening
 
-        with listening(order["source"], [*args, *kwargs.values()], self.tell):
+        with listening(order["source"], [*args, *kwargs.values()], self.tell, order.get("around", "")):
             if not is_observed:
                 return self._result(args, kwargs)
             from functionz.sandbox.inside.witnessing import witnessed

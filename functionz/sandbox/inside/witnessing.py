@@ -9,11 +9,16 @@ from typing import Any
 
 from functionz.files import remarks, witness
 from functionz.files.afterwards import observe_the_rest
+from functionz.files.bills import bills_of
+from functionz.files.folders import folders_of
 from functionz.files.observations import SeenInput, as_data
-from functionz.files.watching import Needs
+from functionz.files.periods import set_side_by_side
+from functionz.files.rows import listed
+from functionz.files.watching import Needs, checking
 
 _OPENS = re.compile(r"\b(open|read_\w+|load\w*|connect|sql|query|ExcelFile|genfromtxt)\(")
 _NOTES = 50
+_FAILED: Any = object()
 
 
 class _KeepingNotes(remarks.Audience):
@@ -43,8 +48,9 @@ def witnessed(
 ) -> Any:
     """Do the work, inside `audience.listening`. Whether or not it fails, say what it read."""
     files, outer = order["files"], remarks.current.get()
-    needs = Needs(order["source"], {name: value for name, value in arguments.items() if name not in files})
-    onlooker, gathering, result = witness.Witness(needs, files), _KeepingNotes(outer), True
+    others = {name: value for name, value in arguments.items() if name not in files}
+    needs = Needs(f"{order['source']}\n{order.get('around', '')}", others)
+    onlooker, gathering, result = witness.Witness(needs, files), _KeepingNotes(outer), _FAILED
     before = witness.current.set(onlooker)
     remarks.current.set(gathering)
     try:
@@ -52,12 +58,17 @@ def witnessed(
     finally:
         witness.current.reset(before)
         notes = list(gathering.notes)  # what the readers do from here on says nothing of the code
-        if set(_OPENS.findall(needs.code)) - (set(order["dependencies"]) - set(order["readers"])):
+        if set(_OPENS.findall(order["source"])) - (set(order["dependencies"]) - set(order["readers"])):
             observe_the_rest(onlooker)
+            onlooker.seen += folders_of(onlooker)
+        if result is not _FAILED:
+            with checking("The result"):
+                onlooker.seen += bills_of(onlooker, result)
         is_empty = result is None or (
-            isinstance(result, Sized) and getattr(result, "ndim", 1) and not len(result)
+            isinstance(result, Sized) and getattr(result, "ndim", 1) != 0 and not len(result)
         )
-        tell("observed", as_data([replace(seen, gave_nothing=bool(is_empty)) for seen in onlooker.seen]))
+        inputs = set_side_by_side(onlooker.seen)
+        tell("observed", as_data([replace(seen, gave_nothing=bool(is_empty)) for seen in inputs]))
         for note in _merged(onlooker.seen, notes):
             outer.hear("note", note)
 
@@ -66,13 +77,14 @@ def _merged(inputs: list[SeenInput], notes: list[str]) -> list[str]:
     """A line for each input. A note that names none of them is about a file inside the first."""
     lines, offering = [], list(filter(remarks.offer_in, notes))  # each of these keeps a line of its own
     notes = [note for note in notes if note not in offering]
+    unread = [f"{seen.name}: the code did not read {listed(seen.unread)}." for seen in inputs if seen.unread]
     for seen in reversed(inputs := [seen for seen in inputs if seen.kind in ("table", "text")]):
         own = [note for note in notes if note.startswith(seen.name) or seen is inputs[0]]
         notes = [note for note in notes if note not in own]
         left_out = [note for note in own if note.startswith(f"{seen.name}: left out")]
         parts = [_amount(seen), *(note[len(seen.name) + 2 : -1] for note in left_out), *_blanks(seen)]
         lines.append(" ".join([f"{seen.name}: {'; '.join(parts)}.", *(n for n in own if n not in left_out)]))
-    return [*reversed(lines), *notes, *offering]
+    return [*reversed(lines), *notes, *offering, *unread]
 
 
 def _amount(seen: SeenInput) -> str:
