@@ -24,6 +24,7 @@ from functionz.model.weights import obtain_weights
 from tests.model.checkpoint import HEAD, THETA, next_token_logprobs, shard, write_checkpoint
 
 pytest.importorskip("xllamacpp")
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="under Wine, a process cannot load a second model")
 
 BRIEFLY = Sampling(0, 4)
 ENDLESS = {"ignore_eos": True, "max_tokens": 500_000, "grammar": 'root ::= "a"{2} [a-z]*'}

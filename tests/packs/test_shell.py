@@ -5,6 +5,9 @@ import pytest
 
 from functionz.core import limits
 from functionz.core.errors import Denied, TimedOut
+from tests.services import needs_posix
+
+pytestmark = needs_posix("a POSIX shell")
 
 
 def test_a_command_runs_in_the_workspace(fz, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from functionz.core.context import Context
 from functionz.core.errors import Denied, InputError, InvalidArguments
-from tests.services import needs_posix
+from tests.services import needs_posix, needs_symlinks
 
 
 @pytest.fixture
@@ -39,6 +39,7 @@ def test_replacing_a_file_keeps_its_mode(run, tmp_path):
     assert (tmp_path / "work/a.md").stat().st_mode & 0o777 == 0o750
 
 
+@needs_symlinks
 def test_finding_files_skips_links_and_hidden_folders(run):
     assert run("list_files") == [".git/", "a.md", "docs/", "link", "link.md"]
     assert run("glob_files", "*.md") == ["a.md"]
@@ -51,6 +52,7 @@ def test_finding_files_skips_links_and_hidden_folders(run):
     ]
 
 
+@needs_symlinks
 @pytest.mark.parametrize("path", ["../outside/e.md", "link/e.md", "link.md", "docs/../../outside/e.md"])
 def test_even_the_owners_calls_stay_in_the_workspace(run, fz, tmp_path, path):
     with pytest.raises(Denied, match="outside the workspace"):

@@ -2,6 +2,7 @@ import datetime as dt
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from shlex import quote
 
 import pytest
 
@@ -92,7 +93,7 @@ def test_grants_arrive_as_requests(fz, other, tmp_path):
     fz.grant_function("f", {"write": tmp_path})
     export_folder(fz, OUT)
     (added,) = add_path(other, OUT).functions
-    assert f"functionz grant f write:{tmp_path} --network --subprocess" in added.notes[0]
+    assert f"functionz grant f {quote(f'write:{tmp_path}')} --network --subprocess" in added.notes[0]
     assert "functionz grant f secret:api_key" in added.notes[1]
     record = other.host.registry.get("f")
     assert not (record.granted or record.policy.network or record.policy.subprocess)
