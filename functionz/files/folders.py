@@ -18,8 +18,8 @@ _COMPARISONS, _UNREAD = 2000, 20
 _HEAD_BYTES = 2**16
 
 
-def folders_of(witness: Witness) -> Iterator[SeenInput]:
-    """One for each parameter that got a folder, a glob, a zip or a list."""
+def folders_of(witness: Witness, *, has_finished: bool) -> Iterator[SeenInput]:
+    """One for each parameter that got a folder, a glob, a zip or a list. Code that failed skipped no file."""
     for key, locations in witness.files.items():
         if len(locations) == 1 and _is_one_file(locations[0]):
             continue
@@ -34,7 +34,7 @@ def folders_of(witness: Witness) -> Iterator[SeenInput]:
                 len(found),
                 names=tuple(source.name for source in found[:MOST_ITEMS]),
                 twins=_twins(found),
-                unread=tuple(islice(unread, _UNREAD)),
+                unread=tuple(islice(unread, _UNREAD)) if has_finished else (),
             )
 
 

@@ -140,7 +140,7 @@ def _content(value: Any, path: Path) -> bytes:
         if len(tables) > 1:
             raise InputError(
                 f"The result is not a table but several, {listed(tables)}, so it cannot be {path.name}.",
-                hint="Save it as .xlsx or .json, or in a folder.",
+                hint="Save it as .json or .xlsx, or in a folder.",
             )
         [(header, body)] = (_sheet(table, path) for table in tables.values())
         body = without_float_noise(body)

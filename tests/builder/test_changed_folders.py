@@ -104,10 +104,12 @@ import re
 from pathlib import Path
 
 def totals(folder: str) -> list:
-    found = [re.search(r"Total (\S+)", read_text(path)) for path in sorted(Path(folder).iterdir())]
-    if not all(found):
-        raise ValueError("An invoice has no total")
-    return [float(total[1].replace(",", "")) for total in found]
+    found = []
+    for path in sorted(Path(folder).iterdir()):
+        if not (total := re.search(r"Total (\S+)", read_text(path))):
+            raise ValueError("An invoice has no total")
+        found.append(float(total[1].replace(",", "")))
+    return found
 """
 
 
@@ -128,4 +130,4 @@ def test_a_layout_that_puts_the_net_where_the_total_was_is_noticed(fz, model):
         "July: the result used to have each document's largest amount, and lacks 2,380.00 in '0.docx'."
     ]
     with pytest.raises(FunctionError, match=r"(?s)has no total.*functionz adapt"):
-        fz.ask("invoice totals", files=invoices("August", "Summe 5,95"))
+        fz.ask("invoice totals", files=invoices("August", "Summe 5,95", "Total 7.00"), strict=True)

@@ -204,7 +204,7 @@ def _amounts(was: SeenSearch, now: SeenSearch) -> str | None:
     earlier = {amount.name: amount for amount in was.amounts}
     for amount in now.amounts:
         before = earlier.get(amount.name)
-        if before and (text := columns.scale(before, amount) or columns.decimals(before, amount)):
+        if before and (text := columns.decimals(before, amount) or columns.scale(before, amount)):
             return f"the number that the code takes from it ({amount.name} of its pattern) {text}"
     return None
 

@@ -60,7 +60,7 @@ def witnessed(
         notes = list(gathering.notes)  # what the readers do from here on says nothing of the code
         if set(_OPENS.findall(order["source"])) - (set(order["dependencies"]) - set(order["readers"])):
             observe_the_rest(onlooker)
-            onlooker.seen += folders_of(onlooker)
+            onlooker.seen += folders_of(onlooker, has_finished=result is not _FAILED)
         if result is not _FAILED:
             with checking("The result"):
                 onlooker.seen += bills_of(onlooker, result)
