@@ -32,7 +32,7 @@ from functionz.core.context import Context
 from functionz.core.prompts import prompt
 from functionz.core.records import Evidence, Record
 from functionz.core.term import Args
-from functionz.registry.expectations.keeping import inherit
+from functionz.registry.expectations.keeping import hand_down
 from functionz.runtime.turn.lam import Lam
 
 
@@ -106,8 +106,8 @@ async def _keep(ctx: Context, job: Job, candidate: Candidate, known: Match | Non
         value = await ctx.watched_by(account).call(
             shop.executor.term(entry), Args(kwargs=candidate.arguments)
         )
-    elif observed := account.observed.get(entry.definition.hash):
-        await in_thread(partial(inherit, shop.registry, entry, None, observed, accepts=False))
+    elif account.observed:
+        await in_thread(partial(hand_down, shop.registry, entry, (), account.observed, accepts=False))
     answer = Answer(value, Outcome.BUILT, entry.name, entry.version, entry.evidence, candidate.arguments)
     caveat = "" if entry.evidence is Evidence.CONFIRMED else caveat
     return account.added_to(replace(answer, caveat=caveat, notes=candidate.notes), entry)

@@ -163,3 +163,15 @@ def test_two_tables_that_were_of_one_month_are_noticed_when_one_is_stale(fz, mod
     ]
     fz.accept_data_change()
     assert unpaid("11", "12") == []
+
+
+def test_the_file_that_a_repaired_function_writes_is_there(fz, model):
+    def report(word):
+        body = f"Path(out := output_path('r.txt')).write_text(f'{{len(read_table(path))}} {word}')"
+        code = f"from pathlib import Path\ndef report(path: str):\n    {body}\n    return out"
+        return block(code, "report('jan.csv')")
+
+    model.add(report("rows"), report("orders"))
+    fz.ask("write a report", files=saved(JANUARY, "jan.csv"))
+    answer = fz.correct_in_words(None, "call them orders")
+    assert (answer.files, Path(answer.value).read_text()) == ([answer.value], "3 orders")

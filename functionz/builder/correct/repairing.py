@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from functionz.builder import models
+from functionz.builder.accounts import Account
 from functionz.builder.check.approvals import reviewed
 from functionz.builder.check.checks import check_not_memorised
 from functionz.builder.check.registering import first_answer
@@ -138,7 +140,12 @@ async def repair(ctx: Context, job: Job, broken: Record, match: Match, fault: Fa
     await enter(ctx, shop.executor, Vetted(drafts, tuple(outdated)))
     new, observed = shop.registry.get(broken.ref), candidate.account.observed
     await in_thread(partial(hand_down, shop.registry, new, before, observed, accepts=fault.is_reported))
-    return candidate
+    if all(Path(file).is_file() for file in candidate.account.files):
+        return candidate
+    # A trial keeps no files, unless its code acts on the world and so must not run again.
+    account, stored = Account(), shop.executor.term(shop.registry.get(match.record.ref))
+    value = await ctx.watched_by(account).call(stored, Args(kwargs=match.arguments))
+    return replace(candidate, value=value, account=account)
 
 
 async def _rewritten(

@@ -76,7 +76,7 @@ def hand_down(
     *,
     accepts: bool,
 ) -> None:
-    """`inherit`, for a repaired function and all that it calls. `before` is the old one with its callees.
+    """`inherit`, for a new version and all that it calls. `before` is any old one with its callees.
 
     A repair may move the reading of a file into another helper, which then gets the forms of that file.
     """
