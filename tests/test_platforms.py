@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from functionz import MCPServer
+from functionz import MCPServer, Tool
 from functionz.core.text import sqlite_uri
 
 ROOT = Path(__file__).parent.parent
@@ -64,3 +64,14 @@ def test_piped_output_is_utf8(fz, python, monkeypatch):
     monkeypatch.setenv("PYTHONUTF8", "0")
     fz.add_function("city", code="def city(): return '北京'")
     assert subprocess.check_output([sys.executable, "-m", "functionz", "run", "city"]).decode() == "北京\r\n"
+
+
+def test_a_closed_library_holds_no_lock_file_and_takes_one_again_for_its_next_run(fz, home):
+    def locks(_=None):
+        fz.host.log.drain()
+        return len(list(home.glob(".functionz-running/*")))
+
+    for _ in range(2):
+        assert Tool("locks", locks)(None) == 1
+        fz.close()
+        assert locks() == 0

@@ -110,6 +110,6 @@ def test_each_format_is_thinned_in_the_sandbox(fz):
     code = "def thin(paths):\n    return [thinned(path, 0, 'out') for path in paths]"
     fz.add_function("thin", code=f"from functionz.files.thinning import thinned\n{code}")
     parts = fz.host.resolve("thin")(paths, Context(fz, grants={"read": paths, "write": "out"}))
-    assert parts == [f"out/{path}" for path in paths]
+    assert parts == [str(Path("out", path)) for path in paths]
     for header, *rows in map(read_cells, parts):
         assert header == ["item", "n"] and is_part(rows, ROWS)
