@@ -5,14 +5,16 @@ import contextlib
 import gc
 import sys
 
+_SERVERS = ("serve", "worker", "mcp", "a2a")
+
 
 def main() -> None:
-    if sys.argv[1:2] in (["ask"], ["run"]):
-        # Imports make many objects and no garbage. Looking for some, now and at exit, is slow.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
-        if {"-f", "--file"} & {word.split("=")[0] for word in sys.argv}:
-            _start_sandbox()
+    command, flags = "".join(sys.argv[1:2]), {word.split("=")[0] for word in sys.argv}
+    # Imports make many objects and no garbage. Looking for some, now and at exit, is slow.
+    gc.set_threshold(10_000 if command in _SERVERS else 100_000)
+    atexit.register(gc.freeze)
+    if command in ("ask", "run") and flags & {"-f", "--file"}:
+        _start_sandbox()
     from functionz.cli import app
 
     app.main()

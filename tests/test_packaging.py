@@ -18,6 +18,8 @@ PACKAGE_OF = {
     "opentelemetry": "opentelemetry-api",
     "psycopg_pool": "psycopg",  # its extra
     "pydantic_core": "pydantic",  # which pins it
+    "markdown_it": "markdown-it-py",
+    "PIL": "pillow",
     "sklearn": "scikit-learn",
     "Stemmer": "pystemmer",
     "yaml": "pyyaml",

@@ -24,7 +24,7 @@ def grant(
         list[str] | None,
         typer.Argument(help="read:PATH, write:PATH, host:NAME, secret:NAME, call:NAME or package:NAME."),
     ] = None,
-    asked: Annotated[bool, typer.Option("--asked", help="Everything that the record asks for.")] = False,
+    asked: Annotated[bool, typer.Option("--asked", help="Everything that the function asks for.")] = False,
     network: Annotated[bool, typer.Option("--network", help="Sockets, to any host.")] = False,
     subprocess: Annotated[bool, typer.Option("--subprocess", help="Child processes.")] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="Take all that is named away instead.")] = False,
@@ -33,7 +33,7 @@ def grant(
     memory: Annotated[int | None, typer.Option(metavar="MB", help="Its memory limit.")] = None,
     as_json: console.AsJson = False,
 ) -> None:
-    """Allow one version of a record to reach files, hosts or secrets. With just a name, show what it has.
+    """Allow one version of a function to reach files, hosts or secrets. With just a name, show what it has.
 
     functionz grant report read:data write:out
 

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 _PAGE = 100
 _BATCH = 500  # names in one query
 
-Name = Annotated[str, typer.Argument(help="A stored record.", autocompletion=console.names)]
+Name = Annotated[str, typer.Argument(help="A function or agent.", autocompletion=console.names)]
 Reference = Annotated[
-    str, typer.Argument(help="A stored record, or NAME@3 for one version.", autocompletion=console.names)
+    str, typer.Argument(help="A function or agent, or NAME@3 for one version.", autocompletion=console.names)
 ]
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", help="Only those with this tag. Repeat for several.")
@@ -109,7 +109,7 @@ def search(
     tags: Tags = None,
     as_json: console.AsJson = False,
 ) -> None:
-    """Find the records that best match a description.
+    """Find the functions that best match a description.
 
     functionz search "area of a circle"
     """
@@ -128,7 +128,7 @@ def show(
     code: Annotated[bool, typer.Option("--code", help="Print only the code.")] = False,
     as_json: console.AsJson = False,
 ) -> None:
-    """Show a record: its code, evidence, links, access, examples and versions.
+    """Show a function: its code, evidence, links, access, examples and versions.
 
     functionz show area
 

@@ -18,7 +18,7 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.
 Lent = Annotated[
     list[str] | None,
     typer.Option(
-        "--grant", metavar="GRANT", help="Lend this to every request, such as read:data or call:NAME."
+        "--grant", metavar="GRANT", help="Grant this to every request, such as read:data or call:NAME."
     ),
 ]
 
@@ -28,10 +28,10 @@ def mcp(
         bool, typer.Option("--read-only", help="Search, show and run. Store nothing.")
     ] = False,
     expose: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Also offer this record as a tool of its own.")
+        list[str] | None, typer.Option(metavar="NAME", help="Also offer this function as a tool of its own.")
     ] = None,
     tag: Annotated[
-        list[str] | None, typer.Option("--tag", help="The same for all records with this tag.")
+        list[str] | None, typer.Option("--tag", help="The same for all functions with this tag.")
     ] = None,
     grants: Lent = None,
     http: Annotated[bool, typer.Option("--http", help="Serve on HTTP, with FUNCTIONZ_MCP_TOKEN.")] = False,
@@ -78,7 +78,7 @@ def mcp(
 
 def a2a(
     names: Annotated[
-        list[str] | None, typer.Argument(help="The records to publish, each as a skill.")
+        list[str] | None, typer.Argument(help="The functions to publish, each as a skill.")
     ] = None,
     tag: Annotated[
         list[str] | None, typer.Option("--tag", help="Also those with this tag, such as a skill pack's name.")
@@ -90,7 +90,7 @@ def a2a(
     port: Port = 8766,
     url: Annotated[str, typer.Option(help="The address on its card, behind a proxy.")] = "",
 ) -> None:
-    """Publish records as an A2A agent. Anywhere but on loopback, it needs FUNCTIONZ_A2A_TOKEN.
+    """Publish functions as an A2A agent. Anywhere but on loopback, it needs FUNCTIONZ_A2A_TOKEN.
 
     functionz a2a researcher
 

@@ -24,7 +24,7 @@ _STATUS = {START: "running", END: "ok", ERROR: "failed"}
 
 def logs(
     name: Annotated[
-        str | None, typer.Argument(help="A record, a run's id, or `last` for the newest run.")
+        str | None, typer.Argument(help="A function, a run's id, or `last` for the newest run.")
     ] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=10**9, help="How many to show.")] = 20,
     failed: Annotated[bool, typer.Option("--failed", help="Only failures.")] = False,
@@ -39,7 +39,7 @@ def logs(
     ] = None,
     as_json: console.AsJson = False,
 ) -> None:
-    """Show recent runs, one record's calls, or one run's call tree with its output and traceback.
+    """Show recent runs, one function's calls, or one run's call tree with its output and traceback.
 
     functionz logs
 

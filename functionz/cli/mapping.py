@@ -54,7 +54,7 @@ def map_inputs(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="The output is JSON lines either way.")] = False,
 ) -> None:
-    """Run a record on each file, or each line of JSONL. Prints a JSON line each; exits 1 if any failed.
+    """Run a function on each file, or each line of JSONL. Prints a JSON line each; exits 1 if any failed.
 
     functionz map revenue_by_region "exports/*.csv" --out revenue.xlsx
 

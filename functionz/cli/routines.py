@@ -37,7 +37,8 @@ class ResultFormat(StrEnum):
 def add(
     name: Annotated[str, typer.Argument(help="A name for the routine.")],
     function: Annotated[
-        str, typer.Argument(help="A stored record, or NAME@3 for one version.", autocompletion=console.names)
+        str,
+        typer.Argument(help="A function or agent, or NAME@3 for one version.", autocompletion=console.names),
     ],
     cron: Annotated[str | None, typer.Option(metavar="EXPR", help='When, such as "0 7 * * MON".')] = None,
     zone: Annotated[
@@ -165,7 +166,7 @@ def accept(name: Name, file: OneFile = None, as_json: console.AsJson = False) ->
 def move(
     name: Name,
     function: Annotated[
-        str | None, typer.Argument(help="A version's number, or a record. By default, the active version.")
+        str | None, typer.Argument(help="A version's number, or a function. By default, the active version.")
     ] = None,
     as_json: console.AsJson = False,
 ) -> None:

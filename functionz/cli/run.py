@@ -38,7 +38,8 @@ def run(
     name: Annotated[
         str,
         typer.Argument(
-            help="A stored record, NAME@3 for one version, or a config file.", autocompletion=console.names
+            help="A function or agent, NAME@3 for one version, or a config file.",
+            autocompletion=console.names,
         ),
     ],
     text: Annotated[str | None, typer.Argument(help="Its input, or its first argument.")] = None,

@@ -19,7 +19,7 @@ from functionz.registry.examples import Result, call_text, try_examples
 def activate(
     name: Name, version: Annotated[int, typer.Argument(help="Its number.")], as_json: console.AsJson = False
 ) -> None:
-    """Roll a record back, or forward, to one of its versions.
+    """Roll a function back, or forward, to one of its versions.
 
     functionz activate area 2
     """
@@ -30,10 +30,10 @@ def activate(
 
 def archive(
     name: Name,
-    force: Annotated[bool, typer.Option("--force", help="Even if other records call it.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Even if other functions call it.")] = False,
     as_json: console.AsJson = False,
 ) -> None:
-    """Put a record out of use. Its history is kept.
+    """Put a function out of use. Its history is kept.
 
     functionz archive area
     """
@@ -46,7 +46,7 @@ def archive(
 
 
 def restore(name: Name, as_json: console.AsJson = False) -> None:
-    """Bring back an archived record.
+    """Bring back an archived function.
 
     functionz restore area
     """
@@ -59,7 +59,7 @@ def restore(name: Name, as_json: console.AsJson = False) -> None:
 def run_tests(
     name: Annotated[
         str | None,
-        typer.Argument(help="A record, or NAME@3. By default, all of yours.", autocompletion=console.names),
+        typer.Argument(help="A function, or NAME@3. By default, all of yours.", autocompletion=console.names),
     ] = None,
     args: Annotated[str | None, typer.Option(metavar="JSON", help="The arguments of one example.")] = None,
     expect: Annotated[
@@ -103,7 +103,7 @@ def run_tests(
 
 
 def list_examples(
-    name: Annotated[str, typer.Argument(help="A record.", autocompletion=console.names)],
+    name: Annotated[str, typer.Argument(help="A function.", autocompletion=console.names)],
     delete: Annotated[
         list[int] | None,
         typer.Option(metavar="N", min=1, help="Delete this one, and any file that only it uses."),

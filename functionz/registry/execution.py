@@ -197,7 +197,7 @@ class RecordTerm(Term):
             )
         except SandboxViolation as error:
             if record.builtin and (grant := error.context.get("grant")):  # a built-in cannot be granted it
-                error.hint = f"Lend the run that file with --file, or with Context(grants={grant!r})."
+                error.hint = f"Give the run that file with --file, or with Context(grants={grant!r})."
                 error.context["advice"] = Advice.ATTACH
             raise
         except FunctionError as error:

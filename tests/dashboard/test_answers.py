@@ -93,9 +93,7 @@ def test_accepting_runs_a_stopped_call_again_on_the_file_that_it_was_lent(fz, ta
     assert (
         not re.search("functionz (accept|adapt)", stopped.text) and "Adapt the function" not in stopped.text
     )
-    fz.update_function(
-        "paid", "def paid(path):\n    return 0"
-    )  # it is the version that ran that runs again
+    fz.update_function("paid", "def paid(path):\n    return 0")  # it is the version that ran that runs again
     assert stopped.press("Accept and run it").settled().texts("//output") == ["5"]
 
 
