@@ -34,6 +34,8 @@ class Dialogue:
     """What the user said, if this run is one. Empty where they only had the function adapted."""
     files: Sequence[str]
     earlier: RunSummary | None
+    asked_in: str | None
+    """The run that has its request: this one, or the one that its corrections go back to."""
     sequels: Sequence[Sequel]
     answer: Mapping[str, Any]
     """Empty until there is one."""
@@ -58,6 +60,7 @@ class Dialogue:
             _said(root) if is_correction else None,
             host.as_sent(run.id, root.get("files", ())),
             earlier,
+            _asked_in(site, run),
             [] if activity.status == "running" else _sequels(site, run, root),
             answer,
             host.registry.find(f"{name}@{version}") if name and version else None,
@@ -96,6 +99,14 @@ def _request(site: Site, root: Event, earlier: RunSummary | None) -> str:
         return str(root.get("request", ""))
     before = site.log.roots([earlier.id]).get(earlier.id)
     return str(before.get("request", earlier.summary)) if before else earlier.summary
+
+
+def _asked_in(site: Site, run: RunSummary) -> str | None:
+    found = [run]
+    while found and found[0].op == "correct":
+        earlier = earlier_of(site.host.runs.events(found[0].id))
+        found = site.host.runs.recent(1, id=earlier) if earlier else []
+    return found[0].id if found and found[0].op == "ask" else None
 
 
 def _sequels(site: Site, run: RunSummary, root: Event) -> list[Sequel]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from functionz.files.kept import UPLOADS, Arriving
 from functionz.files.options import with_options
 
 _NAME_CHARS = 60
+_UNFIT = re.compile(r"[^\w. ()&,+-]")  # a name is often data, such as a branch's, so the usual signs stay
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def keep(settings: Settings, files: Iterable[FileStorage]) -> list[str]:
 
 def _store(folder: Path, file: FileStorage) -> str:
     given, mark, options = (file.filename or "").partition("::")
-    name = re.sub(r"[^\w. -]", "_", re.split(r"[/\\]", given)[-1])[-_NAME_CHARS:].strip(". ") or "file"
+    last = unicodedata.normalize("NFC", re.split(r"[/\\]", given)[-1])  # macOS sends ü as u and two dots
+    name = _UNFIT.sub("_", last)[-_NAME_CHARS:].strip(". ") or "file"
     with closing(Arriving(folder, name)) as arriving:
         while chunk := file.stream.read(2**20):
             arriving.write(chunk)

@@ -62,16 +62,18 @@ def show(name: str) -> ResponseReturnValue:
     detail = RoutineDetail.of(routine, routines.occurrences, limit)
     done = next((item for item in detail.runs if item.status == DONE), None)
     latest = _activity(site, done) if done else None
+    call, active = StandingCall(**routine.call), site.host.registry.find(routine.function)
     return render(
         "routine",
         routine=routine,
         detail=detail,
-        options=StandingCall(**routine.call).options.split("::")[1:],
-        files=uploads.attached("file"),
+        call=call,
+        fields=RoutinePlan.behind(routine).fields if active else [],
+        files=_attached(call),
         stopped=[(item, _activity(site, item)) for item in [*detail.held, *detail.failed][:_ATTENDED]],
         last_done=done,
         latest=latest if latest and latest.root.kind == END else None,
-        active=site.host.registry.find(routine.function),
+        active=active,
         more=min(5 * limit, _MOST_RUNS) if sum(detail.summary.counts.values()) > limit else None,
     )
 
@@ -103,7 +105,10 @@ def _act(site: Site, routines: Routines, routine: Routine) -> ResponseReturnValu
             if not (routines.run(name, file) or routines.occurrences.find(routine=[name], status=OPEN)):
                 return redirect(link("routines.show", name=name, done="idle"), 303)
         case "drop":
-            _drop(routines, name)
+            _drop(routines, routine)
+        case "values":
+            routines.call_with(name, RoutinePlan.behind(routine).arguments_filled_in())
+            return redirect(link("routines.show", name=name, done="values"), 303)
         case "read":
             routines.read_with(name, [queries.needed("option", "The choice")])
             routines.run(name, file)
@@ -115,9 +120,22 @@ def _act(site: Site, routines: Routines, routine: Routine) -> ResponseReturnValu
     return redirect(link("routines.show", name=name), 303)
 
 
-def _drop(routines: Routines, name: str) -> None:
-    if not (files := [uploads.Upload(location) for location in uploads.attached("file")]):
-        raise InputError("No file is attached.")
+def _attached(call: StandingCall) -> dict[str | None, list[str]]:
+    """By parameter, or under None for a routine that takes one file at a time."""
+    if not call.together:
+        return {None: uploads.attached("file")}
+    return {name: uploads.attached(f"_file.{name}") for name in call.together}
+
+
+def _drop(routines: Routines, routine: Routine) -> None:
+    name, call = routine.name, StandingCall(**routine.call)
+    attached = _attached(call)
+    if not all(attached.values()):
+        raise InputError("A file is missing." if any(attached.values()) else "No file is attached.")
+    if call.together:
+        routines.receive_set(name, {parameter: attached[parameter] for parameter in call.together})
+        return
+    files = list(map(uploads.Upload, attached[None]))
     routines.read_with(name, [option for file in files for option in file.options])
     for file in files:
         routines.receive(name, file.path)

@@ -3,7 +3,8 @@
 "use strict";
 
 (() => {
-  const LOST = "It did not arrive: the server is away, or that is a folder, which you can send as a zip.";
+  const LOST = "It did not arrive: the server is away.";
+  const CLUTTER = /^(\.|~\$|thumbs\.db$|desktop\.ini$)/i;
   const arriving = new WeakMap(); // by form: the uploads that it has to wait for
 
   async function fetched(address, options) {
@@ -64,10 +65,11 @@
     const { multiple } = drop.querySelector("[type=file]");
     const list = drop.querySelector(".attached");
     if (!files.length) return;
+    if (files.length > 1 && !multiple) return say(drop, "This takes one file.", true);
     if (files.reduce((bytes, file) => bytes + file.size, 0) > drop.dataset.mebibytes * 2 ** 20) {
       return say(drop, `That is too large to upload: the limit is ${drop.dataset.mebibytes} MiB.`, true);
     }
-    exchange(drop, multiple ? files : files.slice(0, 1), (cards) => {
+    exchange(drop, files, (cards) => {
       const paths = cards.map((card) => card.dataset.path);
       for (const old of [...list.children]) if (!multiple || paths.includes(old.dataset.path)) old.remove();
       list.append(...cards);
@@ -78,6 +80,18 @@
   function fieldAt(target) {
     const only = (place) => (place?.querySelectorAll(".drop").length === 1 ? place.querySelector(".drop") : null);
     return target.closest?.(".drop") ?? only(target.closest?.("form")) ?? only(document);
+  }
+
+  // What was dropped: a file, or those at the top of a folder, without hidden ones and Office's locks.
+  async function filesOf(item) {
+    const entry = item.webkitGetAsEntry();
+    if (!entry?.isDirectory) return [item.getAsFile()];
+    const reader = entry.createReader();
+    const entries = [];
+    for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length; ) entries.push(...some);
+    const wanted = entries.filter(({ isFile, name }) => isFile && !CLUTTER.test(name));
+    wanted.sort((one, other) => one.name.localeCompare(other.name));
+    return Promise.all(wanted.map((file) => new Promise(file.file.bind(file))));
   }
 
   function highlight(drop) {
@@ -104,7 +118,12 @@
     event.preventDefault();
     highlight(null);
     const drop = fieldAt(event.target);
-    if (drop) add(drop, [...event.dataTransfer.files]);
+    if (!drop) return;
+    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    Promise.all(items.map(filesOf)).then(
+      (found) => (found.flat().length ? add(drop, found.flat()) : say(drop, "That folder has no files.", true)),
+      (error) => say(drop, `That cannot be read: ${error.message}`, true),
+    );
   });
 
   addEventListener("paste", (event) => {

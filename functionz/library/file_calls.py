@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from functionz.builder.correct.past import Past, past_request
@@ -19,6 +20,8 @@ from functionz.core.records import Record
 from functionz.core.term import Args
 from functionz.core.text import texts
 from functionz.files import split_options
+from functionz.files.options import with_options
+from functionz.library.file_sets import read_set
 from functionz.library.host import LibraryHost
 
 FILE_WORDS = re.compile(r"(?i)(?:^|_)(?:file|path|filename|filepath)s?(?:_|$)")
@@ -34,6 +37,8 @@ class StandingCall:
     as_list: bool = False
     options: str = ""
     """For the reader, such as `::decimal=comma`, where a file brings none."""
+    together: Sequence[str] = ()
+    """In place of `parameter`: those that get a set of files. Their `arguments` are only a sample."""
 
     @property
     def file_parameters(self) -> list[str]:
@@ -41,11 +46,32 @@ class StandingCall:
 
     def on(self, file: str | None) -> tuple[Args, Grants]:
         """The arguments for one file, or for none, and what has to be lent."""
+        if file is not None and self.together:
+            return self._on_set(Path(file))
         if file is None or self.parameter is None:
             return Args(kwargs=self.arguments), read_grants(self.lent)
         location = file + self.options if split_options(file)[0] == file else file
         given = {**self.arguments, self.parameter: [location] if self.as_list else location}
         return Args(kwargs=given), read_grants([*self.lent, file])
+
+    def taking_sets(self, parameters: Sequence[str]) -> StandingCall:
+        """With new files for all of these in each call."""
+        others = set(texts({name: value for name, value in self.arguments.items() if name not in parameters}))
+        return replace(self, together=list(parameters), lent=[file for file in self.lent if file in others])
+
+    def takes_many(self, parameter: str) -> bool:
+        return isinstance(self.arguments[parameter], list)
+
+    def _on_set(self, listing: Path) -> tuple[Args, Grants]:
+        given, lent = dict(self.arguments), list(self.lent)
+        for name, files in read_set(listing, self.together).items():
+            if len(files) > 1 and not self.takes_many(name):
+                raise InputError(f"{name} takes one file, and was given {len(files)}.")
+            usual = (next(iter(texts(self.arguments[name]))) + self.options).split("::")[1:]
+            located = [file if "::" in file else with_options(file, usual) for file in files]
+            given[name] = located if self.takes_many(name) else located[0]
+            lent += files
+        return Args(kwargs=given), read_grants(lent)
 
 
 def standing_call(

@@ -6,10 +6,11 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from functionz.core import limits
 from functionz.core.advice import Advice
@@ -19,12 +20,13 @@ from functionz.files.formats.member import reading
 from functionz.files.options import TableOptions, with_options
 from functionz.files.placing import place_files
 from functionz.library.file_calls import StandingCall, check_fit
+from functionz.library.file_sets import FileSet, place_set
 from functionz.library.host import LibraryHost
 from functionz.registry.expectations.accepting import accept_run
 from functionz.routines.finding import Finder
 from functionz.routines.folder import sighting
 from functionz.routines.notifying import notifier, urls_in
-from functionz.routines.schedule import Schedule
+from functionz.routines.schedule import Schedule, local
 from functionz.storage.occurrences import HELD, SKIPPED, Occurrence, OccurrenceStore
 from functionz.storage.routines import Routine, RoutineStore
 
@@ -152,12 +154,20 @@ class Routines:
 
     def receive(self, name: str, file: Path) -> None:
         """Put a copy in the watched folder, never in the place of another file, and claim a run of it."""
-        if (folder := self.store.get(name).watch) is None:
-            raise InputError(f"{name} watches no folder, so it takes no file.")
-        (placed,) = place_files(Path(folder), [(file.name, partial(shutil.copyfile, file))])
-        with reading(placed.name):
-            self.occurrences.claim_files(name, list(filter(None, [sighting(placed)])))
-        self.run(name, placed.name)
+        (placed,) = place_files(self._inbox(name), [(file.name, partial(shutil.copyfile, file))])
+        self._run_placed(name, placed)
+
+    def receive_set(self, name: str, files: FileSet) -> None:
+        """`receive`, for a routine that takes several files in one run."""
+        today = local(time.time(), self.store.get(name).zone)
+        self._run_placed(name, place_set(self._inbox(name), f"{name}-{today:%Y-%m-%d}", files))
+
+    def call_with(self, name: str, arguments: Mapping[str, Any]) -> None:
+        """Have every run from now on get these arguments, in place of all that it had."""
+        routine = self.store.get(name)
+        call = replace(StandingCall(**routine.call), arguments=arguments)
+        check_fit(call, self._host.registry.get(routine.reference))
+        self.store.update(name, call=vars(call))
 
     def read_with(self, name: str, options: Sequence[str]) -> None:
         """Have every file from now on read with these too, such as `dayfirst=true`."""
@@ -169,6 +179,16 @@ class Routines:
         call = self.store.get(name).call
         others = [old for old in call["options"].split("::") if old != option]
         self.store.update(name, call={**call, "options": "::".join(others)})
+
+    def _inbox(self, name: str) -> Path:
+        if (folder := self.store.get(name).watch) is None:
+            raise InputError(f"{name} watches no folder, so it takes no file.")
+        return Path(folder)
+
+    def _run_placed(self, name: str, placed: Path) -> None:
+        with reading(placed.name):
+            self.occurrences.claim_files(name, list(filter(None, [sighting(placed)])))
+        self.run(name, placed.name)
 
     def _secrets_for(self, routine: Routine) -> tuple[dict[str, str], list[str]]:
         """The URLs to store, by name, and the names of all."""

@@ -107,6 +107,18 @@ def test_a_dropped_file_is_previewed_and_its_result_is_sorted_paged_copied_and_d
     assert page.evaluate("navigator.clipboard.readText()").split()[:4] == ["n", "tenth", "40", "4.0"]
 
 
+def test_a_dropped_folder_gives_its_own_files(page, tmp_path):
+    (tmp_path / "March" / "old").mkdir(parents=True)
+    for name in ("York.txt", "Leeds (1).txt", ".DS_Store", "~$York.xlsx", "old/Hull.txt"):
+        (tmp_path / "March" / name).write_text(name)
+    page.goto("ask")
+    dragged = {"items": [], "files": [str(tmp_path / "March")], "dragOperationsMask": 1}
+    mouse = page.context.new_cdp_session(page)  # a script cannot make up a folder
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": 180, "y": 300, "data": dragged})
+    expect(page.locator(".upload strong")).to_have_text(["Leeds (1).txt", "York.txt"])
+
+
 @pytest.mark.slow
 def test_an_answer_is_corrected_in_words_at_the_second_try_and_followed_up(fz, page, model):
     model.add(functionz.ModelError("The model is away."))
@@ -127,6 +139,8 @@ def test_an_answer_is_corrected_in_words_at_the_second_try_and_followed_up(fz, p
     press(page, "Try again")
     expect(page.locator("output")).to_have_text("12")
     expect(page.locator(".remarks")).to_contain_text("Your rule: leave out refunds")
+    page.get_by_role("link", name="Use another file").click()
+    expect(page.get_by_label("Your request")).to_have_value("Total weight")
 
     page.goto(first)
     expect(page.locator(".notice")).to_contain_text("This was corrected just now: “leave out refunds”")
@@ -211,6 +225,7 @@ def test_a_change_in_the_data_is_accepted_or_adapted_to(fz, page, model):
     ask(page, "Weight without refunds", "feb.csv", JANUARY + "4,sample,3\n")
     expect(page.locator("output")).to_have_text("15")
     expect(page.locator(".notice.warn")).to_contain_text("the new value 'sample'")
+    assert page.locator(".notice.warn").bounding_box()["y"] < page.locator("output").bounding_box()["y"]
     press(page, "Accept")
     expect(page.get_by_text("Accepted")).to_be_visible()
 

@@ -5,6 +5,8 @@ from html import unescape
 
 import pytest
 
+from functionz.core.errors import InputError
+from functionz.library.file_calls import StandingCall
 from functionz.library.retention import Pruning, Retention
 from functionz.routines.editing import Routines
 
@@ -90,3 +92,49 @@ def test_a_doubt_is_settled_for_every_later_file_and_a_file_that_stays_is_not_pr
     ]
     assert "No file is new" in act("run")
     assert "Undo: Day first" not in act("unread", option="dayfirst=true")
+
+
+def test_files_that_belong_together_go_into_one_run_and_none_is_left_from_last_month(make, act, client, home):
+    code = (
+        "def chore(branches: list[str], rates, title):\n"
+        "    names = [path.rpartition('/')[2] for path in branches]\n"
+        "    total = sum(map(int, map(read_text, branches))) * int(read_text(rates))\n"
+        "    return f'{read_text(title)} {names} {total}'"
+    )
+    first = {
+        "branches": [upload(b"1", "a.txt"), upload(b"2", "b.txt")],
+        "rates": upload(b"1", "rates.txt"),
+        "title": upload(b"Sum", "title.txt"),
+    }
+    make(code, first, into=["branches", "rates"])
+
+    def month(*amounts):
+        names = ("Leeds (1).txt", "Mu\u0308ller & Co.txt", "York.txt")
+        return {"_file.branches": list(map(upload, amounts, names))}
+
+    alone = client.post("/dashboard/routine/monthly", data={"do": "drop", **month(b"3")})
+    assert alone.status_code == 400 and "A file is missing" in alone.text and "Leeds (1).txt" in alone.text
+    page = act("drop", **month(b"3", b"4", b"5"), **{"_file.rates": upload(b"10", "rates.txt")})
+    assert "Sum ['Leeds (1).txt', 'Müller & Co.txt', 'York.txt'] 120" in page
+    page = act("drop", **month(b"6"), **{"_file.rates": upload(b"100", "rates.txt")})
+    assert "Sum ['Leeds (1).txt'] 600" in page and len(list(home.glob("routines/monthly/results/*"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("one.txt", "1"), ("a.set", "[]"), ("a.set", '{"paths": []}'), ("a.set", '{"paths": ["../x/own.txt"]}')],
+)
+def test_what_is_no_whole_set_of_its_own_folder_is_not_run(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match="together"):
+        StandingCall({"paths": ["a", "b"]}, together=["paths"]).on(str(tmp_path / name))
+
+
+def test_its_values_are_set_as_it_is_made_and_changed_later(make, act, client):
+    code = "def chore(year: int, unit: str = 'kg'):\n    return f'{year + 1} {unit}'"
+    make(code, {"arguments": '{"year": 2025}'}, when="monthly", _values="", **{"arg.year": "2026"})
+    assert "2027 kg" in (page := act("run")) and 'value="2026"' in page
+    wrong = client.post("/dashboard/routine/monthly", data={"do": "values", "_values": "", "arg.year": "1.5"})
+    assert wrong.status_code == 400 and 'value="1.5"' in wrong.text
+    act("values", _values="", **{"arg.year": "2030", "arg.unit": "t"})
+    assert "2031 t" in act("run")

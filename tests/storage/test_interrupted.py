@@ -55,13 +55,15 @@ def test_a_paused_run_is_running_and_a_killed_one_is_interrupted(fz, cli, python
             connection.execute(tables.heartbeats.delete())  # however long it sleeps
         assert (listed(cli, "running"), listed(cli, "interrupted")) == (["hanging"], [])
         assert "still alive" in cli("cancel", "hanging").err
-        assert "<textarea" not in client.get("/dashboard/chat/hanging").text
+        assert "Try again" not in client.get("/dashboard/chat/hanging").text
+        too_soon = client.post("/dashboard/chat/hanging", data={"text": "Still there?"})
+        assert too_soon.status_code == 409 and "Still there?</textarea>" in too_soon.text
 
     assert (listed(cli, "running"), listed(cli, "interrupted")) == ([], ["hanging"])
     assert [run["status"] for run in client.get("/api/runs?status=interrupted").json] == ["interrupted"]
     assert client.get("/api/runs/hanging/events").text.endswith('data: {"status": "interrupted"}\n\n')
     chat, tree = (client.get(f"/dashboard/{page}/hanging").text for page in ("chat", "runs"))
-    assert "<textarea" in chat and "Interrupted" in chat
+    assert "Try again" in chat and "Interrupted" in chat
     assert "Interrupted" in tree and "Running" not in tree
 
     assert client.post("/api/runs/hanging/cancel").status_code == 200
