@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -22,15 +23,14 @@ from functionz.core.values import as_text, plain
 from functionz.dashboard.choices import choice_label
 from functionz.dashboard.paging import without_noise
 from functionz.dashboard.result_views import part_views
-from functionz.dashboard.site import masker
+from functionz.dashboard.site import Site, masker
 from functionz.dashboard.uploads import Upload
-from functionz.files.kept import UPLOADS
+from functionz.files.kept import FOLDERS
 from functionz.registry.differences import difference
 
 _SHOWN_CHARS = 20_000
 _HIGHLIGHTED_CHARS = 100_000
 _ONE_LINE = 72
-_PATH_CHARS = 4096
 _AGES = ((86_400, "d"), (3600, "h"), (60, "min"))
 
 
@@ -55,26 +55,27 @@ def changes(old: Record, new: Record) -> list[str]:
 
 def value(given: Any) -> str:
     """Text as it is, anything else as JSON."""
-    simple = without_noise(plain(masker()(given)))
+    simple = _readable(given)
     text = as_text(simple)
     if not isinstance(simple, str) and len(text) > _ONE_LINE:
         text = json.dumps(simple, ensure_ascii=False, indent=2)
+    text = _by_name(text)
     left = len(text) - _SHOWN_CHARS
     return text if left <= 0 else f"{text[:_SHOWN_CHARS]}\n… and {left:,} more characters"
 
 
 def brief(given: Any, chars: int = 120) -> str:
-    return shorten(" ".join(as_text(without_noise(plain(masker()(given))))[: chars * 4].split()), chars)
+    return shorten(" ".join(_by_name(as_text(_readable(given))[: chars * 16]).split()), chars)
 
 
 def literal(given: Any) -> str:
     """As Python would write it."""
-    return shorten(repr(without_noise(plain(masker()(given)))), 200)
+    return shorten(_by_name(repr(_readable(given))[:_SHOWN_CHARS]), 200)
 
 
 def arguments(given: Any) -> str:
     """A call's input, as between its brackets."""
-    if not isinstance(given := file_names(given), Mapping):
+    if not isinstance(given, Mapping):
         return brief(given)
     return shorten(", ".join(f"{name}={literal(item)}" for name, item in given.items()), 300)
 
@@ -116,14 +117,22 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
-def file_names(given: Any) -> Any:
-    """`given`, with each upload by its name and not its path."""
-    if isinstance(given, Mapping):
-        return {key: file_names(item) for key, item in given.items()}
-    if isinstance(given, list):
-        return list(map(file_names, given))
-    is_upload = isinstance(given, str) and UPLOADS in given[:_PATH_CHARS] and Upload(given).is_kept
-    return Upload(given).path.name if is_upload else given
+def _readable(given: Any) -> Any:
+    return without_noise(plain(masker()(given)))
+
+
+def _by_name(text: str) -> str:
+    """With each file that we keep by its name alone, since where we keep it says nothing to its owner."""
+    return _our_folders(str(Site.current().host.settings.home)).sub("", text)
+
+
+@lru_cache(maxsize=8)
+def _our_folders(home: str) -> re.Pattern[str]:
+    slash = r"[/\\]+"  # in JSON, Windows' is doubled
+    under = slash.join(map(re.escape, re.split(slash, home)))
+    kept, digest = "|".join(FOLDERS), f"[0-9a-f]{{24,32}}{slash}"
+    inbox = rf"routines{slash}[\w.-]+{slash}inbox{slash}(?:{digest})?"
+    return re.compile(f"kept:{digest}|{under}{slash}(?:(?:{kept}){slash}{digest}|{inbox})")
 
 
 @lru_cache(maxsize=128)
@@ -135,4 +144,4 @@ def _highlighted(text: str, language: str) -> Markup:
 FILTERS: dict[str, Callable[..., Any]] = {
     item.__name__: item
     for item in (code, value, brief, literal, arguments, summary, duration, ago, number, counted, percent)
-} | {"part_views": part_views, "upload": Upload, "file_names": file_names, "choice_label": choice_label}
+} | {"part_views": part_views, "upload": Upload, "choice_label": choice_label}

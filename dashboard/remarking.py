@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functionz.builder.accounts import Account
 from functionz.builder.correct.repairing import is_repairable
 from functionz.core.advice import Advice
-from functionz.core.errors import Denied
+from functionz.core.errors import Denied, FunctionError
 from functionz.core.events import END, Event
 from functionz.core.text import texts
 from functionz.dashboard.rerunning import is_a_call
@@ -17,8 +17,6 @@ from functionz.dashboard.site import Site
 from functionz.dashboard.uploads import Upload
 from functionz.files.remarks import Offer
 from functionz.registry.expectations.accepting import is_accepted
-
-_GRAVITY = ("warning", "assumption", "note")
 
 
 @dataclass(frozen=True)
@@ -53,8 +51,9 @@ class DataChange:
 
 @dataclass(frozen=True)
 class Remarks:
-    items: Sequence[ShownRemark]
-    """The gravest first."""
+    warnings: Sequence[ShownRemark]
+    notes: Sequence[ShownRemark]
+    """Assumptions first."""
     change: DataChange | None
     doubt: Offer | None
     """That which stopped the run."""
@@ -62,6 +61,8 @@ class Remarks:
     """The grants for want of which new code was not stored."""
     can_reread: bool
     """Whether it can be started again with a file read another way."""
+    can_adapt: bool
+    """Whether a function that the builder may rewrite has failed on files."""
 
     @classmethod
     def of(cls, root: Event, events: Sequence[Event]) -> Remarks:
@@ -75,17 +76,25 @@ class Remarks:
         items = [
             ShownRemark(level, offer.finding if (offer := Offer.read(offers.get(text))) else text, offer)
             for text, level in levels.items()
-            if level in _GRAVITY
         ]
         details = root.get("details", {})
         is_for_new_code = root.get("code") == Denied.code and details.get("advice") == Advice.ASK_WITH_GRANT
         return cls(
-            sorted(items, key=lambda item: _GRAVITY.index(item.level)),
+            [item for item in items if item.level == "warning"],
+            [item for level in ("assumption", "note") for item in items if item.level == level],
             change,
             Offer.read(details.get("offer")),
             details.get("grants", ()) if is_for_new_code and root.get("op") in ANSWERING else [],
             root.get("op") in ANSWERING or (is_a_call(root) and _has_upload(root)),
+            _broke_on_files(root),
         )
+
+
+def _broke_on_files(root: Event) -> bool:
+    name = root.get("details", {}).get("function") if root.get("code") == FunctionError.code else None
+    record = Site.current().host.registry.find(name) if name else None
+    has_files = root.get("files") if root.get("op") == "ask" else is_a_call(root) and root.get("failed_on")
+    return bool(record and has_files and is_repairable(record))
 
 
 def _has_upload(root: Event) -> bool:

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from functionz.builder.models import is_small
 from functionz.core import limits
 from functionz.core.blocking import in_thread
+from functionz.core.clock import stopped_clocks
 from functionz.core.context import Context
 from functionz.core.errors import BudgetSpent, InvalidArguments
 from functionz.core.run import Run
@@ -20,7 +21,6 @@ from functionz.model.answer_types import answer_schema
 from functionz.model.batches import FOR_CAPABLE, FOR_SMALL, Questioning
 from functionz.registry.natives import native
 from functionz.registry.ports import library_of
-from functionz.sandbox.clock import stopped_clocks
 from functionz.storage.judgements import Judgement, JudgementStore, ModelStep
 
 _NEW_ITEMS = 2000

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from functionz.core import limits, values
+from functionz.core.clock import Clock
 from functionz.core.context import Context
 from functionz.core.term import Args
 from functionz.sandbox import crowds, failures, processes
 from functionz.sandbox.access import confinement, order_for, packages_for
 from functionz.sandbox.annotated import uses_of
-from functionz.sandbox.clock import Clock
 from functionz.sandbox.frames import (
     BadFrame,
     Called,

@@ -1,6 +1,7 @@
 """Routines on the pages. The browser tests have the usual way through."""
 
 import io
+import re
 from html import unescape
 
 import pytest
@@ -9,6 +10,7 @@ from functionz.core.errors import InputError
 from functionz.library.file_calls import StandingCall
 from functionz.library.retention import Pruning, Retention
 from functionz.routines.editing import Routines
+from tests.builder.replies import block as reply
 
 DATES = b"day,n\n01/02/2026,1\n03/04/2026,2\n"
 
@@ -138,3 +140,24 @@ def test_its_values_are_set_as_it_is_made_and_changed_later(make, act, client):
     assert wrong.status_code == 400 and 'value="1.5"' in wrong.text
     act("values", _values="", **{"arg.year": "2030", "arg.unit": "t"})
     assert "2031 t" in act("run")
+
+
+def test_a_file_that_the_function_refuses_is_shown_by_its_name_and_can_be_adapted_to(
+    fz, client, act, model, home, until, monkeypatch
+):
+    monkeypatch.setenv("FUNCTIONZ_EFFORT", "quick")
+    code = "def total(path: str):\n    text = read_text(path)\n{}    return int(text.split()[-1])"
+    check = "    if 'Total' not in text:\n        raise ValueError(f'{path} has no total')\n"
+    model.add(reply(code.format(check), "total('a.txt')"), reply(code.format(""), "total('b.txt')"))
+    asked = client.post("/dashboard/ask", data={"text": "The total", "file": upload(b"Total 5", "a.txt")})
+    first = until(lambda: "data-events" not in (page := client.get(asked.location).text) and page)
+    run_id = asked.location.rpartition("/")[2]
+    client.post(f"/dashboard/routines/new?run={run_id}", data={"name": "monthly"})
+    failed = act("drop", file=upload(b"Payable 7", "b.txt"))
+    assert "ValueError: b.txt has no total" in failed and "Try again" in failed
+    run = client.get(f"/dashboard/runs/{run_id}").text
+    for page in (first, run, client.get("/dashboard/function/total").text):
+        assert "a.txt" in page and "kept:" not in page and str(home / "uploads") not in page
+    client.post(re.search(r'action="([^"]*/adapt)"', failed)[1])
+    until(lambda: fz.get_function("total")["version"] == 2)
+    assert "<output>7</output>" in re.sub(r"<output[^>]*>", "<output>", act("move"))

@@ -137,6 +137,16 @@ def test_waiting_for_the_model_uses_up_no_functions_time(home, level):
             fz.outer("$6", 30)
 
 
+def test_waiting_for_the_users_yes_uses_up_no_functions_time(fz, model):
+    async def slowly(call, decision):
+        await asyncio.sleep(2.5)
+        return True
+
+    model.default = judge
+    fz.add_function("sort", code=SORT, policy={"timeout": 2})
+    assert fz.host.resolve("sort")(["$5"], Context(fz, confirm=slowly)) == ["billing"]
+
+
 def test_the_builder_uses_it_says_so_and_a_repeat_pays_only_for_new_rows(fz, model):
     code = f"""```python
 def ticket_teams(path: str) -> list:

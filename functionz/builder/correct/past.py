@@ -79,11 +79,16 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
         run_id = changed if all(run.started <= shop.runs.get(changed).started for run in later) else None
     events = shop.runs.events(shop.runs.get(run_id).id) if run_id else []
     change = next((event for event in events if event.kind == "changed"), None)
-    if not (run_id and change) or events[0].get("op") in _OPS:
+    where = change.path if change else ""
+    call = next((event for event in events if event.is_span and event.path == where), None)
+    if (
+        not (run_id and call and (change or ("record" in call and call.get("failed_on"))))
+        or events[0].get("op") in _OPS
+    ):
         return past_request(shop, run_id)
-    call = next(event for event in events if event.is_span and event.path == change.path)
-    record = shop.registry.get(change["record"])
-    files, called_with = shop.as_sent(run_id, (change["files"], call["input"]))
+    record = shop.registry.get((change or call)["record"])
+    read = change["files"] if change else call["failed_on"]
+    files, called_with = shop.as_sent(run_id, (read, call["input"]))
     arguments = with_paths_in_full(called_with, files)
     request = record.provenance.request or record.description or record.name
     question = Question(request, [file for own in files.values() for file in own])
@@ -96,7 +101,7 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
         arguments,
         call.get("result"),
         has_answer,
-        change["messages"],
+        change["messages"] if change else _why_it_failed(call),
         False,
     )
 

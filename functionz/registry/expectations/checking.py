@@ -42,6 +42,7 @@ async def run_checked(registry: Registry, record: Record, program: Program, call
     try:
         result = await run_program(program, call, ctx.providing(sightings))
     except FunctionError as error:
+        ctx.note(failed_on=_files_in_full(program))  # what it may be adapted to
         if not error.context.get("of_input"):  # a reader's refusal says best what is wrong
             _judge(record, program, arguments, sightings.inputs, ctx)
         raise
@@ -74,6 +75,10 @@ def _files_among(arguments: Mapping[str, Any], grants: Grants) -> dict[str, list
     }
 
 
+def _files_in_full(program: Program) -> dict[str, list[str]]:
+    return {name: list(map(_in_full, own)) for name, own in (program.files or {}).items()}
+
+
 def _in_full(location: str) -> str:
     return location if Path(location).is_absolute() else f"{Path.cwd()}{os.sep}{location}"
 
@@ -98,9 +103,10 @@ def _judge(
     changes = sorted(changes, key=lambda change: not change.stops)[:_SHOWN]
     if not changes:
         return []
-    files = {name: list(map(_in_full, own)) for name, own in (program.files or {}).items()}
     messages = [change.message for change in changes]
-    ctx.emit("changed", inputs=as_data(list(found)), files=files, messages=messages, **about)
+    ctx.emit(
+        "changed", inputs=as_data(list(found)), files=_files_in_full(program), messages=messages, **about
+    )
     if not trial and (changes[0].stops or ctx.find(Strict) is not None):
         raise _stop(record, changes, ctx.run_id) from None
     for change in changes:

@@ -1,4 +1,4 @@
-"""A sandboxed call's time limit, which stands still while a model step is waited for."""
+"""A sandboxed call's time limit, which stands still while a model step or the user is waited for."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from functionz.core.context import Context
+if TYPE_CHECKING:
+    from functionz.core.context import Context
 
 
 @dataclass
