@@ -94,7 +94,10 @@ def _broke_on_files(root: Event) -> bool:
     name = root.get("details", {}).get("function") if root.get("code") == FunctionError.code else None
     record = Site.current().host.registry.find(name) if name else None
     has_files = root.get("files") if root.get("op") == "ask" else is_a_call(root) and root.get("failed_on")
-    return bool(record and has_files and is_repairable(record))
+    is_outdated = (
+        record and is_a_call(root) and record.ref == root["record"] and record.version != root["version"]
+    )
+    return bool(record and has_files and not is_outdated and is_repairable(record))
 
 
 def _has_upload(root: Event) -> bool:

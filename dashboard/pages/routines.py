@@ -101,6 +101,8 @@ def _act(site: Site, routines: Routines, routine: Routine) -> ResponseReturnValu
             routines.move(name, None)
         case "accept":
             routines.accept(name, file)
+        case "aside":
+            routines.set_aside(name, queries.needed("_file", "The file"))
         case "run":
             if not (routines.run(name, file) or routines.occurrences.find(routine=[name], status=OPEN)):
                 return redirect(link("routines.show", name=name, done="idle"), 303)

@@ -130,6 +130,12 @@ class Routines:
             self.occurrences.retry(item)
         return complete
 
+    def set_aside(self, name: str, file: str) -> None:
+        """Give up on a file that is held or has failed. It stays where it is, and `run` can still work it."""
+        for item in (*self.held(name), *self.occurrences.failed_files(name)):
+            if _is_named(item, file):
+                self.occurrences.change(item, status=SKIPPED)
+
     def run(self, name: str, file: str | None) -> list[int]:
         """Claim a run now: of this file, or of all that are new or have failed. Gives the troubles found."""
         routine, finder = self.store.get(name), Finder(self._host.database)

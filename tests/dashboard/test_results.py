@@ -90,7 +90,7 @@ def test_each_part_of_a_report_is_shown_and_long_text_is_paged_to_its_end(gives,
     assert "orders, none" in client.get(f"/api/runs/{run}/rows").json["error"]
     assert client.get(f"/api/runs/{run}/rows?part=orders").json == [{"id": 7}]
     assert client.get(f"/api/runs/{run}/rows?part=order").status_code == 404
-    assert "Save it as .xlsx or .json" in client.get(f"/api/runs/{run}/download?format=csv").json["error"]
+    assert "Save it as .json" in client.get(f"/api/runs/{run}/download?format=csv").json["error"]
     assert len(client.get(f"/api/runs/{run}/download?format=txt&part=log").text) == 45_004
 
 

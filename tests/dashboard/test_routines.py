@@ -155,6 +155,9 @@ def test_a_file_that_the_function_refuses_is_shown_by_its_name_and_can_be_adapte
     client.post(f"/dashboard/routines/new?run={run_id}", data={"name": "monthly"})
     failed = act("drop", file=upload(b"Payable 7", "b.txt"))
     assert "ValueError: b.txt has no total" in failed and "Try again" in failed
+    act("drop", file=upload(b"A shopping list", "wrong.txt"))
+    rest = act("aside", _file=str(home / "routines/monthly/inbox/wrong.txt"))
+    assert "Failed: wrong.txt" not in rest and "Failed: b.txt" in rest
     run = client.get(f"/dashboard/runs/{run_id}").text
     for page in (first, run, client.get("/dashboard/function/total").text):
         assert "a.txt" in page and "kept:" not in page and str(home / "uploads") not in page

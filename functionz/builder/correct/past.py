@@ -81,12 +81,10 @@ def past_change(shop: Stores, run_id: str | None) -> Past:
     change = next((event for event in events if event.kind == "changed"), None)
     where = change.path if change else ""
     call = next((event for event in events if event.is_span and event.path == where), None)
-    if (
-        not (run_id and call and (change or ("record" in call and call.get("failed_on"))))
-        or events[0].get("op") in _OPS
-    ):
+    is_troubled = change or (call and "record" in call and call.get("failed_on"))
+    if not (run_id and call and is_troubled) or events[0].get("op") in _OPS:
         return past_request(shop, run_id)
-    record = shop.registry.get((change or call)["record"])
+    record = shop.registry.get(change["record"] if change else call["record"])
     read = change["files"] if change else call["failed_on"]
     files, called_with = shop.as_sent(run_id, (read, call["input"]))
     arguments = with_paths_in_full(called_with, files)
