@@ -10,9 +10,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from functionz.core.errors import ConfigError, StorageError
-from functionz.dashboard import access, failures, resending
 from functionz.dashboard.api import functions as function_routes, results as result_routes, runs as run_routes
-from functionz.dashboard.launching import Launcher
+from functionz.dashboard.guards import access, failures, resending
+from functionz.dashboard.guards.double_clicks import Repeats
 from functionz.dashboard.pages import (
     acting,
     answers,
@@ -31,7 +31,7 @@ from functionz.dashboard.pages import (
     sign_in,
     uploads,
 )
-from functionz.dashboard.repeats import Repeats
+from functionz.dashboard.runs.launching import Launcher
 from functionz.dashboard.site import API, EXTENSION, PAGES, Site
 from functionz.library import Functionz, default_library
 

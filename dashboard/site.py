@@ -11,8 +11,8 @@ from flask import current_app, request
 from functionz.core.errors import FunctionzError
 from functionz.core.masking import Masker, is_ordinary
 from functionz.core.records import Record
-from functionz.dashboard.access import Door
-from functionz.dashboard.launching import Launcher
+from functionz.dashboard.guards.access import Door
+from functionz.dashboard.runs.launching import Launcher
 from functionz.library import Functionz
 from functionz.library.host import LibraryHost
 from functionz.registry import shapes

@@ -8,8 +8,9 @@ from flask import Blueprint, Response, request, url_for
 
 from functionz.core.errors import InputError
 from functionz.core.records import Record
-from functionz.dashboard import finding, queries, saving
 from functionz.dashboard.api.messages import body, contract, page, reply
+from functionz.dashboard.functions import finding, saving
+from functionz.dashboard.inputs import queries
 from functionz.dashboard.site import Site, masked_rows
 from functionz.registry.shapes import function_shape, version_shape
 from functionz.storage.shelves import Portion, Sorting

@@ -5,11 +5,12 @@ from __future__ import annotations
 from flask import Blueprint, Response, url_for
 
 from functionz.core.errors import InputError
-from functionz.dashboard import downloads, queries
 from functionz.dashboard.api.messages import LARGEST_PAGE, linked, reply
-from functionz.dashboard.paging import RowOrder
-from functionz.dashboard.results import files_of, logged
-from functionz.dashboard.visitors import for_run_tokens
+from functionz.dashboard.guards.visitors import for_run_tokens
+from functionz.dashboard.inputs import queries
+from functionz.dashboard.results import downloads
+from functionz.dashboard.results.paging import RowOrder
+from functionz.dashboard.results.parts import files_of, logged
 
 routes: Blueprint = Blueprint("results", __name__)
 

@@ -18,12 +18,13 @@ from functionz.core.run import RunStatus
 from functionz.core.schemas import checked_arguments
 from functionz.core.term import Args, Term
 from functionz.core.text import shorten
-from functionz.dashboard import queries, streams, uploads
 from functionz.dashboard.api.messages import LARGEST_PAGE, body, body_or_form, page, reply
-from functionz.dashboard.live_runs import LiveRun
+from functionz.dashboard.guards.statuses import status_of
+from functionz.dashboard.guards.visitors import Visitor, for_run_tokens
+from functionz.dashboard.inputs import queries, uploads
+from functionz.dashboard.runs import streams
+from functionz.dashboard.runs.live import LiveRun
 from functionz.dashboard.site import Site, masked_rows
-from functionz.dashboard.statuses import status_of
-from functionz.dashboard.visitors import Visitor, for_run_tokens
 from functionz.files.remarks import Offer
 from functionz.library.queue.client import QueuedRun
 from functionz.library.queue.jobs import queue_state, takeover_seconds

@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 from functionz.builder.correct.feedback import Fix
 from functionz.core.errors import Conflict
 from functionz.core.grants import Grants
-from functionz.dashboard import queries
-from functionz.dashboard.rendering import link
-from functionz.dashboard.rerunning import CALLS, Rerun
+from functionz.dashboard.inputs import queries
+from functionz.dashboard.runs.rerunning import CALLS, Rerun
+from functionz.dashboard.showing.rendering import link
 from functionz.dashboard.site import Site
 from functionz.routines.editing import Routines
 from functionz.storage.occurrences import HELD

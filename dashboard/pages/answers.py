@@ -11,13 +11,13 @@ from functionz.builder.ask import Ask
 from functionz.builder.correct.feedback import Correct, Fix
 from functionz.builder.question import Question
 from functionz.core.errors import InputError
-from functionz.dashboard import queries, uploads
-from functionz.dashboard.activity import Activity
-from functionz.dashboard.dialogues import Dialogue
+from functionz.dashboard.inputs import queries, uploads
 from functionz.dashboard.pages.acting import started
-from functionz.dashboard.rendering import keeping_the_form, link, render
-from functionz.dashboard.rerunning import Rerun, earlier_of
-from functionz.dashboard.results import ANSWERING
+from functionz.dashboard.results.parts import ANSWERING
+from functionz.dashboard.runs.activity import Activity
+from functionz.dashboard.runs.dialogues import Dialogue
+from functionz.dashboard.runs.rerunning import Rerun, earlier_of
+from functionz.dashboard.showing.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 
 routes = Blueprint("answers", __name__)

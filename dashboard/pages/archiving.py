@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from functionz.core.records import BUILTIN, Record
 from functionz.dashboard.pages.function import about
-from functionz.dashboard.rendering import link, render
+from functionz.dashboard.showing.rendering import link, render
 from functionz.dashboard.site import Site
 from functionz.storage.routines import RoutineStore
 

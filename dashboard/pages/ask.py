@@ -16,11 +16,11 @@ from functionz.builder.request.cases import as_case, case_line
 from functionz.core.errors import InputError
 from functionz.core.grants import Grants
 from functionz.core.term import Term
-from functionz.dashboard import queries, uploads
+from functionz.dashboard.inputs import queries, uploads
 from functionz.dashboard.pages.acting import started
-from functionz.dashboard.rendering import keeping_the_form, link, render
-from functionz.dashboard.rerunning import Rerun, question_of
-from functionz.dashboard.results import logged, span_at
+from functionz.dashboard.results.parts import logged, span_at
+from functionz.dashboard.runs.rerunning import Rerun, question_of
+from functionz.dashboard.showing.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 from functionz.files.options import with_options
 

@@ -10,10 +10,11 @@ from flask.typing import ResponseReturnValue
 from functionz.core.errors import Conflict, InputError
 from functionz.core.masking import MASK
 from functionz.core.records import BodyKind
-from functionz.dashboard import finding, queries, uploads
-from functionz.dashboard.activity import Activity
-from functionz.dashboard.chatting import Chat
-from functionz.dashboard.rendering import keeping_the_form, link, render
+from functionz.dashboard.functions import finding
+from functionz.dashboard.inputs import queries, uploads
+from functionz.dashboard.runs.activity import Activity
+from functionz.dashboard.runs.chat import Chat
+from functionz.dashboard.showing.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 from functionz.storage.shelves import Shelf, Sorting
 

@@ -13,11 +13,13 @@ from functionz.builder.request.literals import parse_value
 from functionz.core.errors import Conflict, InputError
 from functionz.core.grants import Grants
 from functionz.core.records import Record
-from functionz.dashboard import display, queries, saving
-from functionz.dashboard.merging import Clash, Edit, merge
+from functionz.dashboard.functions import saving
+from functionz.dashboard.functions.merging import Clash, Edit, merge
+from functionz.dashboard.guards.resending import unmasked
+from functionz.dashboard.inputs import queries
 from functionz.dashboard.pages.function import LIMITS, about
-from functionz.dashboard.rendering import keeping_the_form, link, render
-from functionz.dashboard.resending import unmasked
+from functionz.dashboard.showing import display
+from functionz.dashboard.showing.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site, masker
 from functionz.registry.admission import settled
 

@@ -13,9 +13,11 @@ from functionz.builder.workshop import workshop
 from functionz.core.context import Context
 from functionz.core.records import BodyKind, Example, Record
 from functionz.core.term import Args, Term
-from functionz.dashboard import display, forms, outlines, queries
-from functionz.dashboard.activity import Activity
-from functionz.dashboard.rendering import keeping_the_form, link, render
+from functionz.dashboard.functions import outlines
+from functionz.dashboard.inputs import forms, queries
+from functionz.dashboard.runs.activity import Activity
+from functionz.dashboard.showing import display
+from functionz.dashboard.showing.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 from functionz.library.file_calls import as_built
 from functionz.registry.admission import SAVED

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 
 from flask import Blueprint, Response
 
-from functionz.dashboard import layout, queries
+from functionz.dashboard.functions import graph_layout
+from functionz.dashboard.inputs import queries
 from functionz.dashboard.pages.function import absent
-from functionz.dashboard.rendering import render
+from functionz.dashboard.showing.rendering import render
 from functionz.dashboard.site import Site
 from functionz.storage.shelves import Edge
 
@@ -36,10 +37,10 @@ def show() -> Response:
         links, left_out = _neighbourhood(links, focus, depth)
     return render(
         "graph",
-        drawings=list(map(layout.draw, layout.groups(links))),
+        drawings=list(map(graph_layout.draw, graph_layout.groups(links))),
         records={name: registry.find(name) for name in _degrees(links)},
         absent=absent(site, _degrees(links)),
-        size=(layout.WIDTH, layout.HEIGHT),
+        size=(graph_layout.WIDTH, graph_layout.HEIGHT),
         focus=focus,
         depth=depth,
         deepest=_DEEPEST,

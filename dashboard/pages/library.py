@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from flask import Blueprint, Response
 
-from functionz.dashboard import finding, queries
-from functionz.dashboard.rendering import render
+from functionz.dashboard.functions import finding
+from functionz.dashboard.inputs import queries
+from functionz.dashboard.showing.rendering import render
 from functionz.dashboard.site import Site
 from functionz.storage.shelves import Portion, Shelf, Sorting
 

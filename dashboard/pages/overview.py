@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 
 from flask import Blueprint, Response
 
-from functionz.dashboard import queries
-from functionz.dashboard.rendering import render
+from functionz.dashboard.inputs import queries
+from functionz.dashboard.showing.rendering import render
 from functionz.dashboard.site import Site
 from functionz.storage.savings import Use, savings
 

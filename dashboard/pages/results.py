@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from flask import Blueprint, Response, request
 
-from functionz.dashboard import downloads
-from functionz.dashboard.activity import Activity
-from functionz.dashboard.rendering import render
-from functionz.dashboard.results import RunResult
+from functionz.dashboard.results import downloads
+from functionz.dashboard.results.parts import RunResult
+from functionz.dashboard.runs.activity import Activity
+from functionz.dashboard.showing.rendering import render
 from functionz.dashboard.site import Site
 
 routes = Blueprint("results", __name__)

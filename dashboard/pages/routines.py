@@ -9,10 +9,11 @@ from flask.typing import ResponseReturnValue
 
 from functionz.core.errors import InputError, NotFound
 from functionz.core.events import END
-from functionz.dashboard import downloads, queries, uploads
-from functionz.dashboard.activity import Activity
-from functionz.dashboard.rendering import keeping_the_form, link, render
-from functionz.dashboard.routine_plans import FORMATS, RHYTHMS, RoutinePlan
+from functionz.dashboard.inputs import queries, uploads
+from functionz.dashboard.inputs.routine_plans import FORMATS, RHYTHMS, RoutinePlan
+from functionz.dashboard.results import downloads
+from functionz.dashboard.runs.activity import Activity
+from functionz.dashboard.showing.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 from functionz.library.file_calls import StandingCall
 from functionz.routines.editing import Routines

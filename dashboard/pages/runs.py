@@ -12,10 +12,10 @@ from flask import Blueprint, Response
 from functionz.core.errors import InputError
 from functionz.core.events import START, Event, tree_order
 from functionz.core.run import RunStatus
-from functionz.dashboard import queries
-from functionz.dashboard.activity import Activity
-from functionz.dashboard.rendering import render
-from functionz.dashboard.run_lines import in_words
+from functionz.dashboard.inputs import queries
+from functionz.dashboard.runs.activity import Activity
+from functionz.dashboard.runs.summaries import in_words
+from functionz.dashboard.showing.rendering import render
 from functionz.dashboard.site import Site
 
 routes = Blueprint("runs", __name__)

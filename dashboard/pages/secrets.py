@@ -6,8 +6,9 @@ from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
 from functionz.core.errors import Conflict
-from functionz.dashboard import queries, resending
-from functionz.dashboard.rendering import keeping_the_form, link, render
+from functionz.dashboard.guards import resending
+from functionz.dashboard.inputs import queries
+from functionz.dashboard.showing.rendering import keeping_the_form, link, render
 from functionz.dashboard.site import Site
 
 routes = Blueprint("secrets", __name__)

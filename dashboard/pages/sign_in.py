@@ -8,10 +8,10 @@ from urllib.parse import quote, urlencode
 from flask import Blueprint, Response, after_this_request, make_response, redirect, request
 from werkzeug.exceptions import Unauthorized
 
-from functionz.dashboard import resending
-from functionz.dashboard.rendering import link, render_sign_in
+from functionz.dashboard.guards import resending
+from functionz.dashboard.guards.visitors import Visitor
+from functionz.dashboard.showing.rendering import link, render_sign_in
 from functionz.dashboard.site import PAGES, Site
-from functionz.dashboard.visitors import Visitor
 
 routes = Blueprint("sign_in", __name__)
 

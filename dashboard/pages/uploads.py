@@ -5,9 +5,10 @@ from __future__ import annotations
 from flask import Blueprint, Response, request
 
 from functionz.core.errors import FunctionzError, NotFound
-from functionz.dashboard import downloads, uploads
-from functionz.dashboard.previews import profile_of
-from functionz.dashboard.rendering import render
+from functionz.dashboard.inputs import uploads
+from functionz.dashboard.inputs.previews import profile_of
+from functionz.dashboard.results import downloads
+from functionz.dashboard.showing.rendering import render
 from functionz.dashboard.site import Site
 from functionz.files.remarks import Offer
 

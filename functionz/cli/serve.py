@@ -31,8 +31,8 @@ def serve(
 
     from waitress.server import create_server
 
-    from functionz.dashboard.access import UPLOAD_BYTES, kept_token
     from functionz.dashboard.app import create_app
+    from functionz.dashboard.guards.access import UPLOAD_BYTES, kept_token
     from functionz.dashboard.site import EXTENSION
     from functionz.routines.ticking import ticking
     from functionz.sandbox.runner import warm_up

@@ -9,8 +9,9 @@ from werkzeug.datastructures import FileStorage
 
 from functionz.core.errors import StorageError
 from functionz.core.messages import Signature
-from functionz.dashboard import forms, resending, uploads
-from functionz.dashboard.merging import Clash, Edit, merge
+from functionz.dashboard.functions.merging import Clash, Edit, merge
+from functionz.dashboard.guards import resending
+from functionz.dashboard.inputs import forms, uploads
 from tests.dashboard.tabs import opener
 
 SECRET = "sk-live-0123456789"

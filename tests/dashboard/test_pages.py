@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 from functionz import ToolCall
-from functionz.dashboard import layout
+from functionz.dashboard.functions import graph_layout
 from functionz.registry.drafts import code_draft
 from functionz.storage.shelves import Edge
 
@@ -71,10 +71,10 @@ def test_a_large_library_is_paged_and_its_graph_is_a_neighbourhood(fz, client):
 @pytest.mark.parametrize("links", ["ab bc ac ad", "ab ba", "aa", "ab bc ca cd db", "ab cb db be ea"])
 def test_no_two_nodes_overlap_and_every_link_is_drawn_even_in_a_cycle(links):
     given = [Edge(*pair) for pair in links.split()]
-    drawing = layout.draw(given)
+    drawing = graph_layout.draw(given)
     assert set(drawing.paths) == {link for link in given if link.start != link.end}
     for (x, y), (other_x, other_y) in combinations(drawing.nodes.values(), 2):
-        assert abs(x - other_x) > layout.WIDTH or abs(y - other_y) > layout.HEIGHT
+        assert abs(x - other_x) > graph_layout.WIDTH or abs(y - other_y) > graph_layout.HEIGHT
     assert all(0 <= x < drawing.width and 0 <= y < drawing.height for x, y in drawing.nodes.values())
 
 

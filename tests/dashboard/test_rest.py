@@ -6,7 +6,7 @@ import pytest
 from openapi_spec_validator import validate
 
 from functionz.core import limits
-from functionz.dashboard import access
+from functionz.dashboard.guards import access
 
 
 def test_the_contract_is_valid_openapi_and_has_exactly_the_servers_routes(app, client):

@@ -9,7 +9,7 @@ from html import unescape
 
 import pytest
 
-from functionz.dashboard.paging import Direction, RowOrder, figures
+from functionz.dashboard.results.paging import Direction, RowOrder, figures
 from functionz.files.saving import save_value
 
 SCRIPT = "<svg xmlns='http://www.w3.org/2000/svg'><script>alert(1)</script></svg>"

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from functionz import Reply, ToolCall
-from functionz.dashboard import streams
+from functionz.dashboard.runs import streams
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import functionz
 from functionz import ToolCall
 from functionz.core.advice import Advice
 from functionz.core.errors import InputError
-from functionz.dashboard.troubles import Trouble
+from functionz.dashboard.showing.troubles import Trouble
 from tests.dashboard.tabs import opener
 
 COMMAND = re.compile(

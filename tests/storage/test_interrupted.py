@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 
 HANGING_CHAT = """
 import asyncio, functionz
-from functionz.dashboard.chatting import Chat
+from functionz.dashboard.runs.chat import Chat
 
 class Silent:
     name = "silent"

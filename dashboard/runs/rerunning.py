@@ -16,9 +16,9 @@ from functionz.core.events import Event
 from functionz.core.grants import Grants
 from functionz.core.term import Args, Term
 from functionz.core.text import texts
-from functionz.dashboard.results import logged, span_at
+from functionz.dashboard.inputs.uploads import Upload
+from functionz.dashboard.results.parts import logged, span_at
 from functionz.dashboard.site import Site
-from functionz.dashboard.uploads import Upload
 from functionz.files.options import with_options
 
 CALLS = ("code", "native", "term")

@@ -14,7 +14,7 @@ from flask import request
 from functionz.core.errors import InputError, did_you_mean
 from functionz.core.text import shorten
 from functionz.core.values import as_text
-from functionz.dashboard import queries
+from functionz.dashboard.inputs import queries
 
 Rows = Sequence[Mapping[str, Any]]
 

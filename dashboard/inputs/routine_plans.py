@@ -17,9 +17,9 @@ from functionz.core.messages import Signature
 from functionz.core.records import Record
 from functionz.core.term import Args
 from functionz.core.values import plain
-from functionz.dashboard import forms, queries
-from functionz.dashboard.rerunning import call_of, is_a_call, version_called
-from functionz.dashboard.results import ANSWERING, logged, span_at
+from functionz.dashboard.inputs import forms, queries
+from functionz.dashboard.results.parts import ANSWERING, logged, span_at
+from functionz.dashboard.runs.rerunning import call_of, is_a_call, version_called
 from functionz.dashboard.site import Site
 from functionz.library.file_calls import StandingCall, as_asked, standing_call
 from functionz.routines.schedule import zone_named

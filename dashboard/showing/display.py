@@ -20,11 +20,11 @@ from functionz.core.records import Record
 from functionz.core.schemas import json_or
 from functionz.core.text import printable, shorten
 from functionz.core.values import as_text, plain
-from functionz.dashboard.choices import choice_label
-from functionz.dashboard.paging import without_noise
-from functionz.dashboard.result_views import part_views
+from functionz.dashboard.inputs.choices import choice_label
+from functionz.dashboard.inputs.uploads import Upload
+from functionz.dashboard.results.paging import without_noise
+from functionz.dashboard.results.views import part_views
 from functionz.dashboard.site import Site, masker
-from functionz.dashboard.uploads import Upload
 from functionz.files.kept import FOLDERS
 from functionz.registry.differences import difference
 

@@ -1,7 +1,7 @@
 """Which HTTP status each of our errors is."""
 
 from functionz.core import errors
-from functionz.dashboard.launching import Busy
+from functionz.dashboard.runs.launching import Busy
 
 # The first that fits. A function that fails is not the server failing, so it is no 5xx.
 _STATUSES: tuple[tuple[type[errors.FunctionzError], int], ...] = (

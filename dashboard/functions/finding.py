@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from functionz.core.records import BUILTIN, BodyKind, Evidence
-from functionz.dashboard import queries
+from functionz.dashboard.inputs import queries
 from functionz.dashboard.site import Site
 from functionz.storage.shelves import Portion, Shelf, Sorting
 

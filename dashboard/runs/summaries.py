@@ -7,8 +7,8 @@ from dataclasses import replace
 from functionz.core.events import Event
 from functionz.core.schemas import json_or
 from functionz.core.values import as_text
+from functionz.dashboard.showing.troubles import Trouble
 from functionz.dashboard.site import Site
-from functionz.dashboard.troubles import Trouble
 from functionz.storage.runs import RunSummary
 
 

@@ -10,8 +10,8 @@ from functionz.builder.correct.repairing import is_repairable
 from functionz.core.events import END, Event
 from functionz.core.records import Record
 from functionz.core.values import as_text
-from functionz.dashboard.activity import Activity
-from functionz.dashboard.rerunning import earlier_of
+from functionz.dashboard.runs.activity import Activity
+from functionz.dashboard.runs.rerunning import earlier_of
 from functionz.dashboard.site import Site
 from functionz.storage.routines import Routine, RoutineStore
 from functionz.storage.runs import RunSummary

@@ -16,7 +16,8 @@ from functionz.core.masking import MASK
 from functionz.core.messages import Schema, Signature
 from functionz.core.schemas import checked_arguments, types_of
 from functionz.core.values import as_text, plain
-from functionz.dashboard import display, uploads
+from functionz.dashboard.inputs import uploads
+from functionz.dashboard.showing import display
 from functionz.dashboard.site import masker
 from functionz.library.file_calls import FILE_WORDS
 

@@ -24,7 +24,7 @@ from functionz.core import limits
 from functionz.core.errors import ConfigError, StorageError
 from functionz.core.settings import Settings
 from functionz.core.text import read_text, shorten, trying_to
-from functionz.dashboard.visitors import TokenHolder, Visitor
+from functionz.dashboard.guards.visitors import TokenHolder, Visitor
 from functionz.library.host import LibraryHost
 from functionz.storage.credentials import SIGN_IN_SECONDS, CredentialStore
 from functionz.storage.database import Database

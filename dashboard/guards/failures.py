@@ -8,12 +8,12 @@ from flask import Response, request
 from werkzeug.exceptions import Forbidden, HTTPException, RequestEntityTooLarge, Unauthorized
 
 from functionz.core import errors
-from functionz.dashboard import resending
-from functionz.dashboard.access import StaleForm
 from functionz.dashboard.api.messages import reply
-from functionz.dashboard.rendering import render, render_bare, render_sign_in
+from functionz.dashboard.guards import resending
+from functionz.dashboard.guards.access import StaleForm
+from functionz.dashboard.guards.statuses import status_of
+from functionz.dashboard.showing.rendering import render, render_bare, render_sign_in
 from functionz.dashboard.site import API, Site
-from functionz.dashboard.statuses import status_of
 
 HTTP_STATUSES = (400, 401, 403, 404, 405, 413)
 

@@ -11,9 +11,9 @@ from flask import request
 
 from functionz.core.text import shorten
 from functionz.core.values import as_text, plain
-from functionz.dashboard import queries
-from functionz.dashboard.paging import Leaf, RowOrder, figures, without_noise
-from functionz.dashboard.results import ResultPart, RunResult
+from functionz.dashboard.inputs import queries
+from functionz.dashboard.results.paging import Leaf, RowOrder, figures, without_noise
+from functionz.dashboard.results.parts import ResultPart, RunResult
 
 _COLUMNS, _CELL_CHARS, _PAGE_CHARS, _FIGURE_CHARS, _ONE_LINE = 200, 2000, 20_000, 40, 72
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup, escape
 from pygments.util import ClassNotFound
 
-from functionz.dashboard import display
+from functionz.dashboard.showing import display
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -10,8 +10,8 @@ from pathlib import Path
 from flask import Response, request, send_file
 
 from functionz.core.errors import InputError, NotFound
-from functionz.dashboard.paging import RowOrder
-from functionz.dashboard.results import PICTURES, ResultPart, RunResult, files_of, logged, span_at
+from functionz.dashboard.results.paging import RowOrder
+from functionz.dashboard.results.parts import PICTURES, ResultPart, RunResult, files_of, logged, span_at
 from functionz.dashboard.site import masker
 from functionz.files.saving import save_value
 

@@ -10,9 +10,9 @@ from itertools import takewhile
 from functionz.builder.write.tools import Look, RunPython
 from functionz.core.events import END, ERROR, START, Event, Trace
 from functionz.core.values import as_text
-from functionz.dashboard.live_runs import Approval
-from functionz.dashboard.remarking import Remarks
-from functionz.dashboard.results import RunResult
+from functionz.dashboard.results.parts import RunResult
+from functionz.dashboard.runs.live import Approval
+from functionz.dashboard.runs.remarks import Remarks
 from functionz.dashboard.site import Site
 from functionz.storage.runs import RunSummary
 

@@ -18,7 +18,7 @@ from werkzeug.exceptions import HTTPException
 
 from functionz.core.errors import InputError
 from functionz.core.masking import MASK
-from functionz.dashboard.access import BODY_BYTES
+from functionz.dashboard.guards.access import BODY_BYTES
 from functionz.dashboard.site import PAGES, Site
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from functionz.core.context import Caller, Context
 from functionz.core.errors import Conflict, ErrorCode, FunctionzError, explain
 from functionz.core.run import new_run_id
 from functionz.core.term import Term
-from functionz.dashboard.live_runs import LiveRun
-from functionz.dashboard.visitors import Visitor
+from functionz.dashboard.guards.visitors import Visitor
+from functionz.dashboard.runs.live import LiveRun
 from functionz.library import Functionz
 from functionz.library.asking import File
 from functionz.library.queue.client import QueuedRun

@@ -16,13 +16,14 @@ from flask import Response, request, url_for
 from markupsafe import Markup, escape
 
 from functionz.core.errors import FunctionzError
-from functionz.dashboard import display, resending
-from functionz.dashboard.access import POLICY, UPLOAD_BYTES
-from functionz.dashboard.markdown import markdown
-from functionz.dashboard.repeats import once
+from functionz.dashboard.guards import resending
+from functionz.dashboard.guards.access import POLICY, UPLOAD_BYTES
+from functionz.dashboard.guards.double_clicks import once
+from functionz.dashboard.guards.statuses import status_of
+from functionz.dashboard.showing import display
+from functionz.dashboard.showing.markdown import markdown
+from functionz.dashboard.showing.troubles import Trouble
 from functionz.dashboard.site import API, PAGES, Site, masked_rows
-from functionz.dashboard.statuses import status_of
-from functionz.dashboard.troubles import Trouble
 
 
 def link(endpoint: str, /, **values: Any) -> str:

@@ -11,10 +11,10 @@ from functionz.core.advice import Advice
 from functionz.core.errors import Denied, FunctionError
 from functionz.core.events import END, Event
 from functionz.core.text import texts
-from functionz.dashboard.rerunning import is_a_call
-from functionz.dashboard.results import ANSWERING
+from functionz.dashboard.inputs.uploads import Upload
+from functionz.dashboard.results.parts import ANSWERING
+from functionz.dashboard.runs.rerunning import is_a_call
 from functionz.dashboard.site import Site
-from functionz.dashboard.uploads import Upload
 from functionz.files.remarks import Offer
 from functionz.registry.expectations.accepting import is_accepted
 

@@ -1,0 +1,1 @@
+"""Finding, saving and drawing the library's records."""

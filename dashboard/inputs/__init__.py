@@ -1,0 +1,1 @@
+"""What a request brings: its query, a function's form, and files."""
