@@ -165,7 +165,7 @@ def _found_in(folders: Sequence[str], location: str) -> str:
     def has(folder: str) -> bool:
         return os.path.lexists(Path(folder, path)) or (may_match and any(glob.iglob(path, root_dir=folder)))  # noqa: PTH207
 
-    return str(Path(next(filter(has, folders), folders[0]), location))
+    return f"{Path(next(filter(has, folders), folders[0]), path)}{location[len(path) :]}"
 
 
 def _is_a_full_path(text: str) -> bool:

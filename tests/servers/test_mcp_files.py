@@ -14,6 +14,7 @@ from mcp import MCPError, StdioServerParameters
 from tests.builder.replies import block
 from tests.servers.assistants import MODES, Assistant, blocks, function, texts
 from tests.servers.peers import ROOT
+from tests.services import needs_symlinks
 
 REVENUE = '''
 def revenue(path: str, chart: bool = False) -> dict:
@@ -192,6 +193,7 @@ def test_a_file_is_lent_from_a_root_for_one_call(fz, root, mode):
     assert "may not read" in assistant.is_refused("run_python", code="open('b.txt')", files=["a.txt"])
 
 
+@needs_symlinks
 @pytest.mark.parametrize(
     "path", ["../beside.txt", "link.txt", "linked/beside.txt", "../*.txt", "linked/*.txt"]
 )

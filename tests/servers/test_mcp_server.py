@@ -16,6 +16,7 @@ from functionz.servers.mcp_access import ServerAccess
 from tests.servers.assistants import Assistant, function
 from tests.servers.peers import ROOT, listening, odd
 
+GRANT_READ = "--grant 'read:" if os.name == "nt" else "--grant read:"  # a backslash has to be quoted
 FIXED = ["search_functions", "run_function", "show_function", "save_function", "ask"]
 FIXED += ["look", "run_python", "roll_back"]
 AREA = '''
@@ -99,7 +100,7 @@ def test_a_users_example_binds_a_client(assistant, fz):
         (function("f", "return nowhere(x)"), 1, "nowhere, which is not defined"),
         (function("f", "try:\n        return x\n    except Exception:\n        return 0"), 7, "hides errors"),
         (function("f", "return api_key[::-1] * x"), "", "gets no secret"),
-        (function("f", "return open(PRIVATE).read() * x"), "", "--grant read:"),
+        (function("f", "return open(PRIVATE).read() * x"), "", GRANT_READ),
         ("def f(x):\n    return x", 7, "needs a docstring"),
         ("def f(x:", 7, "line 1"),
         ('{"op": "mcp_tool/1", "server": {"op": "mcp_server/1", "command": ["true"]}, "tool": "f"}', 7, "f"),
@@ -190,7 +191,7 @@ def test_ask_builds_then_reuses(assistant, fz, model, monkeypatch):
     built = assistant.gets("ask", request="Calculate the area of a 4 by 5 rectangle")
     reused = assistant.gets("ask", request="Calculate the area of a 6 by 7 rectangle")
     assert [(item["answer"], item["outcome"]) for item in (built, reused)] == [(20, "built"), (42, "reused")]
-    assert "--grant read:" in assistant.is_refused("ask", request="Read it", files=["notes.txt"])
+    assert GRANT_READ in assistant.is_refused("ask", request="Read it", files=["notes.txt"])
 
 
 def test_a_skill_can_be_read(assistant, cli, tmp_path):
@@ -217,7 +218,8 @@ def test_what_it_says_of_itself_follows_its_flags(fz, tmp_path, monkeypatch):
     instructions, tools = Assistant(fz, ["host:api.example.com", "write:out"]).described()
     for tool in ("save_function", "run_python"):
         assert "no network" not in tools[tool] and "host:api.example.com" in tools[tool]
-    assert all(str(tmp_path / "out") in text for text in (instructions, tools["look"], tools["ask"]))
+    said = (text.replace("\\\\", "\\") for text in (instructions, tools["look"], tools["ask"]))  # as a repr
+    assert all(str(tmp_path / "out") in text for text in said)
     everything = str(Assistant(fz, read_only=True).described())
     assert not any(name in everything for name in ("save_function", "run_python", "roll_back", "$"))
     monkeypatch.setenv("FUNCTIONZ_SHARE", "names")

@@ -98,7 +98,7 @@ def located(value: Any, files: Sequence[Attachment]) -> Any:
     name, mark, options = value.partition("::")
     for file in files:
         path = file.location.partition("::")[0]
-        if name == file.name or name.endswith(f"/{file.name}"):
+        if name == file.name or name.replace(os.sep, "/").endswith(f"/{file.name}"):
             return (
                 f"{path}{mark}{options}{file.location[len(path) :]}"  # the user's options have the last word
             )
