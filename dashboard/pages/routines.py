@@ -112,11 +112,15 @@ def _act(site: Site, routines: Routines, routine: Routine) -> ResponseReturnValu
         case "values":
             routines.call_with(name, RoutinePlan.behind(routine).arguments_filled_in())
             return redirect(link("routines.show", name=name, done="values"), 303)
+        case "read" if file and StandingCall(**routine.call).together:
+            member = queries.needed("_source", "The file")
+            routines.read_member_with(name, file, member, queries.needed("option", "The choice"))
+            routines.run(name, file)
         case "read":
             routines.read_with(name, [queries.needed("option", "The choice")])
             routines.run(name, file)
         case "unread":
-            routines.read_without(name, queries.needed("option", "The choice"))
+            routines.read_without(name, queries.needed("option", "The choice"), queries.text("_parameter"))
         case _:
             raise InputError("The form does not say what to do.")
     site.launcher.see_through(name)

@@ -83,7 +83,12 @@ def arguments(given: Any) -> str:
 def summary(text: str) -> str:
     """A run's summary, which for a function is the JSON of its arguments, if that was short enough."""
     given = json_or(text, None)
-    return arguments(given) if text.startswith("{") and given is not None else text
+    if text.startswith("{") and given is not None:
+        return arguments(given)
+    before, _, last = text.rpartition('"')
+    home, cut = json.dumps(str(Site.current().host.settings.home))[1:-1], last.removesuffix("…")
+    is_cut_in_our_folders = cut != last and cut[: len(home)] == home[: len(cut)]
+    return f"{before}…" if before and is_cut_in_our_folders else text
 
 
 def duration(seconds: float | None) -> str:

@@ -62,13 +62,22 @@ class StandingCall:
     def takes_many(self, parameter: str) -> bool:
         return isinstance(self.arguments[parameter], list)
 
+    def options_of(self, parameter: str) -> list[str]:
+        """How the files of a set are read, for one of its parameters."""
+        return next(iter(texts(self.arguments[parameter]))).split("::")[1:]
+
+    def reading(self, parameter: str, options: Sequence[str]) -> StandingCall:
+        """With these in place of `options_of` that parameter."""
+        sample = with_options(next(iter(texts(self.arguments[parameter]))).partition("::")[0], options)
+        given = [sample] if self.takes_many(parameter) else sample
+        return replace(self, arguments={**self.arguments, parameter: given})
+
     def _on_set(self, listing: Path) -> tuple[Args, Grants]:
         given, lent = dict(self.arguments), list(self.lent)
         for name, files in read_set(listing, self.together).items():
             if len(files) > 1 and not self.takes_many(name):
                 raise InputError(f"{name} takes one file, and was given {len(files)}.")
-            usual = (next(iter(texts(self.arguments[name]))) + self.options).split("::")[1:]
-            located = [file if "::" in file else with_options(file, usual) for file in files]
+            located = [file if "::" in file else with_options(file, self.options_of(name)) for file in files]
             given[name] = located if self.takes_many(name) else located[0]
             lent += files
         return Args(kwargs=given), read_grants(lent)

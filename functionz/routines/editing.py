@@ -20,7 +20,7 @@ from functionz.files.formats.member import reading
 from functionz.files.options import TableOptions, with_options
 from functionz.files.placing import place_files
 from functionz.library.file_calls import StandingCall, check_fit
-from functionz.library.file_sets import FileSet, place_set
+from functionz.library.file_sets import FileSet, place_set, read_set
 from functionz.library.host import LibraryHost
 from functionz.registry.expectations.accepting import accept_run
 from functionz.routines.finding import Finder
@@ -181,10 +181,24 @@ class Routines:
         call = self.store.get(name).call
         self.store.update(name, call={**call, "options": with_options(call["options"], options)})
 
-    def read_without(self, name: str, option: str) -> None:
-        call = self.store.get(name).call
-        others = [old for old in call["options"].split("::") if old != option]
-        self.store.update(name, call={**call, "options": "::".join(others)})
+    def read_member_with(self, name: str, listing: str, member: str, option: str) -> None:
+        """`read_with`, for the files that stand where `member` does in this set, and not for its others."""
+        TableOptions.parse([option])
+        call = StandingCall(**self.store.get(name).call)
+        files = read_set(self._inbox(name) / Path(listing).name, call.together)
+        names = {Path(file.partition("::")[0]).name: key for key, own in files.items() for file in own}
+        if (meant := max(filter(member.startswith, names), key=len, default=None)) is None:
+            raise InputError(f"{member} is not one of the files that are new each time.")
+        call = call.reading(names[meant], [*call.options_of(names[meant]), option])
+        self.store.update(name, call=vars(call))
+
+    def read_without(self, name: str, option: str, parameter: str | None = None) -> None:
+        call = StandingCall(**self.store.get(name).call)
+        if parameter is not None and parameter in call.together:
+            call = call.reading(parameter, [old for old in call.options_of(parameter) if old != option])
+        else:
+            call = replace(call, options="::".join(old for old in call.options.split("::") if old != option))
+        self.store.update(name, call=vars(call))
 
     def _inbox(self, name: str) -> Path:
         if (folder := self.store.get(name).watch) is None:

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 import functionz
-from tests.dashboard.browsing import press
+from tests.dashboard.browser.people import press
 
 MARKUP = "</textarea></title></pre>\"'><img src=x onerror=alert(1)><b id=planted>{{7*7}}"
 PAGES = ("", "new", "ask", "persona", "chat", "routines", "graph", "runs", "overview", "secrets")

@@ -12,11 +12,11 @@ from functionz.core.blocking import block
 from functionz.routines.worker import Worker
 from functionz.sandbox.runner import warm_up
 from tests.builder.replies import block as reply
-from tests.dashboard.browsing import press
+from tests.dashboard.browser.people import press
 from tests.wheels import declaring
 
 WIDTH = 360
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 JANUARY = "order,status,weight\n1,paid,5\n2,paid,7\n3,refund,2\n"
 DATES = "day,n\n01/02/2026,1\n03/04/2026,2\n"
 
@@ -251,6 +251,16 @@ def test_a_package_is_refused_and_then_allowed(fz, page, model, package_index):
     press(page, "Allow it and try again")
     expect(page.locator("output")).to_have_text("24.0")
     assert list(fz.host.registry.get("scaled").granted) == ["package:tiny-greeter"]
+
+
+@pytest.mark.slow
+def test_a_model_step_is_approved_in_plain_words(page, model):
+    code = "def teams(path: str):\n    return ask_each('Which team?', [read_text(path)], returns=str)"
+    model.default = reply(code, "teams('t.txt')")
+    ask(page, "The team of each", "t.txt", "refund")
+    expect(page.locator(".approval h3")).to_have_text("Let the model judge each item?")
+    page.get_by_text("What would be sent").click()
+    expect(page.locator(".approval pre")).to_contain_text("refund")
 
 
 @pytest.mark.slow
