@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from functionz.builder.models import is_small
 from functionz.core import limits
 from functionz.core.blocking import in_thread
-from functionz.core.clock import stopped_clocks
+from functionz.core.clock import Clock, stopped_clocks
 from functionz.core.context import Context
 from functionz.core.errors import BudgetSpent, InvalidArguments
 from functionz.core.run import Run
@@ -59,7 +59,7 @@ async def ask_each(ctx: Context, instruction: str, items: Any, returns: Any = "t
 
     if new:
         pace = FOR_SMALL if is_small(model, ctx.host.settings) else FOR_CAPABLE
-        with stopped_clocks(ctx):
+        with stopped_clocks(ctx.find(Clock)):
             await Questioning(instruction, schema, pace, keep).run(ctx, new)
     said = (
         f"A model step: {model.name} judged each item, and can be wrong "

@@ -77,9 +77,8 @@ class RoutinePlan:
         signature = self._values
         typed = forms.arguments_from(forms.sent(forms.fields_of(signature)), signature)
         shown = signature.parameters["properties"]
-        return {name: value for name, value in self.call.arguments.items() if name not in shown} | plain(
-            typed
-        )
+        others = {name: value for name, value in self.call.arguments.items() if name not in shown}
+        return others | {name: plain(value) for name, value in typed.items()}
 
     @property
     def has_many_files(self) -> bool:

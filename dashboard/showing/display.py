@@ -128,7 +128,7 @@ def _readable(given: Any) -> Any:
 
 def _by_name(text: str) -> str:
     """With each file that we keep by its name alone, since where we keep it says nothing to its owner."""
-    return _our_folders(str(Site.current().host.settings.home)).sub("", text)
+    return _our_folders(str(Site.current().host.settings.home)).sub(r"\1", text)
 
 
 @lru_cache(maxsize=8)
@@ -137,7 +137,9 @@ def _our_folders(home: str) -> re.Pattern[str]:
     under = slash.join(map(re.escape, re.split(slash, home)))
     kept, digest = "|".join(FOLDERS), f"[0-9a-f]{{24,32}}{slash}"
     inbox = rf"routines{slash}[\w.-]+{slash}inbox{slash}(?:{digest})?"
-    return re.compile(f"kept:{digest}|{under}{slash}(?:(?:{kept}){slash}{digest}|{inbox})")
+    with_options = r"""([^/\\:"'\n]+)::\w+=[^"'\s]*"""
+    folder = f"kept:{digest}|{under}{slash}(?:(?:{kept}){slash}{digest}|{inbox})"
+    return re.compile(f"(?:{folder})(?:{with_options})?")
 
 
 @lru_cache(maxsize=128)

@@ -6,10 +6,6 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from functionz.core.context import Context
 
 
 @dataclass
@@ -33,10 +29,9 @@ class Clock:
 
 
 @contextmanager
-def stopped_clocks(ctx: Context) -> Iterator[None]:
-    """Stop the time of every function that is waiting for `ctx`. Their limits on CPU time still hold."""
+def stopped_clocks(clock: Clock | None) -> Iterator[None]:
+    """Stop this one, and those of the functions that wait for it. Their limits on CPU time still hold."""
     clocks = []
-    clock = ctx.find(Clock)
     while clock is not None:
         clocks.append(clock)
         clock.stop()

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 from functionz.core import values
 from functionz.core.advice import Advice, advice_in
 from functionz.core.arguments import Args
-from functionz.core.clock import stopped_clocks
+from functionz.core.clock import Clock, stopped_clocks
 from functionz.core.errors import ConfigError, Denied, FunctionzError, explain
 from functionz.core.events import END, ERROR, START, Event, Sink, Trace, format_tree
 from functionz.core.gate import Confirm, Decision, Gate, Rule, Verdict
@@ -199,7 +199,7 @@ class Context:
         if self.gate.rule is not None:
             signature = term.signature()
             named = call.named(signature.parameters)
-            with stopped_clocks(self):
+            with stopped_clocks(self.find(Clock)):
                 await self.gate.check(ToolCall(signature.name, named, call_id), self.emit)
 
     @asynccontextmanager
@@ -250,7 +250,7 @@ class Context:
         hint = remedy or f"Allow it with: functionz grant {quote(caller.name)} {quote(grant)}"
         decision = Decision(Verdict.ASK, f"{caller.name} lacks the grant {grant}", hint, {"grant": grant})
         try:
-            with stopped_clocks(self):
+            with stopped_clocks(self.find(Clock)):
                 await self.gate.enforce(ToolCall(self._span.name, {}), decision, self.emit)
         except Denied as error:
             if not remedy:

@@ -126,12 +126,13 @@ def test_a_choice_about_one_file_of_a_set_decides_nothing_for_the_other(make, ac
     code = "def chore(ours, theirs):\n    return ' '.join(read_table(x)[0]['day'] for x in (ours, theirs))"
     plain = b"day,n\n2026-01-05,1\n"
     make(code, {"ours": upload(plain, "a.csv"), "theirs": upload(plain, "b.csv")}, into=["ours", "theirs"])
-    page = act("drop", **{"_file.ours": upload(DATES, "de.csv"), "_file.theirs": upload(DATES, "us.csv")})
+    ours, theirs = upload(b"day,n\n01/02/2026,1\n", "de.csv"), upload(b"day,n\n02/03/2026,1\n", "us.csv")
+    page = act("drop", **{"_file.ours": ours, "_file.theirs": theirs})
     for name, option in (("de.csv", "dayfirst=true"), ("us.csv", "dayfirst=false")):
         asked = dict(re.findall(r'name="(_file|_source)" value="(.*?)"', page))
         assert asked["_source"].startswith(name)
         page = act("read", option=option, **asked)
-    assert "2026-02-01 2026-01-02" in page
+    assert "2026-02-01 2026-02-03" in page
     page = act("unread", option="dayfirst=true", _parameter="ours")
     assert "Undo: Day first" not in page and "Undo: Month first" in page
     assert str(home)[:12] not in client.get("/dashboard/runs").text
