@@ -13,6 +13,7 @@ from typing import Any
 from functionz.core.errors import InputError
 from functionz.files import formats
 from functionz.files.columns import kind_of
+from functionz.files.nested import next_page
 from functionz.files.observations import MOST_INPUTS, MOST_ITEMS, SeenInput, SeenSearch
 from functionz.files.observing import brief, captured_amounts
 from functionz.files.profiles import shape_of
@@ -62,9 +63,12 @@ def _observe(witness: Witness, start: SeenInput, location: str) -> None:
     elif shape == "text":
         witness.seen.append(_in_text(start, read_text(location) if text is None else text, witness.needs))
     elif shape == "json":
-        keys = dict.fromkeys(islice(_keys(found[0].document()), _NODES))
+        document = found[0].document()
+        keys = dict.fromkeys(islice(_keys(document), _NODES))
         named = [key for key in keys if fold(key) in witness.needs.names]
-        witness.seen.append(replace(start, kind="json", rows=1, names=tuple(named[:MOST_ITEMS])))
+        seen = replace(start, kind="json", rows=1, names=tuple(named[:MOST_ITEMS]))
+        columns = tuple(witness.needs.inside(document))
+        witness.seen.append(replace(seen, columns=columns, next_page=next_page(document)))
     elif shape == "table":
         witness.seen.append(start)
 

@@ -15,7 +15,7 @@ _TEXT_CHARS = 300
 class SeenColumn:
     name: str = ""
     role: str = "used"
-    """Or, of one that the code does not name, "key" or "qualifier", such as an order's id or its currency."""
+    """Or, of one that the code does not name, "key" (an id), "qualifier" (a currency) or "status"."""
     kind: str = ""
     """One of "number", "date", "bool", "text" and "json", or "" where every cell is blank."""
     filled: int = 0
@@ -39,6 +39,8 @@ class SeenColumn:
     """How many a typical one has."""
     is_filtered: bool = False
     """Whether the code treats some of its values differently from others."""
+    foreseen: tuple[str, ...] = ()
+    """Those of its values that the code spells out, and so was written for."""
     # Of numbers
     low: float = 0
     high: float = 0
@@ -47,6 +49,12 @@ class SeenColumn:
     negative: float = 0
     """A share of those that are not zero."""
     zero: float = 0
+    fractions: str = ""
+    """Of hours: "decimal" or "minutes", where what follows the point shows which it is."""
+    only_rises: bool = False
+    """Whether it is a counter, such as a meter's reading."""
+    restart: str = ""
+    """Where it would be one but for a steep fall, that fall in words."""
     # Of dates
     span: tuple[str, ...] = ()
     has_times: bool = False
@@ -110,10 +118,16 @@ class SeenInput:
     """Its last line, if that is cut short."""
     extras: tuple[str, ...] = ()
     """The kinds of row that are not data, where code gets those too."""
+    next_page: str = ""
+    """The key by which a JSON document says that more pages follow."""
     opening: str = ""
     """The pattern that a text's lines start with."""
     months: tuple[str, ...] = ()
     """Those that a table is of, such as 2026-10, where they are few."""
+    is_one_month: bool = False
+    """Whether all its dates are in one month, and the code pays them no heed."""
+    overrun: str = ""
+    """Or else, where most are, how many are not, in words."""
     shares_months: bool = False
     """Whether another table of the call has one of them too."""
     other_months: str = ""
@@ -121,7 +135,10 @@ class SeenInput:
     twins: tuple[str, ...] = ()
     """Two of a folder's files that have the same content."""
     unread: tuple[str, ...] = ()
-    """Files of a folder that the code passed over, though it read others of their format."""
+    """Files of a folder that the code passed over, though it read others of their format.
+
+    Of a table, the sheets with its headings that the code passed over.
+    """
     gave_nothing: bool = False
     """Whether the function's result was empty."""
     is_accepted: bool = False

@@ -16,13 +16,15 @@ from functionz.files.columns import Meaning, kind_of
 from functionz.files.dates import read_date
 from functionz.files.numbers import read_number
 from functionz.files.observations import VALUE_CHARS, SeenColumn
+from functionz.files.rows import fold
 from functionz.files.spellings import pattern_of, skeleton
 from functionz.files.table import Loaded
 
 FEW_VALUES, MANY_VALUES = 50, 5000
 _CELLS = 200  # enough to tell how a column is written
 _MEASURE = re.compile(r"-?\d[\d.,]* ([^\W\d]{1,8})")
-_MATCHES = 20
+_MATCHES, _FRACTIONS = 20, 15
+_HOURS = re.compile(r"\b(?:hours?|hrs?|duration|overtime|stunden|heures|horas)\b")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
 _KINDS = {"int": "number", "float": "number"}
 
@@ -126,7 +128,20 @@ def _numbers(column: SeenColumn, counts: Mapping[Any, int]) -> SeenColumn:
         sizes=tuple(quartiles),
         negative=sum(count for value, count in finite.items() if value < 0) / totals[-1] if sizes else 0,
         zero=finite.get(0, 0) / column.filled,
+        fractions=_fractions(finite) if _HOURS.search(fold(column.name)) else "",
     )
+
+
+def _fractions(hours: Mapping[float, int]) -> str:
+    """7.75 can only be decimal, and many such as 7.45 and 8.15, with none past .59, are a clock's."""
+    parts: Counter[float] = Counter()
+    for value, count in hours.items():
+        parts[round(abs(value) % 1 * 100, 4)] += count
+    del parts[0]
+    if max(parts, default=0) >= 60 or parts.keys() in ({50}, {25, 50}):
+        return "decimal"
+    is_clock = parts.total() >= _FRACTIONS and len(parts) > 1 and not any(part % 1 for part in parts)
+    return "minutes" if is_clock else ""
 
 
 def _dates(column: SeenColumn, counts: Mapping[str, int]) -> SeenColumn:

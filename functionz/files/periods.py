@@ -1,14 +1,20 @@
-"""Observing whether a call's tables are of the same months, as a bank export and its invoices should be."""
+"""Observing which months a table is of, and whether a call's other tables are of the same."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import date
 
 from functionz.files.observations import SeenInput
+from functionz.files.rows import fold
 from functionz.files.table import Loaded, Table
 
 _MOST_MONTHS = 4  # past which it is a register, such as of customers, and belongs to no period
+_ROWS, _STRAGGLERS, _MONTH_DAYS = 20, 0.1, 31
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def months_of(table: Table) -> tuple[str, ...]:
@@ -16,8 +22,25 @@ def months_of(table: Table) -> tuple[str, ...]:
     dated = (meaning for meaning in table.meanings if meaning.type == "date")
     if not (isinstance(table, Loaded) and (meaning := next(dated, None))):
         return ()
-    months = {date[:7] for date in meaning.values.values() if date}
+    months = {day[:7] for day in meaning.values.values() if day}
     return tuple(sorted(months)) if len(months) <= _MOST_MONTHS else ()
+
+
+def with_period(seen: SeenInput, table: Table, named: Collection[str]) -> SeenInput:
+    """Code that names no date takes all the rows for one period, as when two exports overlap."""
+    dated = [at for at, meaning in enumerate(table.meanings) if meaning.type == "date"]
+    if not (isinstance(table, Loaded) and dated) or any(fold(table.names[at]) in named for at in dated):
+        return seen
+    days = [found[0] for day in table.values(dated[0]) if (found := _DAY.match(str(day)))]
+    if len(days) < _ROWS or table.meanings[dated[0]].doubt:
+        return seen
+    [(month, inside)] = Counter(day[:7] for day in days).most_common(1)
+    first, last, outside = min(days), max(days), len(days) - inside
+    if outside < _STRAGGLERS * len(days):
+        return replace(seen, is_one_month=not outside)
+    if (date.fromisoformat(last) - date.fromisoformat(first)).days <= _MONTH_DAYS:  # as from 15th to 15th
+        return seen
+    return replace(seen, overrun=f"runs from {first} to {last}, with {outside:,} rows outside {month}")
 
 
 def set_side_by_side(inputs: Sequence[SeenInput]) -> list[SeenInput]:

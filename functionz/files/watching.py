@@ -12,11 +12,13 @@ from typing import Any
 
 from functionz.core.errors import InputError, explain
 from functionz.files import remarks
+from functionz.files.counters import with_counters
 from functionz.files.endings import cut_line
+from functionz.files.nested import nested_columns, next_page
 from functionz.files.numbers import UNIT
 from functionz.files.observations import MOST_ITEMS, SeenColumn, SeenInput, SeenSearch
 from functionz.files.observing import MANY_VALUES, Counts, as_written, brief, chance_of_a_match, seen_column
-from functionz.files.periods import months_of
+from functionz.files.periods import months_of, with_period
 from functionz.files.rows import fold
 from functionz.files.sought import Seeking, Sought
 from functionz.files.sources import Source
@@ -26,6 +28,8 @@ from functionz.files.usage import is_key, is_state, names_in_call
 
 _COLUMNS, _KEYS, _TESTS, _ENDINGS = 30, 2, 20, 50
 _QUALIFIER = re.compile(r"\b(?:currency|ccy|curr|units?|uom|währung|einheit|devise|moneda)(?: code)?$")
+_STATUS = re.compile(r"\b(?:status|statut|estado)$")
+_JSON_BYTES = 2**24  # past which it is not parsed a second time
 _EXTRAS = re.compile(r"\d rows? (above the table|of units|of totals|below the table)")
 
 
@@ -56,6 +60,16 @@ class Needs:
         ]
         return [test for test in dict.fromkeys(tests) if max(map(len, test.texts)) < 200][:_TESTS]
 
+    def foreseen(self, column: SeenColumn) -> tuple[str, ...]:
+        spelled = self.seeking.keys().union(*(test.texts for test in self.tests))
+        return tuple(value for value in column.values if value in spelled)
+
+    def inside(self, document: Any, *path: str) -> Iterator[SeenColumn]:
+        """The columns that lie within JSON's objects, as far as the call names them."""
+        for column in nested_columns(document, self.names, path):
+            foreseen = self.foreseen(column)
+            yield replace(column, is_filtered=bool(foreseen), foreseen=foreseen)
+
 
 @dataclass
 class Watch:
@@ -84,7 +98,9 @@ class Watch:
         used = self._named(table) or places
         keys = [at for at in places if is_key(table.names[at])][:_KEYS]
         qualifiers = [at for at in places if _qualifies(table, at)][:_KEYS]
+        states = [at for at in places if _STATUS.search(fold(table.names[at]))][:_KEYS]
         roles = dict.fromkeys(keys, "key") | dict.fromkeys(qualifiers, "qualifier")
+        roles |= dict.fromkeys(states, "status")
         return roles | dict.fromkeys(used[:_COLUMNS], "used")
 
     def look(self, table: Table, count: Callable[[Any, Collection[int], Sequence[str]], Counts]) -> None:
@@ -100,28 +116,41 @@ class Watch:
         texts = {at: own for at, own in columns.items() if own.role == "used" and own.kind == "text"}
         searches = [found for test in self.needs.tests for found in self._search(test, table, texts, counts)]
         for at, column in texts.items():
-            columns[at] = replace(column, is_filtered=self._filters(column, searches))
+            is_filtered = self._filters(column, searches)
+            columns[at] = replace(column, is_filtered=is_filtered, foreseen=self.needs.foreseen(column))
         names = dict.fromkeys([*(table.names[at] for at in self._named(table)), *table.names])
         chance = chance_of_a_match(sample) if isinstance(sample, Loaded) and counts.repeats else 0
+        if isinstance(table, Loaded):
+            columns = with_counters(table, columns)
         self.report(
             replace(
-                self.start,
+                with_period(self.start, table, self.needs.names),
                 rows=counts.rows,
                 is_partial=counts.is_partial,
                 is_blind=not self._named(table),
                 names=tuple(islice(names, MOST_ITEMS)),
-                columns=tuple(columns.values()),
+                columns=(*columns.values(), *self._nested(table)),
                 searches=tuple(searches),
                 repeats=counts.repeats,
                 chance_repeats=chance * counts.rows**2 / 2,
                 months=months_of(table) if self.is_one_of_several else (),
                 cut=brief(self._cut()),
+                next_page=self._next_page(),
                 extras=tuple(_EXTRAS.findall(" ".join(table.notes))) if self.start.is_raw else (),
             )
         )
 
     def _named(self, table: Table) -> list[int]:
         return [at for at, name in enumerate(table.names) if fold(name) in self.needs.names]
+
+    def _nested(self, table: Table) -> Iterator[SeenColumn]:
+        for at in self._named(table):
+            if isinstance(table, Loaded) and table.meanings[at].type == "json":
+                yield from self.needs.inside(table.values(at), table.names[at])
+
+    def _next_page(self) -> str:
+        is_document = len(self.sources) == 1 and self.sources[0].is_json and self.size <= _JSON_BYTES
+        return next_page(self.sources[0].document()) if is_document else ""
 
     def _column(self, table: Table, at: int, counts: Counts) -> SeenColumn:
         column = seen_column(

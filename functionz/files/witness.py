@@ -15,6 +15,7 @@ from functionz.files.observing import Counts
 from functionz.files.options import PathLike, split_options
 from functionz.files.sources import Location, Source, name_of
 from functionz.files.table import Loaded, Table
+from functionz.files.usage import texts_among
 from functionz.files.watching import Needs, Watch
 
 
@@ -32,12 +33,21 @@ class Witness:
     """The plain files that were read as a table or as text."""
     documents: dict[str, dict[str, str]] = field(default_factory=dict)
     """By parameter, the name and the text of each PDF or docx that was read by itself."""
+    workbooks: dict[str, Source] = field(default_factory=dict)
+    """By an input's key, the workbook that it is a sheet of, unless the caller chose that sheet."""
+    tables: set[str] = field(default_factory=set)
+    """Where each table in memory came from, as its `Grid` says."""
     _met: set[object] = field(default_factory=set)
 
     def meet(self, table: Table, location: Location, sources: Sequence[Source], gets_text: bool) -> None:
         """Observe the table now, or have it observed when DuckDB reads it."""
         key = self._key(location, sources[0].options.sheet)
         self.read.update(source.member.path for source in sources)
+        if isinstance(table, Loaded):
+            self.tables.add(table.grid.source)
+            [first, *others] = sources
+            if first.member.kind == "workbook" and not (others or first.options.source or self._chose(first)):
+                self.workbooks[key] = first
         identity = (key, *(source.member for source in sources))
         if identity not in self._met and len(self._met) < MOST_INPUTS:
             self._met.add(identity)
@@ -58,6 +68,14 @@ class Witness:
             watch.look(table, Counts.of)
         else:
             waiting[table] = watch
+
+    def _chose(self, source: Source) -> bool:
+        given = [split_options(one)[1].sheet for locations in self.files.values() for one in locations]
+        sheet = source.options.sheet
+        return sheet is not None and str(sheet) in {
+            *map(str, given),
+            *texts_among(self.needs.arguments.values()),
+        }
 
     def _key(self, location: Location, sheet: str | int | None) -> str:
         paths = [_path(item) for item in (location if isinstance(location, (list, tuple)) else [location])]  # type: ignore[arg-type]

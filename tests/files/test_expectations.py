@@ -1,8 +1,11 @@
 """Which changes in an input are noticed, and which are ordinary. The code runs in this process."""
 
+import io
+import json
 import re
 
 import pytest
+import xlsxwriter
 
 from functionz import files
 from functionz.files import queries, reading
@@ -43,7 +46,11 @@ def column(name, *cells):
 @pytest.fixture
 def observe(tmp_path):
     def observe(expression, content, doc=""):
-        (path := tmp_path / ("app.log" if "10:00" in content[:40] else "sales.csv")).write_text(content)
+        if isinstance(content, bytes):
+            (path := tmp_path / f"{len(list(tmp_path.iterdir()))}.xlsx").write_bytes(content)
+        else:
+            name = "app.log" if "10:00" in content[:40] else "a.json" if content[0] == "{" else "sales.csv"
+            (path := tmp_path / name).write_text(content)
         code = f'def f(path, city):\n    """Do it.\n\n    {doc}\n    """\n    return {expression}'
         names, told = {"re": re, **{name: getattr(files, name) for name in files.__all__}}, []
         exec(code, names)
@@ -237,3 +244,128 @@ def test_a_change_that_keeps_the_type_is_told_from_drift(observe, code, first, o
     forms = learned({}, [was])
     assert drifted(forms) == changed(widened(forms, [now])) == []
     assert [said in found.message for found in changed(forms)] == [True]
+
+
+def dated(*periods):
+    days = [f"2026-{month:02}-{day:02}" for month, first, last in periods for day in range(first, last + 1)]
+    return "day,amount\n" + "".join(f"{day},{20 + n * 7 % 30}\n" for n, day in enumerate(days))
+
+
+def readings(reading):
+    rows = (
+        f"M{meter},2026-07-{day},{reading(meter, day)}\n" for day in range(20, 14, -1) for meter in (1, 2, 3)
+    )
+    return "meter,day,kwh\n" + "".join(rows)
+
+
+def hours(*cells):
+    return "shift,hours\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells * 8))
+
+
+def plans(cents=100, interval="month", **wrapper):
+    data = [{"id": n, "plan": {"amount": n * cents, "interval": interval}} for n in range(10, 20)]
+    return json.dumps({"data": data, "has_more": False, **wrapper})
+
+
+def workbook(**sheets):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        for name, text in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, line in enumerate(text.splitlines()):
+                sheet.write_row(number, 0, line.split(","))
+    return file.getvalue()
+
+
+USED = "read_frame(path).groupby('meter').kwh.agg(lambda own: own.max() - own.min())"
+WORKED = "read_frame(path).hours.sum()"
+MONTHLY = "sum(row['plan']['amount'] for row in {} if row['plan']['interval'] != 'week')"
+AS_ROWS, AS_JSON = MONTHLY.format("read_table(path)"), MONTHLY.format("read_json(path)['data']")
+CHARGES = "amount,shop\n12,A\n30,B\n25,C\n"
+POSTED = "amount,Status\n12,Posted\n30,Posted\n25,Posted\n"
+DECLINED = POSTED.replace("Posted", "Declined", 1)
+TWO_MONTHS = dated((7, 20, 31), (8, 1, 31))
+
+
+@pytest.mark.parametrize(
+    ("code", "first", "ordinary", "harmful", "said"),
+    [
+        (
+            TOTAL,
+            dated((7, 1, 28)),
+            [dated((7, 15, 31), (8, 1, 14)), dated((7, 2, 3), (8, 1, 31))],
+            TWO_MONTHS,
+            "from 2026-07-20 to 2026-08-31, with 12 rows outside 2026-08",
+        ),
+        (
+            TOTAL,
+            CHARGES,
+            [POSTED, DECLINED.replace("Status", "Type")],
+            DECLINED,
+            "is new, and has 'Declined' and 'Posted'",
+        ),
+        (TOTAL, POSTED, [CHARGES], DECLINED, "'Status' now has 'Declined' and 'Posted'"),
+        (
+            USED,
+            readings(lambda meter, day: meter * 1000 + day),
+            [readings(lambda meter, day: meter * 1000 + day * 9 - 12 * (day + meter == 23))],
+            readings(lambda meter, day: day if (meter, day > 18) == (2, True) else meter * 1000 + day),
+            "falls from 2,018 to 19 on 2026-07-19 for 'M2'",
+        ),
+        (
+            WORKED,
+            hours(7.75, 8, 6.5),
+            [hours(7.25, 8, 6.5), hours(7.1, 7.3, 6.8)],
+            hours(7.45, 8, 6.3),
+            "hours and minutes",
+        ),
+        (
+            TOTAL,
+            workbook(July=SALES),
+            [workbook(August=SALES, Rates=DEBITS, Blank=SALES.splitlines()[0])],
+            workbook(August=SALES, More=SALES),
+            "passes over the sheet 'More'",
+        ),
+        *(
+            (code, plans(), [plans(130, links={"next": None})], harmful, said)
+            for code in (AS_ROWS, AS_JSON)
+            for harmful, said in [
+                (plans(1), "plan.amount' is about 100 times smaller"),
+                (plans(has_more=True), "'has_more' says that it is only one page"),
+                (plans(meta={"nextPageToken": "x"}), "'nextPageToken'"),
+            ]
+        ),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_a_change_that_leaves_every_cell_plausible_is_noticed(observe, code, first, ordinary, harmful, said):
+    forms = learned({}, [observe(code, first)[0]])
+    assert [observe(code, content)[1](forms) for content in ordinary] == [[]] * len(ordinary)
+    now, changed = observe(code, harmful)
+    assert [said in found.message for found in changed(forms)] == [True], changed(forms)
+    assert changed(widened(forms, [now])) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "first", "later"),
+    [
+        ("read_frame(path).groupby('day').amount.sum()", dated((7, 1, 28)), TWO_MONTHS),
+        (TOTAL, DECLINED, DECLINED.replace("Declined", "Pending")),
+        (TOTAL, workbook(Actual=SALES, Budget=SALES), workbook(Actual=SALES, Plan=SALES)),
+        (KEPT, SALES.replace("refund", "paid"), SALES),
+        (
+            "[{'month': 1, 'year': 12}[row['plan']['interval']] for row in read_table(path)]",
+            plans(),
+            plans(interval="year"),
+        ),
+    ],
+    ids=[
+        "it goes by dates",
+        "it always had several states",
+        "it always passed over a sheet",
+        "it names the new value",
+        "it looks the new value up",
+    ],
+)
+def test_what_the_code_was_written_for_is_quiet(observe, code, first, later):
+    forms = learned({}, [observe(code, first)[0]])
+    assert observe(code, later)[1](forms) == []

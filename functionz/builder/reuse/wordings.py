@@ -137,7 +137,8 @@ def suits_files(record: Record, reading: Reading) -> bool:
 
 
 def _used(form: SeenInput) -> set[str]:
-    return {fold(column.name) for column in form.columns if column.role == "used"}
+    """Without those inside a column of JSON objects, which no profile lists."""
+    return {fold(own.name) for own in form.columns if own.role == "used" and own.name in form.names}
 
 
 def _accepts(parameters: Schema, arguments: Mapping[str, Any], wording: Wording) -> bool:

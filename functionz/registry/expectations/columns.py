@@ -134,6 +134,17 @@ def zeros(was: SeenColumn, now: SeenColumn) -> str | None:
     return None
 
 
+def clock(was: SeenColumn, now: SeenColumn) -> str | None:
+    if (was.fractions, now.fractions) == ("decimal", "minutes"):
+        return "has no fraction past .59 any more, so it may hold hours and minutes, as 7.30 for 7.5"
+    return None
+
+
+def counter(was: SeenColumn, now: SeenColumn) -> str | None:
+    """As when a meter is replaced, or rolls over."""
+    return f"falls {now.restart}, where it only ever rose" if was.only_rises and now.restart else None
+
+
 def times(was: SeenColumn, now: SeenColumn) -> str | None:
     if now.has_times and not was.has_times:
         return f"now has times, such as {now.example}, so a range of dates may lose its last day"
@@ -199,7 +210,7 @@ def new_value(was: SeenColumn, now: SeenColumn) -> str | None:
     is_open = was.lone > 2 and was.lone * 5 >= was.filled and not is_state(now.name)
     if is_open or not (now.is_filtered or was.is_filtered):
         return None
-    if new := _new_values(was, now):
+    if new := [value for value in _new_values(was, now) if value not in now.foreseen]:
         return (
             f"has the new value{'s' * (len(new) > 1)} {listed(new)}, and the code picks rows by this column"
         )
@@ -209,7 +220,7 @@ def new_value(was: SeenColumn, now: SeenColumn) -> str | None:
 
 
 CHECKS: tuple[Check, ...] = (
-    *(unit, scale, sentinel, sign, outlier, zeros),
+    *(unit, scale, sentinel, sign, outlier, zeros, clock, counter),
     *(times, day_and_month),
     *(writing, prose, respelling, new_value),
 )

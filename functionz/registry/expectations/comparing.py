@@ -14,7 +14,7 @@ from functionz.files.observations import SeenColumn, SeenInput, SeenSearch
 from functionz.files.rows import fold
 from functionz.files.spellings import pattern_of
 from functionz.files.usage import claims_in, is_key, names_in_call
-from functionz.registry.expectations import columns, folders, stated
+from functionz.registry.expectations import columns, extent, folders, stated
 from functionz.registry.expectations.columns import Fatal, listed
 
 T = TypeVar("T")
@@ -65,8 +65,7 @@ def _found(
     if now.cut and all(pattern_of(form.cut) != pattern_of(now.cut) for form in forms):
         yield "", f"its last line, {now.cut!r}, looks cut short"
     yield "", (repeats := _against(forms, now, _repeats))
-    yield "", _against(forms, now, _extras)
-    yield "", _against(forms, now, _period)
+    yield from (("", _against(forms, now, check)) for check in extent.CHECKS)
     searches = [(search.column, _search(forms, now, search)) for search in now.searches]
     yield from searches
     explained = {column for column, text in searches if text}
@@ -150,17 +149,6 @@ def _repeats(was: SeenInput, now: SeenInput) -> str | None:
     return f"{now.repeats:,} of its {now.rows:,} rows repeat{'s' * (now.repeats == 1)} another row"
 
 
-def _extras(was: SeenInput, now: SeenInput) -> str | None:
-    new = [extra for extra in now.extras if extra not in was.extras]
-    return f"it now has a row {new[0]}, which the code may take for data" if new else None
-
-
-def _period(was: SeenInput, now: SeenInput) -> str | None:
-    if was.shares_months and now.other_months:
-        return f"it is of {', '.join(now.months)} and {now.other_months}, where they were of the same months"
-    return None
-
-
 def _opening(was: SeenInput, now: SeenInput) -> str | None:
     if "9" in was.opening and now.opening not in ("", was.opening) and min(was.rows, now.rows) > 1:
         return f"its lines now start like {now.opening!r}, where they started like {was.opening!r}"
@@ -218,11 +206,15 @@ def _column(forms: Sequence[SeenInput], table: SeenInput, now: SeenColumn, repea
     earlier = [was for form in forms for was in form.columns if fold(was.name) == fold(now.name)]
     if now.role == "qualifier":
         return _qualifier(earlier, table, now) if forms else None
+    if now.role == "status":
+        is_new = all(fold(now.name) not in map(fold, form.names) for form in forms)
+        return _status(earlier, now) if forms and (earlier or is_new) else None
     if not repeats and now.repeated and earlier and all(is_unique(form, now.name) for form in forms):
         return f"has {now.repeated!r} more than once, where each value was unique"
     if now.role != "used":
         return None
-    if not (now.filled or earlier or table.is_blind):
+    is_nested = table.kind != "table" or now.name not in table.names  # where null is usual, as for "error"
+    if not (now.filled or earlier or table.is_blind or is_nested):
         return "is blank in every row"
     filled = [was for was in earlier if was.filled and now.filled]
     values = tuple(dict.fromkeys(value for was in earlier for value in was.values))
@@ -255,6 +247,16 @@ def is_unique(form: SeenInput, name: str) -> bool:
         for at, key in enumerate(keys)
         if at or key.filled >= _KEY_ROWS or is_key(key.name, own=True)
     )
+
+
+def _status(earlier: Sequence[SeenColumn], now: SeenColumn) -> str | None:
+    """Code that was written for rows of several states counts them all on purpose."""
+    known = {value.casefold() for was in earlier for value in was.values}
+    values = {value.casefold() for value in now.values}
+    if len(values) < 2 or any(was.filled and len(was.values) != 1 for was in earlier) or values <= known:
+        return None
+    state = "now has" if earlier else "is new, and has"
+    return f"{state} {listed(now.values)}, but the code counts rows of every status"
 
 
 def _qualifier(earlier: Sequence[SeenColumn], table: SeenInput, now: SeenColumn) -> str | None:

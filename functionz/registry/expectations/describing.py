@@ -37,8 +37,10 @@ def _facts(form: SeenInput) -> Iterator[str]:
         yield f"it has files like {listed(roster(form))}" if roster(form) else "no file is there twice"
     elif form.kind == "json" and form.names:
         yield f"it has the keys {listed(form.names)}"
+    if form.is_one_month:
+        yield "it is of one month"
     for column in form.columns:
-        if column.role != "key":
+        if column.role not in ("key", "status"):
             yield f"{column.name} {_holds(column)}"
         if is_unique(form, column.name):
             yield f"{column.name} is unique"
@@ -54,6 +56,7 @@ def _holds(column: SeenColumn) -> str:
     parts = [f"holds {KINDS.get(column.kind, 'values')}" + f" in {listed(column.units)}" * bool(column.units)]
     if column.kind == "number":
         parts.append(f"like those from {shown(column.low)} to {shown(column.high)}")
+        parts += ["rising with time"] * column.only_rises
     elif column.kind == "date":
         parts.append("with times" if column.has_times else "without times")
     elif column.values:

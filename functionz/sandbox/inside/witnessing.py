@@ -12,6 +12,7 @@ from functionz.files.afterwards import observe_the_rest
 from functionz.files.bills import bills_of
 from functionz.files.folders import folders_of
 from functionz.files.observations import SeenInput, as_data
+from functionz.files.other_sheets import with_unread_sheets
 from functionz.files.periods import set_side_by_side
 from functionz.files.rows import listed
 from functionz.files.watching import Needs, checking
@@ -64,6 +65,8 @@ def witnessed(
         if result is not _FAILED:
             with checking("The result"):
                 onlooker.seen += bills_of(onlooker, result)
+            with checking("A workbook"):
+                onlooker.seen = [with_unread_sheets(onlooker, seen) for seen in onlooker.seen]
         is_empty = result is None or (
             isinstance(result, Sized) and getattr(result, "ndim", 1) != 0 and not len(result)
         )
