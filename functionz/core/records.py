@@ -29,8 +29,11 @@ MCP_TOOL = "mcp"
 EXPECTATIONS = "expectations"
 """The item of a version's metadata that holds what it has learned of its input, and so some user data."""
 
-KEPT_FILE = re.compile(r"kept:([0-9a-f]{32})/(?!\.\.?(?:::|$))([^/\\\x00]+?)(::.*)?", re.S)
-"""In an example's arguments, a file that the library keeps: its digest, its name, and any options."""
+KEPT_FILE = re.compile(r"kept:([0-9a-f]{32})/(?!\.\.?(?:::|/|$))([^/\\\x00]+?)(/)?(::.*)?", re.S)
+"""In an example's arguments, a file that the library keeps: its digest, its name, and any options.
+
+A slash after the name marks a folder, which is kept as a zip.
+"""
 
 _HASH_VERSION = 1
 

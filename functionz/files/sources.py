@@ -166,7 +166,7 @@ def with_tables(found: Sequence[Source], name: str) -> list[Source]:
 
 def name_of(location: Location) -> str:
     if isinstance(location, (str, os.PathLike)):
-        return Path(split_options(location)[0]).name
+        return Path(os.path.abspath(split_options(location)[0])).name  # noqa: PTH100 - a link keeps its name
     return "The list of files"
 
 

@@ -7,13 +7,11 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from functionz.core import limits
 from functionz.core.blocking import in_thread
 from functionz.core.context import Context
 from functionz.core.errors import Conflict, Denied, InputError
 from functionz.core.records import Draft, Origin, Record
-from functionz.core.text import read_bytes
-from functionz.registry.example_files import file_digest
+from functionz.registry.example_files import content_to_keep, file_digest
 from functionz.registry.examples import try_examples
 from functionz.registry.ports import Stores, library_of
 from functionz.servers.mcp_lending import Lender, Loan
@@ -71,8 +69,9 @@ def remember_sources(host: Stores, name: str, loan: Loan) -> None:
     """So that whoever lent the files that `name` was built on can mend it later. Blocks."""
     kept = {digest for example in host.registry.store.examples(name) for digest in example.files}
     lent = map(Path, loan.grants.targets("read") if kept else ())
-    small = (path for path in lent if path.is_file() and path.stat().st_size <= limits.EXAMPLE_FILE_BYTES)
-    found = {file_digest(read_bytes(path, limits.EXAMPLE_FILE_BYTES)): str(path) for path in small}
+    found = {
+        file_digest(content): str(path) for path in lent if (content := content_to_keep(path)) is not None
+    }
     if sources := {digest: found[digest] for digest in kept & found.keys()}:
         host.registry.annotate(name, SOURCES, sources)
 

@@ -175,7 +175,7 @@ def _kept(host: Stores, call: ClientCall, draft: Draft, case: _Case, run: Rehear
     if run.on_copies:
         reason = "it writes, and was tried on copies"
     elif case.lasting is None:
-        reason = f"only single files are kept, up to {limits.EXAMPLE_FILE_BYTES // 2**20} MiB. "
+        reason = f"only files and folders are kept, up to {limits.EXAMPLE_FILE_BYTES // 2**20} MiB. "
         reason += "To test a new version on it, send it again with `expected`"
     elif case.is_stated or not case.sources:
         return case.lasting if case.is_stated else None

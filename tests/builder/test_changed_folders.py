@@ -1,11 +1,13 @@
 """A chore on a folder of branches' files, done by one function that reads and another that adds up."""
 
+import shutil
 from pathlib import Path
 
 import docx
 import pytest
 
 from functionz import FunctionError
+from functionz.files.sources import name_of
 from tests.builder.replies import block
 
 pytestmark = pytest.mark.builder("agent")
@@ -78,6 +80,21 @@ def test_adapt_settles_a_change_that_a_helper_found(fz, model, warnings):
     assert fz.correct_in_words(None).value == 330
     answer = fz.ask(REQUEST, files="June")
     assert (answer.value, answer.warnings) == (330, [])
+
+
+def test_a_repair_has_to_pass_the_first_folder_though_that_is_gone(fz, model, warnings):
+    shutil.rmtree("May")
+    assert warnings("June", Hull=sales(40, status="void"))
+    entry = CODE[CODE.index("def revenue") :]
+    for test in ('== "void"', '== "paid"'):
+        model.add(block(entry.replace('!= "refund"', test), "revenue('June')"))
+    assert fz.correct_in_words(None).value == 330
+    assert "but should give 540" in str(model.requests[-1])
+
+
+def test_the_current_folder_goes_by_its_name(monkeypatch):
+    monkeypatch.chdir(month("June"))
+    assert name_of(".") == "June"
 
 
 def test_a_file_that_the_code_passes_over_is_named(fz, model):
