@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from shlex import quote
 
 from functionz.builder.question import Job
+from functionz.builder.workshop import workshop
 from functionz.builder.write.candidates import Candidate, code_of
+from functionz.core.advice import Advice
 from functionz.core.context import Context
+from functionz.core.errors import Denied
 from functionz.core.gate import Decision, Verdict
 from functionz.core.grants import Grants
 from functionz.core.messages import ToolCall
-from functionz.core.records import Definition, Draft, Evidence
+from functionz.core.records import Definition, Draft, Evidence, Origin, Record
 
 
 async def reviewed(ctx: Context, job: Job, candidate: Candidate) -> Candidate:
@@ -30,6 +34,28 @@ async def put_to_the_user(ctx: Context, drafts: Sequence[Draft], granted: Grants
     await ctx.gate.enforce(
         ToolCall(drafts[-1].name, {"code": code_of(drafts), "grants": grants}), decision, ctx.emit
     )
+
+
+async def granted_again(ctx: Context, job: Job, old: Record) -> tuple[Context, Job]:
+    """Ask for what the old version holds, so that no model is paid for code that may not run."""
+    if job.question.review:  # which shows the code first
+        return ctx, job
+    callees = workshop(ctx).registry.with_callees(old.ref)
+    helpers = {f"call:{own.name}" for own in callees if own.provenance.origin is Origin.GENERATED}
+    missing = sorted(
+        grant for grant in old.granted.access if not (grant in helpers or ctx.grants.covers(grant))
+    )
+    hint = f"Nothing was changed. To allow it, add {' '.join(f'--grant {quote(one)}' for one in missing)}"
+    for grant in missing:
+        reason = f"its new version needs the grant {grant} anew"
+        try:
+            decision = Decision(Verdict.ASK, reason, hint, {"grant": grant})
+            await ctx.gate.enforce(ToolCall(old.name, {}), decision, ctx.emit)
+        except Denied as error:
+            error.context.update(advice=Advice.ASK_WITH_GRANT, grants=missing)
+            raise
+    grants = job.question.grants | Grants.of(missing)
+    return ctx.lending(grants), replace(job, question=replace(job.question, grants=grants))
 
 
 def granting(drafts: Sequence[Draft], approved: Grants) -> tuple[Draft, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from functionz.builder.ask import begin, finish
+from functionz.builder.check.approvals import granted_again
 from functionz.builder.check.comparing import varies
 from functionz.builder.check.trials import result_text
 from functionz.builder.correct.past import Past, check_unmasked, past_change, past_request
@@ -141,6 +142,7 @@ async def _by_words(ctx: Context, job: Job, match: Match, past: Past, rule: str)
             advice=Advice.EDIT,
             function=record.name,
         )
+    ctx, job = await granted_again(ctx, job, record)
     # Warnings quote the data.
     troubles = [] if job.reading.is_private else past.troubles
     said = [prompt("repair_troubles", troubles="\n".join(troubles))] if troubles else []
@@ -166,6 +168,7 @@ async def _by_value(ctx: Context, job: Job, match: Match, wrong: Result) -> Answ
         if wording.key in [old.key for old in shop.wordings.of(record.ref)]:
             await in_thread(shop.wordings.forget, wording)
         return answer
+    ctx, job = await granted_again(ctx, job, record)
     # A model's examples may only repeat the fault, so if they cannot be kept, the user's alone are.
     same = [example.call for example in await kept(job, [correction])]
     others = any(not (old.binding or old.call in same) for old in shop.registry.examples(record.ref))
