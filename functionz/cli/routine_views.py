@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from shlex import quote
+from textwrap import indent
 from typing import Any
 
 from functionz.cli import console
 from functionz.core.values import as_text
-from functionz.routines.reports import occurrence_data
+from functionz.routines.reports import how_to_adapt, occurrence_data
 from functionz.storage.occurrences import FAILED, HELD, Occurrence
 
 Data = Mapping[str, Any]
@@ -47,7 +48,7 @@ def print_routine(routine: Data, as_json: bool) -> None:
             console.result(f"{label:<9} {text}")
     for item in (*routine.get("held", ()), *routine.get("failed", ())):
         console.result(f"\n{item['status'].capitalize()}: {_subject(item)}\n  {item['reason']}")
-        console.result(f"  {_remedy(item)}")
+        console.result(indent(_remedy(item), "  "))
     if runs := routine.get("runs"):
         print()
         table = [
@@ -106,5 +107,6 @@ def _outcome(item: Data) -> str:
 def _remedy(item: Data) -> str:
     target = " ".join(map(quote, filter(None, (item["routine"], _name(item)))))
     if item["status"] == HELD:
-        return f"If that is as it should be: functionz routine accept {target}"
+        accept = f"If that is as it should be: functionz routine accept {target}"
+        return f"{accept}\n{how_to_adapt(item['routine'], item['run_id'])}".strip()
     return f"To try again: functionz routine run {target}"

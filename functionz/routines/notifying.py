@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from functionz.core.errors import FunctionzError, InputError, NotFound, PeerError, missing_extra
 from functionz.library.host import LibraryHost
+from functionz.routines.reports import how_to_adapt
 from functionz.storage.occurrences import DONE, FAILED, HELD, Occurrence, OccurrenceStore
 from functionz.storage.routines import RoutineStore
 
@@ -74,5 +75,6 @@ def _message(item: Occurrence) -> tuple[str, str]:
     lines = [item.reason, *(f"Saved {path}" for path in item.results)]
     if item.status == HELD:
         lines.append(f"If that is as it should be: functionz routine accept {item.routine}")
+        lines.append(how_to_adapt(item.routine, item.run_id))
     lines.append(item.run_id and f"Run {item.run_id}")
     return f"{item.routine}: {subject}{item.status}", "\n".join(filter(None, lines))

@@ -77,3 +77,9 @@ def occurrence_data(item: Occurrence, zone: str) -> dict[str, Any]:
     fields = {name: getattr(item, name) for name in ("routine", "file", "status", "reason", "results")}
     time = local(item.moment, zone).isoformat(timespec="seconds")
     return {**fields, "time": time, "run_id": item.run_id or None}
+
+
+def how_to_adapt(routine: str, run_id: str | None) -> str:
+    """The other way on from a hold. A routine keeps its version, so it has to be moved as well."""
+    commands = f"functionz adapt --run {run_id}, then functionz routine move {routine}"
+    return f"To have the function rewritten for it: {commands}" if run_id else ""

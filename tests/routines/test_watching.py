@@ -204,6 +204,8 @@ def test_a_changed_file_is_held_until_it_is_accepted_or_replaced(fz, cli, routin
     assert list(tick().values()) == ["done", "held", "held", "held", "done"] and tick() == {}
     shown = cli("routine", "show", "r").out
     assert "'chargeback'" in shown and "functionz routine accept r 2.csv" in shown
+    held = routine("show", "r")["held"][0]["run_id"]
+    assert f"functionz adapt --run {held}, then functionz routine move r" in shown
     assert cli("map", "paid", "inbox/2.csv", "--strict").code == 1
 
     assert [item["status"] for item in routine("accept", "r", "2.csv")] == ["done"]
