@@ -85,9 +85,9 @@ def test_a_function_that_needs_a_grant_can_be_corrected(cli, fz, model):
     model.default = block(code.format("*"))
     fz.ask("Sign 7", grants="secret:api_key")
     calls = len(model.requests)
-    assert "--grant secret:api_key" in cli("wrong", "70").err
     assert "--grant secret:api_key" in cli("fix", "multiply").err
     assert len(model.requests) == calls
+    assert "--grant secret:api_key" in cli("wrong", "70").err
     assert cli("wrong", "70", "--grant", "secret:api_key").out == "70\n"
 
 
@@ -96,5 +96,5 @@ def test_a_correction_asks_for_a_grant_once_and_before_the_model(fz, model):
     model.add(*(block(f"def signed(n: int):\n    return n {sign} len(api_key)") for sign in "+*"))
     run_id, asked = fz.ask("Sign 7", grants="secret:api_key").run_id, []
     calls = len(model.requests)
-    answer = fz.correct(run_id, 70, confirm=lambda *_: not asked.append(len(model.requests)))
+    answer = fz.correct_in_words(run_id, "multiply", confirm=lambda *_: not asked.append(len(model.requests)))
     assert (answer.value, asked, fz.ask("Sign 8").value) == (70, [calls], 80)

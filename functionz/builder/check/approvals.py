@@ -37,7 +37,10 @@ async def put_to_the_user(ctx: Context, drafts: Sequence[Draft], granted: Grants
 
 
 async def granted_again(ctx: Context, job: Job, old: Record) -> tuple[Context, Job]:
-    """Ask for what the old version holds, so that no model is paid for code that may not run."""
+    """Ask for what the old version holds, so that no model is paid for code that may not run.
+
+    Not before a correction by value, which since 0.1.0 succeeds with no grant if the new code needs none.
+    """
     if job.question.review:  # which shows the code first
         return ctx, job
     callees = workshop(ctx).registry.with_callees(old.ref)

@@ -168,7 +168,6 @@ async def _by_value(ctx: Context, job: Job, match: Match, wrong: Result) -> Answ
         if wording.key in [old.key for old in shop.wordings.of(record.ref)]:
             await in_thread(shop.wordings.forget, wording)
         return answer
-    ctx, job = await granted_again(ctx, job, record)
     # A model's examples may only repeat the fault, so if they cannot be kept, the user's alone are.
     same = [example.call for example in await kept(job, [correction])]
     others = any(not (old.binding or old.call in same) for old in shop.registry.examples(record.ref))
