@@ -14,9 +14,9 @@ from functionz.builder.write.replies import Objection, read_reply
 from functionz.core.errors import FunctionzError
 from functionz.core.messages import Reply, Signature
 from functionz.core.source.declarations import declared_in
-from functionz.files.observations import SeenColumn
+from functionz.files.observe.observations import SeenColumn
+from functionz.files.observe.watching import Needs
 from functionz.files.usage import claims_in
-from functionz.files.watching import Needs
 from functionz.model.json_text import values_in
 from functionz.model.text_calls import recognise
 from functionz.registry.expectations.stated import against

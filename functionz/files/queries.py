@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from functionz.core import limits
 from functionz.core.text import shorten
-from functionz.files import remarks, witness
+from functionz.files import remarks
 from functionz.files.columns import Meaning
 from functionz.files.database import Engine, Misfit, SQLError, connect, identifier, named
-from functionz.files.holding import FIRST_ROWS, KEYED_BYTES, WHOLE_BYTES, Held, counts_in
-from functionz.files.observing import Counts
+from functionz.files.observe import witness
+from functionz.files.observe.columns import Counts
+from functionz.files.observe.holding import FIRST_ROWS, KEYED_BYTES, WHOLE_BYTES, Held, counts_in
+from functionz.files.observe.watching import checking
 from functionz.files.parquet import Parquet
 from functionz.files.rows import distinct_names, respelled
 from functionz.files.table import Loaded, Table
 from functionz.files.typed_cells import as_json
 from functionz.files.usage import names_in_sql, spelling_among
-from functionz.files.watching import checking
 
 if TYPE_CHECKING:
     import pandas as pd

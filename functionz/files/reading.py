@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from functionz.core import limits
 from functionz.core.errors import InputError, TooLarge
-from functionz.files import remarks, witness
+from functionz.files import remarks
 from functionz.files.documents import json_grid
+from functionz.files.observe import witness
 from functionz.files.options import PathLike, TableOptions
 from functionz.files.rows import DoubtfulRow, Row, respelled
 from functionz.files.sources import (

@@ -17,7 +17,7 @@ from functionz.sandbox.inside.link import OUTPUT_BYTES, REMARK_CHARS, check_outp
 
 if TYPE_CHECKING:
     from functionz.files.kept import Arriving
-    from functionz.files.observations import SeenInput
+    from functionz.files.observe.observations import SeenInput
 
 _REMARKS = 50  # of each level, so that notes cannot crowd out a warning
 _STEPS = 1000
@@ -68,7 +68,7 @@ class Hearing:
             self._ctx.emit("remark", level=frame.level, message=message, **facts)
 
     def observed(self, frame: Observed) -> None:
-        from functionz.files.observations import as_data, observations_in
+        from functionz.files.observe.observations import as_data, observations_in
 
         try:
             inputs = observations_in(self._ctx.run.mask(frame.inputs))

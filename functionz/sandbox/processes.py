@@ -32,7 +32,8 @@ Packages = tuple[str, ...]
 FOR_TABLES: Packages = (
     "pandas",
     "duckdb",
-    *(f"functionz.files.{name}" for name in ("afterwards", "queries")),
+    "functionz.files.queries",
+    "functionz.sandbox.inside.witnessing",
 )
 
 _SPARES = 2

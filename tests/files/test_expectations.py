@@ -9,7 +9,7 @@ import xlsxwriter
 
 from functionz import files
 from functionz.files import queries, reading
-from functionz.files.observations import as_data, observations_in
+from functionz.files.observe.observations import as_data, observations_in
 from functionz.registry.expectations.comparing import breaches
 from functionz.registry.expectations.keeping import learned, widened
 from functionz.sandbox.inside.audience import listening

@@ -7,7 +7,7 @@ from functionz.builder.question import Job
 from functionz.builder.request.attachments import examine
 from functionz.builder.write.candidates import Candidate
 from functionz.core.context import Context
-from functionz.files.sought import Seeking
+from functionz.files.observe.sought import Seeking
 
 
 async def guess_in(ctx: Context, job: Job, candidate: Candidate) -> str:

@@ -20,7 +20,7 @@ from functionz.builder.reuse import binding
 from functionz.core import values
 from functionz.core.messages import Schema
 from functionz.core.records import Origin, Record
-from functionz.files.observations import SeenInput
+from functionz.files.observe.observations import SeenInput
 from functionz.files.rows import fold
 from functionz.registry.ports import Stores
 from functionz.storage.wordings import Wording

@@ -8,7 +8,7 @@ from functionz.core.advice import Advice
 from functionz.core.errors import InputError
 from functionz.core.events import Event
 from functionz.core.records import Record
-from functionz.files.observations import observations_in
+from functionz.files.observe.observations import observations_in
 from functionz.registry.expectations.keeping import Forms, expected, keep, widened
 from functionz.registry.registry import Registry
 

@@ -16,7 +16,7 @@ from functionz.core.grants import Grants
 from functionz.core.records import Record
 from functionz.core.term import Args
 from functionz.core.text import printable
-from functionz.files.observations import MOST_INPUTS, SeenInput, as_data
+from functionz.files.observe.observations import MOST_INPUTS, SeenInput, as_data
 from functionz.registry.expectations.comparing import Breach, breaches
 from functionz.registry.expectations.keeping import expected, learn
 from functionz.registry.registry import Registry

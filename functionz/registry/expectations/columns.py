@@ -6,8 +6,8 @@ import math
 import re
 from collections.abc import Callable, Iterable
 
-from functionz.files.observations import SeenColumn
-from functionz.files.spellings import ALIKE, NEARLY_SAME, nearest
+from functionz.files.observe.observations import SeenColumn
+from functionz.files.observe.spellings import ALIKE, NEARLY_SAME, nearest
 from functionz.files.usage import is_key, is_state
 
 Check = Callable[[SeenColumn, SeenColumn], str | None]

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from functionz.core.text import shorten
 from functionz.files.formats.surveys import address
-from functionz.files.observations import SeenColumn, SeenInput, SeenSearch
+from functionz.files.observe.observations import SeenColumn, SeenInput, SeenSearch
+from functionz.files.observe.spellings import pattern_of
 from functionz.files.rows import fold
-from functionz.files.spellings import pattern_of
 from functionz.files.usage import claims_in, is_key, names_in_call
 from functionz.registry.expectations import columns, extent, folders, stated
 from functionz.registry.expectations.columns import Fatal, listed

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from functionz.core.records import Record
-from functionz.files.observations import SeenColumn, SeenInput
+from functionz.files.observe.observations import SeenColumn, SeenInput
 from functionz.files.usage import claims_in
 from functionz.registry.expectations.columns import KINDS, listed, shown
 from functionz.registry.expectations.comparing import headings, is_unique

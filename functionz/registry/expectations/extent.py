@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functionz.files.observations import SeenInput
+from functionz.files.observe.observations import SeenInput
 from functionz.registry.expectations.columns import listed
 
 

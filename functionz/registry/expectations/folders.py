@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from statistics import mode
 
-from functionz.files.observations import SeenInput
+from functionz.files.observe.observations import SeenInput
 from functionz.registry.expectations.columns import listed
 
 _COPY = re.compile(r"(?i)(?:^|(?<=/))copy of |(?: ?\(\d{1,2}\)|(?: -)? copy(?: \d+)?)(?=\.\w+$)")

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from functionz.core.errors import NotFound, StorageError
 from functionz.core.records import EXPECTATIONS, Record
-from functionz.files.observations import MOST_INPUTS, SeenInput, as_data, observations_in
+from functionz.files.observe.observations import MOST_INPUTS, SeenInput, as_data, observations_in
 from functionz.files.rows import fold
 from functionz.registry.registry import Registry
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from functionz.files.observations import SeenColumn
+from functionz.files.observe.observations import SeenColumn
 from functionz.registry.expectations.columns import listed, shown
 
 _BETWEEN = re.compile(r"between (-?\d+(?:\.\d+)?) and (-?\d+(?:\.\d+)?)")

@@ -7,15 +7,16 @@ from collections.abc import Callable, Sized
 from dataclasses import replace
 from typing import Any
 
-from functionz.files import remarks, witness
-from functionz.files.afterwards import observe_the_rest
-from functionz.files.bills import bills_of
-from functionz.files.folders import folders_of
-from functionz.files.observations import SeenInput, as_data
-from functionz.files.other_sheets import with_unread_sheets
-from functionz.files.periods import set_side_by_side
+from functionz.files import remarks
+from functionz.files.observe import witness
+from functionz.files.observe.afterwards import observe_the_rest
+from functionz.files.observe.bills import bills_of
+from functionz.files.observe.folders import folders_of
+from functionz.files.observe.observations import SeenInput, as_data
+from functionz.files.observe.other_sheets import with_unread_sheets
+from functionz.files.observe.periods import set_side_by_side
+from functionz.files.observe.watching import Needs, checking
 from functionz.files.rows import listed
-from functionz.files.watching import Needs, checking
 
 _OPENS = re.compile(r"\b(open|read_\w+|load\w*|connect|sql|query|ExcelFile|genfromtxt)\(")
 _NOTES = 50

@@ -13,7 +13,7 @@ from functionz import Conflict, Functionz, InputError, Lam, NotAdmitted
 from functionz.core.packages import Requirements
 from functionz.core.records import Example
 from functionz.core.term import Args
-from functionz.files.observations import SeenInput
+from functionz.files.observe.observations import SeenInput
 from functionz.library.transfer.paths import add_path
 from functionz.registry.drafts import code_draft
 from functionz.registry.expectations.keeping import expected, keep

@@ -19,7 +19,7 @@ from functionz.core.masking import Masker
 from functionz.core.records import EXPECTATIONS, BodyKind, Evidence, Example, Record
 from functionz.core.source.schema import summary
 from functionz.core.source.syntax import entry, parse
-from functionz.files.observations import as_data, observations_in
+from functionz.files.observe.observations import as_data, observations_in
 from functionz.library.transfer.histories import History, without_secrets
 from functionz.library.transfer.sharing.forms import (
     ACTIVE,

@@ -14,7 +14,7 @@ from functionz.core.grants import Grants, SandboxPolicy
 from functionz.core.packages import Requirements
 from functionz.core.records import BodyKind, Definition, Evidence, Example, Import, Origin, Provenance, Record
 from functionz.core.term import Args
-from functionz.files.observations import observations_in
+from functionz.files.observe.observations import observations_in
 from functionz.library.transfer.sharing.ledger import ID_CHARS, LedgerEntry
 from functionz.storage.changes import limits_only
 from functionz.storage.wordings import Wording

@@ -12,17 +12,24 @@ from typing import Any
 
 from functionz.core.errors import InputError, explain
 from functionz.files import remarks
-from functionz.files.counters import with_counters
-from functionz.files.endings import cut_line
-from functionz.files.nested import nested_columns, next_page
 from functionz.files.numbers import UNIT
-from functionz.files.observations import MOST_ITEMS, SeenColumn, SeenInput, SeenSearch
-from functionz.files.observing import MANY_VALUES, Counts, as_written, brief, chance_of_a_match, seen_column
-from functionz.files.periods import months_of, with_period
+from functionz.files.observe.columns import (
+    MANY_VALUES,
+    Counts,
+    as_written,
+    brief,
+    chance_of_a_match,
+    seen_column,
+)
+from functionz.files.observe.counters import with_counters
+from functionz.files.observe.endings import cut_line
+from functionz.files.observe.nested import nested_columns, next_page
+from functionz.files.observe.observations import MOST_ITEMS, SeenColumn, SeenInput, SeenSearch
+from functionz.files.observe.periods import months_of, with_period
+from functionz.files.observe.sought import Seeking, Sought
+from functionz.files.observe.spellings import ALIKE, NEARLY_SAME, nearest
 from functionz.files.rows import fold
-from functionz.files.sought import Seeking, Sought
 from functionz.files.sources import Source
-from functionz.files.spellings import ALIKE, NEARLY_SAME, nearest
 from functionz.files.table import Loaded, Table
 from functionz.files.usage import is_key, is_state, names_in_call
 

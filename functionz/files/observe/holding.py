@@ -7,7 +7,7 @@ from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from functionz.files.database import Engine, Misfit, literal, misfit
-from functionz.files.observing import MANY_VALUES, Counts
+from functionz.files.observe.columns import MANY_VALUES, Counts
 from functionz.files.table import Table
 from functionz.files.typed_cells import as_json
 

@@ -15,9 +15,9 @@ from functionz.core.text import shorten
 from functionz.files.columns import Meaning, kind_of
 from functionz.files.dates import read_date
 from functionz.files.numbers import read_number
-from functionz.files.observations import VALUE_CHARS, SeenColumn
+from functionz.files.observe.observations import VALUE_CHARS, SeenColumn
+from functionz.files.observe.spellings import pattern_of, skeleton
 from functionz.files.rows import fold
-from functionz.files.spellings import pattern_of, skeleton
 from functionz.files.table import Loaded
 
 FEW_VALUES, MANY_VALUES = 50, 5000

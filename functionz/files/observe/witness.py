@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from functionz.files.observations import MOST_INPUTS, SeenInput
-from functionz.files.observing import Counts
+from functionz.files.observe.columns import Counts
+from functionz.files.observe.observations import MOST_INPUTS, SeenInput
+from functionz.files.observe.watching import Needs, Watch
 from functionz.files.options import PathLike, split_options
 from functionz.files.sources import Location, Source, name_of
 from functionz.files.table import Loaded, Table
 from functionz.files.usage import texts_among
-from functionz.files.watching import Needs, Watch
 
 
 @dataclass

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
-from functionz.files.observations import SeenInput
+from functionz.files.observe.observations import SeenInput
 from functionz.files.rows import fold
 from functionz.files.table import Loaded, Table
 

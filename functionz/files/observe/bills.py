@@ -11,9 +11,9 @@ from decimal import Decimal
 from typing import Any
 
 from functionz.core.values import dumps
-from functionz.files.observations import MOST_ITEMS, SeenInput
+from functionz.files.observe.observations import MOST_ITEMS, SeenInput
+from functionz.files.observe.witness import Witness
 from functionz.files.sources import name_of
-from functionz.files.witness import Witness
 
 # With two decimals, and no part of a date, a percentage or a longer number.
 _AMOUNT = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:[.,'\u00a0\u202f]\d{3}){1,4}|\d{1,12})[.,]\d\d(?![.,]?\d| ?%)")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from functionz.files.observations import SeenColumn
-from functionz.files.observing import brief
+from functionz.files.observe.columns import brief
+from functionz.files.observe.observations import SeenColumn
 from functionz.files.table import Loaded
 
 _STEPS, _GROUPINGS, _ROWS = 10, 2, 20_000

@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import combinations, islice
 
 from functionz.core.errors import InputError
-from functionz.files.observations import MOST_ITEMS, SeenInput
+from functionz.files.observe.observations import MOST_ITEMS, SeenInput
+from functionz.files.observe.witness import Witness
 from functionz.files.options import split_options
 from functionz.files.sources import Source, name_of, sources_of
-from functionz.files.witness import Witness
 
 _COMPARISONS, _UNREAD = 2000, 20
 _HEAD_BYTES = 2**16

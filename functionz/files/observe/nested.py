@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Any
 
 from functionz.files.columns import Meaning
-from functionz.files.observations import SeenColumn
-from functionz.files.observing import seen_column
+from functionz.files.observe.columns import seen_column
+from functionz.files.observe.observations import SeenColumn
 from functionz.files.rows import fold
 
 _LEAVES, _COLUMNS, _FEWEST = 200_000, 30, 3

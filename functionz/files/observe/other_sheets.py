@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from functionz.core.errors import InputError
 from functionz.files import formats
-from functionz.files.observations import SeenInput
+from functionz.files.observe.observations import SeenInput
+from functionz.files.observe.witness import Witness
 from functionz.files.rows import fold
 from functionz.files.sources import Source
-from functionz.files.witness import Witness
 
 _SHEETS, _BYTES = 12, 2**22  # past which looking would take longer than the call did
 

@@ -13,18 +13,18 @@ from typing import Any
 from functionz.core.errors import InputError
 from functionz.files import formats
 from functionz.files.columns import kind_of
-from functionz.files.nested import next_page
-from functionz.files.observations import MOST_INPUTS, MOST_ITEMS, SeenInput, SeenSearch
-from functionz.files.observing import brief, captured_amounts
+from functionz.files.observe.columns import brief, captured_amounts
+from functionz.files.observe.nested import next_page
+from functionz.files.observe.observations import MOST_INPUTS, MOST_ITEMS, SeenInput, SeenSearch
+from functionz.files.observe.spellings import nearest, pattern_of
+from functionz.files.observe.watching import Needs, checking
+from functionz.files.observe.witness import Witness
 from functionz.files.profiles import shape_of
 from functionz.files.reading import open_table, read_text
 from functionz.files.rows import fold
 from functionz.files.sheets import Sheet
 from functionz.files.sources import Source, name_of, sources_of, with_tables
-from functionz.files.spellings import nearest, pattern_of
 from functionz.files.table import Loaded
-from functionz.files.watching import Needs, checking
-from functionz.files.witness import Witness
 
 _AGAIN_BYTES = 2**24  # past which only a CSV is worth reading a second time
 _BY_PLACE = re.compile(r"\b(read_cells|load_workbook)\(")
