@@ -369,3 +369,30 @@ def test_a_change_that_leaves_every_cell_plausible_is_noticed(observe, code, fir
 def test_what_the_code_was_written_for_is_quiet(observe, code, first, later):
     forms = learned({}, [observe(code, first)[0]])
     assert observe(code, later)[1](forms) == []
+
+
+def month(rows=40, days=28, team=lambda n: "ABCD"[n % 4], amount=lambda n: 1 + n % 5):
+    lines = (f"2026-07-{1 + n * days // rows:02},Team {team(n)},{amount(n)},{n}\n" for n in range(rows))
+    return "day,city,amount,line\n" + "".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("after", "said"),
+    [
+        (month(days=15), "its dates end on day 15 of the month, where they ran to day 28"),
+        (month(days=22), None),
+        (month(team=lambda n: "ABC"[n % 3]), "no longer has 'Team D', which was in 25% of the rows"),
+        (month(rows=9, team=lambda n: "ABC"[n % 3]), None),
+        (month(team=lambda n: "ABCE"[n % 4]), None),
+        (month(amount=lambda n: "" if n < 5 else 1 + n % 5), "is blank in 5 of 40 rows"),
+        (month(amount=lambda n: "" if n < 2 else 1 + n % 5), None),
+        (month(amount=lambda n: 5.5 * (1 + n % 5)), "times larger"),
+        (month(amount=lambda n: 3 * (1 + n % 5)), None),
+        (month().replace("Team A", '"A, Team"', 1), "has both 'A, Team' and 'Team A'"),
+    ],
+    ids=range(10),
+)
+def test_a_month_that_is_not_whole_or_not_alike(observe, after, said):
+    before, _ = observe(GROUPS, month())
+    found = [change.message for change in observe(GROUPS, after)[1](learned({}, [before]))]
+    assert [said in message for message in found] == [True] if said else found == []

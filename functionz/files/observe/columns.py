@@ -172,8 +172,9 @@ def _texts(column: SeenColumn, counts: Mapping[Any, int]) -> SeenColumn:
     texts = [brief(value) for value in islice(counts, MANY_VALUES)]
     spelled: dict[str, str] = {}
     twins = next(
-        ((first, text) for text in texts if (first := spelled.setdefault(skeleton(text), text)) != text), ()
+        ((first, text) for text in texts if (first := spelled.setdefault(_spelling(text), text)) != text), ()
     )
+    few = sorted(zip(texts, counts.values(), strict=True)) if len(counts) <= FEW_VALUES else []
     some = texts[:_CELLS]
     units = [unit for text in some if (unit := _unit(text))]
     (pattern, _), *others = Counter(map(pattern_of, some)).most_common(2)
@@ -183,10 +184,17 @@ def _texts(column: SeenColumn, counts: Mapping[Any, int]) -> SeenColumn:
         lone=sum(count == 1 for count in counts.values()),
         units=tuple(sorted(set(units))[:10]) if len(units) * 2 >= len(some) else (),
         written=pattern if not others and "9" in pattern else "",
-        values=tuple(sorted(texts)) if len(counts) <= FEW_VALUES else (),
+        values=tuple(text for text, _ in few),
+        shares=tuple(round(count / column.filled, 3) for _, count in few),
         twins=twins,
         words=median_low(len(text.split()) for text in some),
     )
+
+
+def _spelling(text: str) -> str:
+    """Doyle, Cara is Cara Doyle."""
+    last, comma, first = text.partition(", ")
+    return skeleton(f"{first} {last}" if comma and "," not in first else text)
 
 
 def _unit(text: str) -> str:

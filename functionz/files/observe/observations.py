@@ -31,6 +31,8 @@ class SeenColumn:
     # Of text
     values: tuple[str, ...] = ()
     """All of them, where they are few."""
+    shares: tuple[float, ...] = ()
+    """Of the rows, for each of those."""
     lone: int = 0
     """How many of them occur once."""
     twins: tuple[str, ...] = ()
@@ -126,6 +128,8 @@ class SeenInput:
     """Those that a table is of, such as 2026-10, where they are few."""
     is_one_month: bool = False
     """Whether all its dates are in one month, and the code pays them no heed."""
+    last_day: int = 0
+    """Of that month."""
     overrun: str = ""
     """Or else, where most are, how many are not, in words."""
     shares_months: bool = False

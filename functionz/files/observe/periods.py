@@ -27,7 +27,7 @@ def months_of(table: Table) -> tuple[str, ...]:
 
 
 def with_period(seen: SeenInput, table: Table, named: Collection[str]) -> SeenInput:
-    """Code that names no date takes all the rows for one period, as when two exports overlap."""
+    """Code that names no date takes all the rows for one period, however many days they cover."""
     dated = [at for at, meaning in enumerate(table.meanings) if meaning.type == "date"]
     if not (isinstance(table, Loaded) and dated) or any(fold(table.names[at]) in named for at in dated):
         return seen
@@ -37,7 +37,7 @@ def with_period(seen: SeenInput, table: Table, named: Collection[str]) -> SeenIn
     [(month, inside)] = Counter(day[:7] for day in days).most_common(1)
     first, last, outside = min(days), max(days), len(days) - inside
     if outside < _STRAGGLERS * len(days):
-        return replace(seen, is_one_month=not outside)
+        return replace(seen, is_one_month=not outside, last_day=0 if outside else int(last[8:]))
     if (date.fromisoformat(last) - date.fromisoformat(first)).days <= _MONTH_DAYS:  # as from 15th to 15th
         return seen
     return replace(seen, overrun=f"runs from {first} to {last}, with {outside:,} rows outside {month}")

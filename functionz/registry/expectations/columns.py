@@ -38,6 +38,7 @@ _NO_VALUES = {
 }
 _SENTENCE = 4  # words
 _ENOUGH = 20  # rows, to take what none of them had for a rule
+_BY_CHANCE = 0.001
 
 
 class Fatal(str):
@@ -50,7 +51,8 @@ def blanks(was: SeenColumn, now: SeenColumn) -> str | None:
     before, after = was.blanks / (was.rows or 1), now.blanks / (now.rows or 1)
     if not now.filled and before < 0.5:
         return Fatal("is blank in every row")
-    if _rose(before, was.rows, after, now.rows, by=0.05) or _began(before, after, now.rows, at=0.2):
+    share = 0.1 if was.kind == "number" and was.rows >= _ENOUGH else 0.2  # a total is short by as much
+    if _rose(before, was.rows, after, now.rows, by=0.05) or _began(before, after, now.rows, at=share):
         return f"is blank in {now.blanks:,} of {now.rows:,} rows; {before:.0%} used to be"
     return None
 
@@ -82,7 +84,10 @@ def scale(was: SeenColumn, now: SeenColumn) -> str | None:
     counts = [max(own.filled * (1 - own.zero), 1) for own in (was, now)]
     spread = max(before[2] - before[0], after[2] - after[0], 1.5 / min(counts))
     noise = 2.5 * spread * math.sqrt(1 / counts[0] + 1 / counts[1])
-    if abs(shift) < min(max(noise, math.log10(6)), math.log10(40) + max(spread - 1, 0) / 2):
+    is_apart = min(counts) >= _ENOUGH and (now.low > was.high or now.high < was.low)
+    if abs(shift) < min(
+        max(noise, math.log10(4 if is_apart else 6)), math.log10(40) + max(spread - 1, 0) / 2
+    ):
         return None
     times = f"{float(f'{10 ** min(abs(shift), 99):.1g}'):,.0f} times {'larger' if shift > 0 else 'smaller'}"
     return f"is about {times}: typically {shown(now.sizes[1])}, where it was {shown(was.sizes[1])}"
@@ -205,6 +210,16 @@ def respelling(was: SeenColumn, now: SeenColumn) -> str | None:
     return None
 
 
+def lost_group(was: SeenColumn, now: SeenColumn) -> str | None:
+    """As when a filter was left on for the export. Where values come and go, one that goes is no news."""
+    if not (was.values and now.values) or _new_values(was, now) or len(now.values) * 2 <= len(was.values):
+        return None
+    for value, share in zip(was.values, was.shares, strict=False):
+        if value not in now.values and share * was.filled >= 5 and (1 - share) ** now.filled < _BY_CHANCE:
+            return f"no longer has {value!r}, which was in {share:.0%} of the rows"
+    return None
+
+
 def new_value(was: SeenColumn, now: SeenColumn) -> str | None:
     """Where many values occurred only once, as names do, more are to be expected."""
     is_open = was.lone > 2 and was.lone * 5 >= was.filled and not is_state(now.name)
@@ -222,7 +237,7 @@ def new_value(was: SeenColumn, now: SeenColumn) -> str | None:
 CHECKS: tuple[Check, ...] = (
     *(unit, scale, sentinel, sign, outlier, zeros, clock, counter),
     *(times, day_and_month),
-    *(writing, prose, respelling, new_value),
+    *(writing, prose, respelling, new_value, lost_group),
 )
 """For a column that is of the same kind as before. The first that objects is likeliest to name the cause."""
 

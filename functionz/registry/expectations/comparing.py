@@ -218,7 +218,12 @@ def _column(forms: Sequence[SeenInput], table: SeenInput, now: SeenColumn, repea
         return "is blank in every row"
     filled = [was for was in earlier if was.filled and now.filled]
     values = tuple(dict.fromkeys(value for was in earlier for value in was.values))
-    alike = [replace(was, values=was.values and values) for was in filled if was.kind == now.kind]
+    # Once a change has been accepted, the values of all the forms are known, and none is sure to recur.
+    alike = [
+        replace(was, values=was.values and values, shares=was.shares * (len(earlier) == 1))
+        for was in filled
+        if was.kind == now.kind
+    ]
     objections = (
         _against(filled, now, columns.kind),
         _against(earlier, now, columns.blanks),

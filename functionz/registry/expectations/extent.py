@@ -1,4 +1,4 @@
-"""What can go wrong with how much an input covers: it has rows too many, or goes on elsewhere."""
+"""What can go wrong with how much an input covers: it has rows too many or too few, or goes on elsewhere."""
 
 from __future__ import annotations
 
@@ -23,6 +23,13 @@ def _overrun(was: SeenInput, now: SeenInput) -> str | None:
     return None
 
 
+def _cut_short(was: SeenInput, now: SeenInput) -> str | None:
+    """An office may close a week before a month ends, but hardly two."""
+    if was.last_day >= 25 and 0 < now.last_day <= 17:
+        return f"its dates end on day {now.last_day} of the month, where they ran to day {was.last_day}"
+    return None
+
+
 def _sheets(was: SeenInput, now: SeenInput) -> str | None:
     if now.unread and not was.unread:
         return f"the code passes over the sheet {listed(now.unread)}, with the same headings"
@@ -35,4 +42,4 @@ def _pages(was: SeenInput, now: SeenInput) -> str | None:
     return None
 
 
-CHECKS = (_extras, _period, _overrun, _sheets, _pages)
+CHECKS = (_extras, _period, _overrun, _cut_short, _sheets, _pages)
