@@ -50,6 +50,7 @@ print(json.dumps((sales["quantity"] * sales["price"]).groupby(sales["city"]).sum
 """,
     "DuckDB": """
 import json, sys, duckdb
+duckdb.sql("set enable_progress_bar = false")
 totals = duckdb.sql(f"select city, sum(quantity * price) from '{sys.argv[1]}' group by city")
 print(json.dumps(dict(totals.fetchall())))
 """,
