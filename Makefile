@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CHORE := Total revenue by region
+# One more than the cores, since tests often wait for processes and servers.
+TEST_WORKERS = $(shell $(PYTHON) -c 'import os; print((os.cpu_count() or 1) + 1)')
 
 # Through the environment and unexpanded, so that quotes and dollar signs in a request stay text.
 override REQUEST := $(value REQUEST)
@@ -20,7 +22,7 @@ endif
 # Hundreds of processes import the source, and a sandbox cannot keep what it compiles.
 test: .venv/installed-dev
 	@$(BIN)/python -m compileall -q functionz dashboard packs storage
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n $(TEST_WORKERS) --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
