@@ -1,6 +1,7 @@
 """A served library. Every REST response that a test gets is checked against the OpenAPI document."""
 
 import asyncio
+import contextlib
 import re
 import threading
 import time
@@ -65,7 +66,8 @@ def address(app):
     yield f"http://127.0.0.1:{server.effective_port}"
     app.extensions["functionz"].launcher.stop()
     server.task_dispatcher.shutdown()
-    server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
+    with contextlib.suppress(OSError):  # the loop may wake by itself, and close the trigger first
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
     thread.join(10)
 
 
